@@ -1,0 +1,186 @@
+"""A game with its settings: all that the environments need to know about it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from types import ModuleType
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _loops
+from ._errors import InputError, whole_number
+from ._kernel import specialise
+from ._settings import Settings
+from ._table import PLAYERS, RULES_HEADER, SLICES, Floats, Rules, Table
+
+Json = dict[str, Any]
+_S = TypeVar("_S", bound=Settings)
+
+
+class Slice(NamedTuple):
+    """A named run of an observation, whose entries lie between 0 and `high`."""
+
+    name: str
+    size: int
+    high: float = 1.0
+
+
+class Game(ABC, Generic[_S]):
+    """One game at one table size with one set of settings. It never changes once made.
+
+    `kernels` is the module with the rules. It holds the constants `FACES` and `ACTIONS`, and the
+    kernels `start`, `apply_die`, `apply`, `legal`, `observe`, `reveal` and `payoff`.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 0
+    title: ClassVar[str]
+    max_players: ClassVar[int]
+    action_names: ClassVar[tuple[str, ...]]
+    has_choices: ClassVar[bool] = True
+    settings_type: ClassVar[type[Settings]]
+    kernels: ClassVar[ModuleType]
+    loops: ClassVar[Any]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.loops = specialise(_loops, cls.kernels)
+
+    def __init__(self, num_players: int, settings: _S) -> None:
+        self.num_players = whole_number(
+            f"the number of players in {self.name}", num_players, 2, self.max_players
+        )
+        self.settings = settings
+        self.num_actions = len(self.action_names)
+        self.layout, self.observation_high = _lay_out(self.observation_slices())
+        self.secret_layout, self.secret_high = _lay_out(self.secret_slices())
+        self.observation_size = len(self.observation_high)
+        starts = [run.start for run in (*self.layout.values(), *self.secret_layout.values())]
+        self.rules = self.encode_rules()
+        self.rules[PLAYERS] = self.num_players
+        self.rules[SLICES:RULES_HEADER][: len(starts)] = starts
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.name}_v{self.version}"
+
+    @property
+    def reward_scale(self) -> float:
+        """About the size of a large reward, for learners to divide by."""
+        return 1.0
+
+    def __repr__(self) -> str:
+        return f"{self.full_name} for {self.num_players} players"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Game) and self.difference(other) is None
+
+    def __hash__(self) -> int:
+        return hash((self.full_name, self.num_players, self.settings))
+
+    def plain_settings(self) -> Json:
+        return self.settings.model_dump(mode="json", exclude_none=True)
+
+    def difference(self, other: "Game[Any]") -> str | None:
+        """The first way in which this game is not `other`, in words."""
+        if self.full_name != other.full_name:
+            return f"{self.full_name}, not {other.full_name}"
+        if self.num_players != other.num_players:
+            return f"{self.num_players} players, not {other.num_players}"
+        theirs = other.plain_settings()
+        for key, value in self.plain_settings().items():
+            if value != theirs.get(key):
+                if isinstance(value, list):
+                    return f"other {key}"
+                return f"{key}={value!r}, not {key}={theirs.get(key)!r}"
+        return None
+
+    def new_table(self) -> Table:
+        """The table at the start, before any die is drawn."""
+        table = np.empty(self.table_size, np.int32)
+        self.loops.set_up(table, self.rules)
+        return table
+
+    def observe_tables(self, tables: Table) -> tuple[Floats, NDArray[np.int8]]:
+        """The observation and the mask of the seat to act at each table."""
+        observations = np.zeros((len(tables), self.observation_size), np.float32)
+        masks = np.empty((len(tables), self.num_actions), np.int8)
+        self.loops.observe_tables(tables, self.rules, observations, masks)
+        return observations, masks
+
+    def recall_tables(self, observations: Floats) -> Table:
+        """The table behind each observation, less its secrets, with the observer in seat 0.
+
+        Only for games whose kernels include `recall`.
+        """
+        tables = np.zeros((len(observations), self.table_size), np.int32)
+        self.loops.recall_tables(observations, self.rules, tables)
+        return tables
+
+    def per_seat(self, key: str, values: Sequence[int], high: int) -> list[int]:
+        """Check one list of a start position."""
+        if len(values) != self.num_players:
+            raise InputError(f"{key} needs one number for each of {self.num_players} seats")
+        return [whole_number(f"each of {key}", value, 0, high) for value in values]
+
+    @property
+    @abstractmethod
+    def table_size(self) -> int: ...
+
+    @abstractmethod
+    def encode_rules(self) -> Rules:
+        """The settings as the kernels read them, with room for the common header."""
+
+    @abstractmethod
+    def observation_slices(self) -> list[Slice]: ...
+
+    @abstractmethod
+    def secret_slices(self) -> list[Slice]:
+        """What `state()` holds beyond an observation."""
+
+    @abstractmethod
+    def view(self, table: Table, seat: int | None) -> Json:
+        """This game's own part of a seat's view. With no seat, only what is public."""
+
+    def table_at(self, position: Mapping[str, Any]) -> Table:
+        """The table at the start of a turn, from the view's words."""
+        raise InputError(f"{self.name} cannot start from a position")
+
+    def event(self, before: Table, action: int, after: Table) -> Json | None:
+        """What everyone saw of an action, or None while its dice are still in the air."""
+        return {}
+
+    def narrate(self, event: Json, names: Sequence[str]) -> str:
+        """An event of the history as a sentence."""
+        return f"{names[event['seat']]} moved."
+
+    def text(self, view: Json, names: Sequence[str]) -> str:
+        """The public part of a view, drawn for a terminal."""
+        return str(view)
+
+    def picture(self, view: Json, names: Sequence[str]) -> NDArray[np.uint8]:
+        """The public part of a view, drawn as an RGB image."""
+        raise InputError(f"{self.name} has no picture")
+
+    def caption(self, view: Json, names: Sequence[str]) -> list[str]:
+        """What just happened, and who is to act or has won."""
+        lines = [self.narrate(event, names) for event in view["history"][-1:]]
+        if view["winners"] is None:
+            return [*lines, f"To act: {names[view['to_act']]}."]
+        seats: list[int] = view["winners"]
+        winners = ", ".join(names[seat] for seat in seats)
+        verdict = "Winner" if len(seats) == 1 else "Shared by"
+        return [*lines, f"{verdict}: {winners}." if winners else "Called off: nobody wins."]
+
+
+def _lay_out(slices: list[Slice]) -> tuple[dict[str, slice], Floats]:
+    layout: dict[str, slice] = {}
+    high: list[float] = []
+    for name, size, most in slices:
+        layout[name] = slice(len(high), len(high) + size)
+        high += [most] * size
+    return layout, np.array(high, np.float32)
+
+
+AnyGame = Game[Any]

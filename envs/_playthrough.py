@@ -1,0 +1,127 @@
+"""One game in progress, driven from Python, with the dice supplied by the caller."""
+
+import copy
+import operator
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InputError
+from ._game import AnyGame, Json
+from ._table import DICE_DUE, RUNNING, STATUS, TO_ACT, WINNERS, Floats, Table
+
+
+@cache
+def _mask(allowed: int, num_actions: int) -> NDArray[np.int8]:
+    return np.array([allowed >> action & 1 for action in range(num_actions)], np.int8)
+
+
+class Playthrough:
+    """A table and how it came about. While `dice_due`, call `apply_die`; otherwise `apply`."""
+
+    def __init__(self, game: AnyGame, table: Table | None = None) -> None:
+        self.game = game
+        self.table = game.new_table() if table is None else table
+        self._allowed: int = game.loops.legal(self.table, game.rules)
+        self._moves: list[tuple[bytes, int]] = []
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.table, twin._moves = self.table.copy(), self._moves.copy()
+        return twin
+
+    @property
+    def over(self) -> bool:
+        return self.table.item(STATUS) != RUNNING
+
+    @property
+    def dice_due(self) -> bool:
+        return self.table.item(DICE_DUE) > 0
+
+    @property
+    def to_act(self) -> int | None:
+        return None if self.over else self.table.item(TO_ACT)
+
+    def legal_actions(self) -> list[int]:
+        return [action for action in range(self.game.num_actions) if self._allowed >> action & 1]
+
+    def apply_die(self, face: int) -> None:
+        game = self.game
+        if not self.dice_due or face not in game.kernels.FACES:
+            raise InputError(f"a die showing {face!r} cannot be used now")
+        game.kernels.apply_die(self.table, game.rules, int(face))
+        self._allowed = game.loops.legal(self.table, game.rules)
+
+    def roll(self, stream: NDArray[np.uint64]) -> None:
+        """Draw from `stream` every die that is due."""
+        self._allowed = self.game.loops.roll(self.table, self.game.rules, stream, 0)
+
+    def apply(self, action: Any, stream: NDArray[np.uint64] | None = None) -> None:
+        """Take an action for the seat to act and, given a stream, draw the dice that follow."""
+        game = self.game
+        try:
+            number = -1 if action.__class__ is bool else operator.index(action)
+        except TypeError:
+            number = -1
+        if not (0 <= number < game.num_actions and self._allowed >> number & 1):
+            raise illegal_action(game, action, self.table.item(TO_ACT), self._allowed)
+        self._moves.append((self.table.tobytes(), number))
+        if stream is None:
+            game.kernels.apply(self.table, game.rules, number)
+            self._allowed = game.loops.legal(self.table, game.rules)
+        else:
+            self._allowed = game.loops.play(self.table, game.rules, number, stream)
+
+    def observation(self, seat: int) -> Floats:
+        game = self.game
+        observation = np.zeros(game.observation_size, np.float32)
+        game.kernels.observe(self.table, game.rules, seat, observation)
+        return observation
+
+    def mask(self, seat: int) -> NDArray[np.int8]:
+        allowed = self._allowed if seat == self.table.item(TO_ACT) else 0
+        return _mask(allowed, self.game.num_actions).copy()
+
+    def state(self) -> Floats:
+        """Seat 0's observation, followed by everything that an observation leaves out."""
+        secrets = np.zeros(len(self.game.secret_high), np.float32)
+        self.game.kernels.reveal(self.table, self.game.rules, 0, secrets)
+        return np.concatenate([self.observation(0), secrets])
+
+    def rewards(self) -> list[float]:
+        payoff, rules = self.game.kernels.payoff, self.game.rules
+        return [payoff(self.table, rules, seat) for seat in range(self.game.num_players)]
+
+    def winners(self) -> list[int] | None:
+        bits = self.table.item(WINNERS)
+        return [s for s in range(self.game.num_players) if bits >> s & 1] if self.over else None
+
+    def history(self) -> list[Json]:
+        """What everyone has seen, one event an action."""
+        tables = [np.frombuffer(before, np.int32) for before, _ in self._moves] + [self.table]
+        events = []
+        for before, (_, action), after in zip(tables, self._moves, tables[1:], strict=False):
+            event = self.game.event(before, action, after)
+            if event is not None:
+                events.append({"seat": before.item(TO_ACT), **event})
+        return events
+
+    def view(self, seat: int | None) -> Json:
+        """All that a seat may know, as JSON data. With no seat, what a spectator may."""
+        return {
+            "seat": seat,
+            "to_act": self.to_act,
+            **self.game.view(self.table, seat),
+            "winners": self.winners(),
+            "history": self.history(),
+        }
+
+
+def illegal_action(game: AnyGame, action: object, seat: int, allowed: int) -> InputError:
+    names = [f"{n} ({name})" for n, name in enumerate(game.action_names) if allowed >> n & 1]
+    return InputError(
+        f"illegal action {action!r} for player_{seat}. "
+        f"The legal actions are the integers: {', '.join(names) or 'none'}"
+    )

@@ -1,0 +1,76 @@
+"""What the flat state of every game has in common.
+
+A *table* is one game in progress and the *rules* are its settings, each an int32 array that is
+read through named indices. Both begin with the fields below; a game adds its own after them.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._kernel import kernel
+
+Table = NDArray[np.int32]
+Rules = NDArray[np.int32]
+Floats = NDArray[np.float32]
+
+TO_ACT, STATUS, WINNERS, DICE_DUE, TABLE_HEADER = range(5)  # WINNERS has one bit a seat.
+RUNNING, FINISHED, CALLED_OFF = range(3)
+
+PLAYERS = 0
+SLICES = 1  # Where each slice of the observation begins, and then each slice of the secrets.
+RULES_HEADER = SLICES + 16
+
+NOBODY = -1
+
+
+@kernel
+def seat_after(rules: Rules, seat: int, places: int) -> int:
+    """The seat so many places on, for up to one round of the table."""
+    seat += places
+    return seat - rules[PLAYERS] if seat >= rules[PLAYERS] else seat
+
+
+@kernel
+def seen_from(rules: Rules, observer: int, seat: int) -> int:
+    """How many places after `observer` a seat is."""
+    places = seat - observer
+    return places + rules[PLAYERS] if places < 0 else places
+
+
+@kernel
+def copy_table(source: Table, target: Table) -> None:
+    for field in range(len(source)):
+        target[field] = source[field]
+
+
+@kernel
+def finish(table: Table, winners: int) -> None:
+    table[STATUS] = FINISHED
+    table[WINNERS] = winners
+
+
+@kernel
+def share(table: Table, rules: Rules, seat: int) -> float:
+    """1 for a sole winner, split between tied winners, and 0 for the others."""
+    if not (table[WINNERS] >> seat) & 1:
+        return 0.0
+    winners = 0
+    for other in range(rules[PLAYERS]):
+        winners += (table[WINNERS] >> other) & 1
+    return 1.0 / winners
+
+
+@kernel
+def win_reward(table: Table, rules: Rules, seat: int) -> float:
+    if table[STATUS] != FINISHED:
+        return 0.0
+    return (rules[PLAYERS] * share(table, rules, seat) - 1.0) / (rules[PLAYERS] - 1)
+
+
+@kernel
+def marked(observation: Floats, start: int, size: int) -> int:
+    """Which entry of a one-hot run is set, or NOBODY."""
+    for entry in range(size):
+        if observation[start + entry] > 0.5:
+            return entry
+    return NOBODY

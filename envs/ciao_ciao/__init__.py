@@ -1,0 +1,1 @@
+"""Ciao, Ciao: a bluffing dice game."""

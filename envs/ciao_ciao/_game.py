@@ -1,0 +1,144 @@
+"""Ciao, Ciao around its kernels: settings, layout, views and start positions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from .._errors import InputError, whole_number
+from .._game import Game, Json, Slice
+from .._settings import Settings
+from .._table import NOBODY, RUNNING, STATUS, TO_ACT, Rules, Table
+from . import _render
+from . import _rules as k
+
+
+class CiaoCiaoSettings(Settings):
+    planks: int = Field(8, ge=1, le=64)
+    pawns: int = Field(7, ge=1, le=32)
+    podium_spaces: int = Field(8, ge=1, le=32)
+    pawns_to_win: int = Field(3, ge=1, le=32)
+
+
+class _Position(Settings):
+    positions: list[int] | None = None
+    pawns: list[int] | None = None
+    podium: tuple[int | None, ...] = ()
+    to_act: int = 0
+
+
+class CiaoCiao(Game[CiaoCiaoSettings]):
+    name = "ciao_ciao"
+    title = "Ciao, Ciao"
+    max_players = k.SEATS
+    action_names = ("announce 1", "announce 2", "announce 3", "announce 4", "accept", "challenge")
+    settings_type = CiaoCiaoSettings
+    kernels = k
+
+    @property
+    def table_size(self) -> int:
+        return k.PODIUM + self.settings.podium_spaces
+
+    def encode_rules(self) -> Rules:
+        rules = np.zeros(k.RULES_SIZE, np.int32)
+        rules[k.PLANKS] = self.settings.planks
+        rules[k.PAWNS_EACH] = self.settings.pawns
+        rules[k.PODIUM_SPACES] = self.settings.podium_spaces
+        rules[k.PAWNS_TO_WIN] = self.settings.pawns_to_win
+        return rules
+
+    def observation_slices(self) -> list[Slice]:
+        seats, settings = self.num_players, self.settings
+        spaces = settings.podium_spaces
+        return [
+            Slice("positions", seats * (settings.planks + 1)),
+            Slice("pawns", seats * (settings.pawns + 1)),
+            Slice("podium", spaces * seats),
+            Slice("spaces_taken", spaces + 1),
+            Slice("on_podium", seats * (settings.pawns_to_win + 1)),
+            Slice("points", seats, spaces * (spaces + 1) / 2 * k.POINT),
+            Slice("announcer", seats),
+            Slice("to_act", seats),
+            Slice("claim", k.CLAIMS),
+            Slice("die", k.CLAIMS + 1),
+        ]
+
+    def secret_slices(self) -> list[Slice]:
+        return [Slice("announcer_die", k.CLAIMS + 1)]
+
+    def view(self, table: Table, seat: int | None) -> Json:
+        announcer = table.item(k.ANNOUNCER) if table[STATUS] == RUNNING else None
+        return {
+            **self._standing(table),
+            "announcer": announcer,
+            "claim": table.item(k.CLAIM) or None,
+            "die": table.item(k.DIE) if seat is not None and seat == announcer else None,
+        }
+
+    def _standing(self, table: Table) -> Json:
+        podium = table[k.PODIUM :][: table[k.SPACES_TAKEN]].tolist()
+        return {
+            "positions": table[k.POSITION :][: self.num_players].tolist(),
+            "pawns": table[k.PAWNS :][: self.num_players].tolist(),
+            "podium": [None if owner == NOBODY else owner for owner in podium],
+            "points": table[k.POINTS :][: self.num_players].tolist(),
+        }
+
+    def event(self, before: Table, action: int, after: Table) -> Json:
+        announcer, claim = before.item(k.ANNOUNCER), before.item(k.CLAIM) or action + 1
+        settled = after[k.CLAIM] == k.NO_CLAIM
+        die, loser, mover = None, None, announcer if settled else None
+        if action == k.CHALLENGE:
+            die, challenger = before.item(k.DIE), before.item(TO_ACT)
+            loser, mover = (challenger, announcer) if die == claim else (announcer, challenger)
+        return {
+            "action": {k.ACCEPT: "accept", k.CHALLENGE: "challenge"}.get(action, "announce"),
+            "announcer": announcer,
+            "claim": claim,
+            "die": die,
+            "lost_pawn": loser,
+            "advanced": mover if mover is not None and before[k.PAWNS + mover] else None,
+            "arrived": bool(after[k.SPACES_TAKEN] > before[k.SPACES_TAKEN]),
+            **self._standing(after),
+        }
+
+    def table_at(self, position: Mapping[str, Any]) -> Table:
+        given, settings, seats = _Position.checked(position), self.settings, self.num_players
+        if len(given.podium) >= settings.podium_spaces:
+            raise InputError("the podium is full, so the game is over")
+        table = self.new_table()
+        for owner in given.podium:
+            if owner is not None:
+                whole_number("each owner on the podium", owner, 0, seats - 1)
+            k.take_space(table, NOBODY if owner is None else owner)
+        arrived = table[k.ON_PODIUM :][:seats].tolist()
+        left = [max(settings.pawns - count, 0) for count in arrived]
+        pawns = self.per_seat("pawns", left if given.pawns is None else given.pawns, settings.pawns)
+        at = [0] * seats if given.positions is None else given.positions
+        positions = self.per_seat("positions", at, settings.planks)
+        for seat in range(seats):
+            if arrived[seat] >= settings.pawns_to_win:
+                raise InputError(f"seat {seat} has won already, with {arrived[seat]} on the podium")
+            if pawns[seat] + arrived[seat] > settings.pawns:
+                raise InputError(f"seat {seat} has over {settings.pawns} pawns, podium included")
+            if positions[seat] and not pawns[seat]:
+                raise InputError(f"seat {seat} has no pawn to race, so its position must be 0")
+        if not pawns[whole_number("to_act", given.to_act, 0, seats - 1)]:
+            raise InputError(f"seat {given.to_act} has no pawn to race, so it cannot be to_act")
+        table[k.POSITION :][:seats] = positions
+        table[k.PAWNS :][:seats] = pawns
+        k.begin_turn(table, given.to_act)
+        return table
+
+    def narrate(self, event: Json, names: Sequence[str]) -> str:
+        return _render.narrate(event, names)
+
+    def text(self, view: Json, names: Sequence[str]) -> str:
+        bridge = _render.text(view, names, self.settings.planks, self.settings.podium_spaces)
+        return "\n".join([bridge, *self.caption(view, names)])
+
+    def picture(self, view: Json, names: Sequence[str]) -> NDArray[np.uint8]:
+        planks, spaces = self.settings.planks, self.settings.podium_spaces
+        return _render.picture(view, names, planks, spaces, self.caption(view, names))

@@ -1,0 +1,1 @@
+"""Giro d'Italia: a game of the goose."""

@@ -1,0 +1,140 @@
+"""Giro d'Italia around its kernels: layout, views and start positions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import InputError, whole_number
+from .._game import Game, Json, Slice
+from .._settings import Settings
+from .._table import NOBODY, TO_ACT, Rules, Table
+from . import _race as k
+from . import _render, _rules
+from ._board import GiroSettings
+
+
+class _Position(Settings):
+    positions: list[int] | None = None
+    waits: list[int] | None = None
+    to_act: int = 0
+
+
+class Giro(Game[GiroSettings]):
+    name = "giro"
+    title = "Giro d'Italia"
+    max_players = k.SEATS
+    action_names = ("throw", *(f"keep {face}" for face in k.FACES))
+    has_choices = False
+    settings_type = GiroSettings
+    kernels = _rules
+    hand_size = 0
+
+    @property
+    def table_size(self) -> int:
+        return self.kernels.TABLE_SIZE
+
+    @property
+    def reward_scale(self) -> float:
+        if self.settings.reward == "win":
+            return 1.0
+        return max(self.settings.stake + 2 * self.settings.ante, 1) * (self.num_players - 1)
+
+    def encode_rules(self) -> Rules:
+        settings, rules = self.settings, np.zeros(k.RULES_SIZE, np.int32)
+        rules[k.FINISH] = settings.finish
+        rules[k.STAKE] = settings.stake
+        rules[k.ANTE] = settings.ante
+        rules[k.MAX_TURNS] = settings.max_turns
+        rules[k.PAYS_MONEY] = settings.reward == "money"
+        rules[k.LONGEST_WAIT] = settings.longest_wait
+        openings = rules[k.OPENING : k.ROLE].reshape(k.SIDES + 1, k.SIDES + 1)
+        for opening in settings.openings:
+            openings[min(opening.dice), max(opening.dice)] = opening.go_to
+        for square in settings.aces:
+            rules[k.ROLE + square] = k.ACE
+        for black in settings.black_squares:
+            role = k.TRAP if black.trap else k.GO_TO if black.go_to else k.MISS
+            rules[k.ROLE + black.square] = role
+            rules[k.DETAIL + black.square] = black.go_to or black.miss
+        return rules
+
+    def observation_slices(self) -> list[Slice]:
+        seats, settings = self.num_players, self.settings
+        return [
+            Slice("positions", seats * (settings.finish + 1)),
+            Slice("progress", seats),
+            Slice("waits", seats * (settings.longest_wait + 1)),
+            Slice("to_act", seats),
+            Slice("antes", seats * (settings.reward == "money"), settings.max_turns * k.ONE_ANTE),
+            Slice("hand", self.hand_size * k.SIDES),
+        ]
+
+    def secret_slices(self) -> list[Slice]:
+        return [
+            Slice("all_antes", self.num_players, self.settings.max_turns * k.ONE_ANTE),
+            Slice("throws", 1),
+            Slice("all_hands", self.num_players * self.hand_size * k.SIDES),
+        ]
+
+    def view(self, table: Table, seat: int | None) -> Json:
+        return {**self._standing(table), "hand": []}
+
+    def _standing(self, table: Table) -> Json:
+        riders = range(self.num_players)
+        return {
+            "positions": [table.item(k.POSITION + rider) for rider in riders],
+            "waits": [table.item(k.WAITS + rider) for rider in riders],
+            "trapped": [self._is_trap(table.item(k.POSITION + rider)) for rider in riders],
+            "antes": [table.item(k.ANTES + rider) * self.settings.ante for rider in riders],
+            "pot": k.pot(table, self.rules),
+        }
+
+    def _is_trap(self, square: int) -> bool:
+        return self.rules.item(k.ROLE + square) == k.TRAP
+
+    def event(self, before: Table, action: int, after: Table) -> Json | None:
+        if after[k.THROWS] == before[k.THROWS]:
+            return None
+        rider, displaced = before.item(TO_ACT), after.item(k.DISPLACED)
+        origin, dice = before.item(k.POSITION + rider), [after.item(k.LOW), after.item(k.HIGH)]
+        return {
+            "action": "throw",
+            "dice": dice,
+            "from": origin,
+            "opening": origin == 0 and self.rules.item(k.opening(*dice)) > 0,
+            "bounced": bool(after[k.BOUNCED]),
+            "aces": after.item(k.ACES_HIT),
+            "landed": after.item(k.LANDED),
+            "to": after.item(k.POSITION + rider),
+            "displaced": None if displaced == NOBODY else displaced,
+            **self._standing(after),
+        }
+
+    def table_at(self, position: Mapping[str, Any]) -> Table:
+        given, settings, seats = _Position.checked(position), self.settings, self.num_players
+        at = [0] * seats if given.positions is None else given.positions
+        positions = self.per_seat("positions", at, settings.finish - 1)
+        missing = [0] * seats if given.waits is None else given.waits
+        waits = self.per_seat("waits", missing, settings.longest_wait)
+        to_act = whole_number("to_act", given.to_act, 0, seats - 1)
+        for square in positions:
+            if square and positions.count(square) > 1:
+                raise InputError(f"two riders are on square {square}, and only 0 can be shared")
+        if waits[to_act] or self._is_trap(positions[to_act]):
+            raise InputError(f"seat {to_act} is trapped or misses its turn, so it cannot be to_act")
+        table = self.new_table()
+        table[k.POSITION :][:seats] = positions
+        table[k.WAITS :][:seats] = waits
+        table[TO_ACT] = to_act
+        return table
+
+    def narrate(self, event: Json, names: Sequence[str]) -> str:
+        return _render.narrate(event, names, self.settings)
+
+    def text(self, view: Json, names: Sequence[str]) -> str:
+        return "\n".join([_render.text(view, names, self.settings), *self.caption(view, names)])
+
+    def picture(self, view: Json, names: Sequence[str]) -> NDArray[np.uint8]:
+        return _render.picture(view, names, self.settings, self.caption(view, names))

@@ -1,0 +1,189 @@
+"""The race that both Giro games run: what two dice do, and what everyone sees of it."""
+
+from .._kernel import kernel
+from .._table import (
+    CALLED_OFF,
+    FINISHED,
+    NOBODY,
+    PLAYERS,
+    RULES_HEADER,
+    RUNNING,
+    SLICES,
+    STATUS,
+    TABLE_HEADER,
+    TO_ACT,
+    Floats,
+    Rules,
+    Table,
+    finish,
+    marked,
+    seat_after,
+    seen_from,
+    share,
+    win_reward,
+)
+from ._board import MAX_FINISH
+
+SEATS = 6
+SIDES = 6
+FACES = (1, 2, 3, 4, 5, 6)
+THROW, ACTIONS = 0, 1 + SIDES  # Action n above THROW keeps a die that shows n.
+
+# The table. ANTES counts antes, not money. The fields from LOW to DISPLACED tell of the last
+# throw, for the history.
+POSITION, WAITS, ANTES, THROWS = (TABLE_HEADER + SEATS * n for n in range(4))
+LOW, HIGH, BOUNCED, ACES_HIT, LANDED, DISPLACED, RACE_SIZE = range(THROWS + 1, THROWS + 8)
+
+# The rules. ROLE and DETAIL have an entry for each square, and OPENING for each pair of dice.
+FINISH, STAKE, ANTE, MAX_TURNS, PAYS_MONEY, LONGEST_WAIT = range(RULES_HEADER, RULES_HEADER + 6)
+OPENING = LONGEST_WAIT + 1
+ROLE = OPENING + (SIDES + 1) ** 2
+DETAIL = ROLE + MAX_FINISH + 1
+RULES_SIZE = DETAIL + MAX_FINISH + 1
+PLAIN, ACE, GO_TO, MISS, TRAP = range(5)  # The last three are black.
+
+# The slices of an observation, then the secrets.
+AT_POSITIONS, AT_PROGRESS, AT_WAITS, AT_TO_ACT, AT_ANTES, AT_HAND = range(SLICES, SLICES + 6)
+AT_ALL_ANTES, AT_THROWS, AT_ALL_HANDS = range(SLICES + 6, SLICES + 9)
+ONE_ANTE = 1 / 8  # An ante, in an observation.
+
+
+@kernel
+def opening(low: int, high: int) -> int:
+    """Where the rules hold the square that these dice open to."""
+    return OPENING + low * (SIDES + 1) + high
+
+
+@kernel
+def settle_throw(table: Table, rules: Rules, first: int, second: int) -> None:
+    """Play two dice for the rider to act, and end the race or pass the turn."""
+    rider, low, high = int(table[TO_ACT]), min(first, second), max(first, second)
+    origin = table[POSITION + rider]
+    table[LOW], table[HIGH] = low, high
+    table[BOUNCED] = table[ACES_HIT] = 0
+    square = rules[opening(low, high)] if origin == 0 else 0
+    if square == 0:
+        square = ride(table, rules, origin, low + high)
+    table[LANDED] = square
+    if rules[ROLE + square] >= GO_TO:
+        square = suffer(table, rules, rider, square)
+    swap(table, rules, rider, origin, square)
+    table[THROWS] += 1
+    if square == rules[FINISH]:
+        finish(table, 1 << rider)
+    elif trapped(table, rules, rider) and all_trapped(table, rules):
+        finish(table, (1 << rules[PLAYERS]) - 1)
+    elif table[THROWS] == rules[MAX_TURNS]:
+        table[STATUS] = CALLED_OFF
+    else:
+        pass_turn(table, rules)
+
+
+@kernel
+def ride(table: Table, rules: Rules, square: int, move: int) -> int:
+    """Move, and move again from every ace. After a bounce, the moves go backwards."""
+    while True:
+        square = max(square + move, 1)
+        if square > rules[FINISH]:
+            square, move = 2 * rules[FINISH] - square, -move
+            table[BOUNCED] = 1
+        if rules[ROLE + square] != ACE:
+            return square
+        table[ACES_HIT] += 1
+
+
+@kernel
+def suffer(table: Table, rules: Rules, rider: int, square: int) -> int:
+    """Pay for a black square, and return where it leaves the rider."""
+    table[ANTES + rider] += 1
+    if rules[ROLE + square] == MISS:
+        table[WAITS + rider] = rules[DETAIL + square]
+    return rules[DETAIL + square] if rules[ROLE + square] == GO_TO else square
+
+
+@kernel
+def swap(table: Table, rules: Rules, rider: int, origin: int, square: int) -> None:
+    """Put the rider on its square. Whoever was there pays, and goes to where the rider began."""
+    table[DISPLACED] = NOBODY
+    for other in range(rules[PLAYERS]):
+        if table[POSITION + other] == square and other != rider:
+            table[POSITION + other] = origin
+            table[WAITS + other] = 0
+            table[ANTES + other] += 1
+            table[DISPLACED] = other
+    table[POSITION + rider] = square
+
+
+@kernel
+def trapped(table: Table, rules: Rules, rider: int) -> bool:
+    """No throw begins on a trap, so no swap leads to one, and whoever is on one is trapped."""
+    return rules[ROLE + table[POSITION + rider]] == TRAP
+
+
+@kernel
+def all_trapped(table: Table, rules: Rules) -> bool:
+    free = 0
+    for rider in range(rules[PLAYERS]):
+        free += not trapped(table, rules, rider)
+    return free == 0
+
+
+@kernel
+def pass_turn(table: Table, rules: Rules) -> None:
+    rider = seat_after(rules, table[TO_ACT], 1)
+    while table[WAITS + rider] > 0 or trapped(table, rules, rider):
+        table[WAITS + rider] = max(table[WAITS + rider] - 1, 0)
+        rider = seat_after(rules, rider, 1)
+    table[TO_ACT] = rider
+
+
+@kernel
+def pot(table: Table, rules: Rules) -> int:
+    money = 0
+    for rider in range(rules[PLAYERS]):
+        money += rules[STAKE] + rules[ANTE] * table[ANTES + rider]
+    return money
+
+
+@kernel
+def payoff(table: Table, rules: Rules, rider: int) -> float:
+    if not rules[PAYS_MONEY] or table[STATUS] != FINISHED:
+        return win_reward(table, rules, rider)
+    paid = rules[STAKE] + rules[ANTE] * table[ANTES + rider]
+    return share(table, rules, rider) * pot(table, rules) - paid
+
+
+@kernel
+def observe_race(table: Table, rules: Rules, observer: int, out: Floats) -> None:
+    """Write over zeros what is public, with the seats counted from the observer's."""
+    one_square = 1 / rules[FINISH]
+    for place in range(rules[PLAYERS]):
+        rider = seat_after(rules, observer, place)
+        out[rules[AT_POSITIONS] + place * (rules[FINISH] + 1) + table[POSITION + rider]] = 1
+        out[rules[AT_PROGRESS] + place] = table[POSITION + rider] * one_square
+        out[rules[AT_WAITS] + place * (rules[LONGEST_WAIT] + 1) + table[WAITS + rider]] = 1
+        if rules[PAYS_MONEY]:
+            out[rules[AT_ANTES] + place] = table[ANTES + rider] * ONE_ANTE
+    if table[STATUS] == RUNNING:
+        out[rules[AT_TO_ACT] + seen_from(rules, observer, table[TO_ACT])] = 1
+
+
+@kernel
+def reveal_race(table: Table, rules: Rules, observer: int, out: Floats) -> None:
+    for place in range(rules[PLAYERS]):
+        rider = seat_after(rules, observer, place)
+        out[rules[AT_ALL_ANTES] + place] = table[ANTES + rider] * ONE_ANTE
+    out[rules[AT_THROWS]] = table[THROWS] / rules[MAX_TURNS]
+
+
+@kernel
+def recall_race(seen: Floats, rules: Rules, table: Table) -> None:
+    """Undo `observe_race` over zeros, with the observer in seat 0."""
+    squares, waits = rules[FINISH] + 1, rules[LONGEST_WAIT] + 1
+    for rider in range(rules[PLAYERS]):
+        square = marked(seen, rules[AT_POSITIONS] + rider * squares, squares)
+        table[POSITION + rider] = max(square, 0)
+        table[WAITS + rider] = max(marked(seen, rules[AT_WAITS] + rider * waits, waits), 0)
+        if rules[PAYS_MONEY]:
+            table[ANTES + rider] = int(seen[rules[AT_ANTES] + rider] / ONE_ANTE)
+    table[TO_ACT] = max(marked(seen, rules[AT_TO_ACT], rules[PLAYERS]), 0)

@@ -1,0 +1,94 @@
+"""Giro d'Italia in words, as text and as a picture. All three use public facts only."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._board import GiroSettings
+
+
+def narrate(event: dict[str, Any], names: Sequence[str], board: GiroSettings) -> str:
+    low, high = event["dice"]
+    steps = [f"{names[event['seat']]} played {low} and {high}"]
+    if event["opening"]:
+        steps.append("took the opening")
+    if event["bounced"]:
+        steps.append("bounced off the finish")
+    if event["aces"]:
+        steps.append("rode an ace" if event["aces"] == 1 else f"rode {event['aces']} aces")
+    black = board.black_square(event["landed"])
+    incident = f" ({black.name}: {black.effect})" if black else ""
+    sentence = f"{', '.join(steps)}, and reached {event['landed']}{incident}."
+    if event["displaced"] is not None:
+        sentence += f" {names[event['displaced']]} lost that square and went to {event['from']}."
+    return sentence
+
+
+def _standing(view: dict[str, Any], seat: int) -> str:
+    state = ", trapped" if view["trapped"][seat] else ""
+    state += f", misses {view['waits'][seat]}" if view["waits"][seat] else ""
+    return f"square {view['positions'][seat]}{state}, paid {view['antes'][seat]}"
+
+
+def _winding(square: int, columns: int) -> tuple[int, int]:
+    """The row and column of a square on a road that turns back at the end of each row."""
+    row, column = divmod(square, columns)
+    return row, columns - 1 - column if row % 2 else column
+
+
+def text(view: dict[str, Any], names: Sequence[str], board: GiroSettings) -> str:
+    columns = 8 if board.finish < 64 else 10
+    rows = [[" " * 8] * columns for _ in range(board.finish // columns + 1)]
+    for square in range(board.finish + 1):
+        riders = "".join(str(s) for s, at in enumerate(view["positions"]) if at == square)
+        mark = "*" if square in board.aces else "#" if board.black_square(square) else " "
+        mark = "!" if square == board.finish else mark
+        row, column = _winding(square, columns)
+        here = "(+)" if len(riders) > 1 else f"({riders})" if riders else "   "
+        rows[row][column] = f"[{square:>{2 if board.finish < 100 else 3}}{mark}{here}]"
+    lines = [f"{'<' if n % 2 else '>'} {''.join(row)}".rstrip() for n, row in enumerate(rows)]
+    key = "; ".join(f"#{b.square} {b.name}: {b.effect}" for b in board.black_squares)
+    lines += textwrap.wrap(f"* ace; ! finish; {key}", 8 * columns + 2)
+    lines += [f"({seat}) {name}: {_standing(view, seat)}" for seat, name in enumerate(names)]
+    return "\n".join([*lines, f"Pot: {view['pot']}"])
+
+
+def picture(
+    view: dict[str, Any], names: Sequence[str], board: GiroSettings, caption: Sequence[str]
+) -> NDArray[np.uint8]:
+    from .._canvas import INK, Canvas
+
+    canvas = Canvas(596, "#e4efd4")
+    columns = math.ceil(math.sqrt(board.finish + 1))
+    pitch = 576 / columns
+    places = [_winding(square, columns) for square in range(board.finish + 1)]
+    centres = [(10 + pitch * (column + 0.5), 10 + pitch * (row + 0.5)) for row, column in places]
+    canvas.line(centres, "#8d877a", int(pitch / 3))
+    for square, (x, y) in enumerate(centres):
+        fill, ink, label = "#fffaf0", INK, ""
+        if black := board.black_square(square):
+            fill, ink, label = "#33302b", "white", black.name
+        elif square in board.aces:
+            fill, label = "#f7d24c", "ace"
+        elif square in (0, board.finish):
+            fill, label = "#f5a3c0", "finish" if square else "start"
+        canvas.box(x - pitch * 0.45, y - pitch * 0.42, pitch * 0.9, pitch * 0.84, fill)
+        canvas.write(x - pitch * 0.39, y - pitch * 0.28, str(square), pitch * 0.2, ink, "lm")
+        lines = textwrap.wrap(label, 11, max_lines=2, placeholder="..")
+        canvas.write(x, y + pitch * 0.24, "\n".join(lines), pitch * 0.145, ink)
+    for seat, name in enumerate(names):
+        x, y = centres[view["positions"][seat]]
+        if view["positions"][seat]:
+            canvas.token(x + pitch * 0.18, y - pitch * 0.15, pitch * 0.23, seat)
+        else:
+            across, down = seat % 3 - 1, seat // 3
+            canvas.token(x + pitch * 0.28 * across, y + pitch * 0.26 * down, pitch * 0.15, seat)
+        canvas.token(614, 84 + 62 * seat, 13, seat)
+        canvas.write(634, 84 + 62 * seat, name, 16, anchor="lm")
+        canvas.write(600, 108 + 62 * seat, _standing(view, seat), 14, anchor="lm")
+    canvas.write(600, 34, f"Pot: {view['pot']}", 22, anchor="lm")
+    return canvas.finish(caption)

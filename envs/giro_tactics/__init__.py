@@ -1,0 +1,1 @@
+"""Giro d'Italia with a die in the pocket."""
