@@ -1,0 +1,110 @@
+"""Lookahead in Ciao Ciao: value every way that the turn can end, and solve the turn."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs._kernel import kernel
+from ..envs._table import Floats, Table
+from ..envs.ciao_ciao._rules import CLAIMS
+from ..solvers._graph import Values
+from ..solvers._index import distinct
+from ..solvers._regret import solve_turns
+from ..solvers._turn import (
+    ACCEPTED,
+    Decisions,
+    Flags,
+    Strategy,
+    caught_by,
+    claim_chances,
+    doubted_by,
+    following,
+    respond_best,
+    tabulate,
+)
+from ._bot import sample
+from ._network import Network
+from ._planner import Planner
+
+# Rounds of regret matching. The checkpoint format fixes the first: a stored bot plays by it.
+ROUNDS_IN_PLAY = 300
+ROUNDS_IN_TRAINING = 60
+
+
+@kernel
+def _write_chances(announce: Values, challenge: Values, chances: Values) -> None:
+    """How likely each [table, claim, outcome] is."""
+    for i in range(len(chances)):
+        for claim in range(CLAIMS):
+            bluff, truth = claim_chances(announce[i], claim)
+            unchallenged = 1.0
+            for place in range(1, challenge.shape[1]):
+                doubt = unchallenged * challenge[i, place, claim]
+                chances[i, claim, caught_by(place)] = bluff * doubt
+                chances[i, claim, doubted_by(place)] = truth * doubt
+                unchallenged -= doubt
+            chances[i, claim, ACCEPTED] = (bluff + truth) * unchallenged
+
+
+@kernel
+def _respond_at(
+    worth: Values, asked: Flags, place: int, announce: Values, challenge: Values
+) -> None:
+    for i in range(len(worth)):
+        if place == 0 or asked[i, place]:
+            respond_best(worth[i, place], announce[i], challenge[i], place)
+
+
+def _chances(strategy: Strategy) -> Values:
+    tables, players, _ = strategy.challenge.shape
+    chances = np.empty((tables, CLAIMS, 2 * players - 1))
+    _write_chances(*strategy, chances)
+    return chances
+
+
+def _best_response(worth: Values, asked: Flags, place: int, rivals: Strategy) -> Strategy:
+    strategy = Strategy(rivals.announce.copy(), rivals.challenge.copy())
+    _respond_at(worth, asked, place, *strategy)
+    return strategy
+
+
+class CiaoCiaoPlanner(Planner):
+    values_per_seat = 1
+
+    def new_tables(self, count: int, rng: np.random.Generator) -> Table:
+        return np.tile(self.game.new_table(), (count, 1))
+
+    def back_up(
+        self, network: Network, tables: Table, explore: float, rng: np.random.Generator
+    ) -> tuple[NDArray[Any], Table]:
+        after, asked, worth = self._look(network, tables)
+        if self.rival is None:
+            chances = _chances(solve_turns(worth, asked, ROUNDS_IN_TRAINING))[:, None]
+        else:
+            rivals, places = tabulate(self.game, tables, self.rival), range(asked.shape[1])
+            responses = [_best_response(worth, asked, place, rivals) for place in places]
+            chances = np.stack([_chances(response) for response in responses], axis=1)
+        played = chances.mean(axis=1).reshape(len(tables), -1)
+        outcomes = sample((1 - explore) * played + explore / played.shape[1], rng)
+        return (worth * chances).sum(axis=(2, 3)), after[np.arange(len(tables)), outcomes]
+
+    def decide(self, network: Network, observations: Floats) -> NDArray[Any]:
+        decisions = Decisions(self.game, observations)
+        tables, rows = distinct(decisions.tables)
+        _, asked, worth = self._look(network, tables)
+        if self.rival is None:
+            return decisions.probabilities(solve_turns(worth, asked, ROUNDS_IN_PLAY), rows)
+        rivals = tabulate(self.game, tables, self.rival)
+        strategy = _best_response(worth, asked, 0, rivals)
+        for place in range(1, self.game.num_players):
+            response = _best_response(worth, asked, place, rivals)
+            strategy.challenge[:, place] = response.challenge[:, place]
+        return decisions.probabilities(strategy, rows)
+
+    def _look(self, network: Network, tables: Table) -> tuple[Table, Flags, Values]:
+        """The tables that can follow, who is asked, and each [table, place, claim, outcome]."""
+        after, asked = following(self.game, tables)
+        after = after.reshape(len(tables), -1, self.game.table_size)
+        worth = self.values(network, tables, after)[..., 0].transpose(0, 2, 1)
+        return after, asked, worth.astype(np.float64, order="C").reshape(*asked.shape, CLAIMS, -1)

@@ -1,0 +1,146 @@
+"""From whatever a user calls a bot to a `Bot`."""
+
+import importlib
+import os
+import re
+from collections.abc import Callable, Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from ..envs._errors import InputError, unknown
+from ..envs._files import StrPath
+from ..envs._game import AnyGame
+from ..envs._registry import configure
+from ..envs._settings import merged, plain_name, read_settings
+from ..solvers._graph import Policy
+from ._bot import Bot, FunctionBot, RandomBot
+from ._checkpoint import Checkpoint
+from ._exact import nash
+from ._heuristic import CiaoCiaoHeuristic, GiroTacticsHeuristic
+
+BotSource = StrPath | Policy | Callable[..., Any]
+
+NAMES = ("random", "heuristic", "ppo", "best", "nash")
+DEFAULT_GAME = "ciao_ciao"
+_HEURISTICS = {"ciao_ciao_v0": CiaoCiaoHeuristic, "giro_tactics_v0": GiroTacticsHeuristic}
+_FUNCTION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+
+
+def shipped_folder() -> Path:
+    return Path(importlib.import_module("..checkpoints", __package__).__path__[0])
+
+
+def shipped_bots() -> list[dict[str, Any]]:
+    """A row for each bot that has a name. None stands for any game, or any table size."""
+    rows: list[tuple[Any, ...]] = [
+        ("random", None, None, "picks any legal action"),
+        ("heuristic", None, None, "follows rules of thumb"),
+        ("nash", "ciao_ciao", 2, "the exact equilibrium, for any settings"),
+    ]
+    for path in sorted(shipped_folder().glob("*.safetensors")):
+        checkpoint = Checkpoint.load(path)
+        game, algorithm = checkpoint.game, (checkpoint.config or {}).get("algorithm")
+        about = f"{checkpoint.steps:,} steps of {game.name}_{game.num_players}p_{algorithm}"
+        rows.append((path.stem.rpartition("_")[2], game.name, game.num_players, about))
+    return [dict(zip(("name", "game", "players", "about"), row, strict=True)) for row in rows]
+
+
+def checkpoint_path(source: BotSource, game: AnyGame | None = None) -> Path | None:
+    """The file that `source` stands for, if any. A shipped name needs the `game`."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    if isinstance(source, str) and (name := plain_name(source)) in NAMES:
+        if game is None or not game.has_choices or name not in ("ppo", "best"):
+            return None
+        return shipped_folder() / f"{game.name}_{game.num_players}p_{name}.safetensors"
+    path = Path(source).expanduser()
+    if path.is_dir():
+        return path / "bot.safetensors"
+    looks_like_a_path = path.suffix or len(path.parts) > 1 or not isinstance(source, str)
+    if path.exists() or (looks_like_a_path and not _FUNCTION.fullmatch(str(source))):
+        return path
+    return None
+
+
+def game_of(
+    source: BotSource,
+    game: str | None = None,
+    num_players: int | None = None,
+    rules: StrPath | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> AnyGame:
+    """The game that the user means. What is not said is taken from the bot, if it knows."""
+    path = checkpoint_path(source)
+    own = Checkpoint.load(path).game if path else source._game if isinstance(source, Bot) else None
+    if num_players is None:
+        num_players = own.num_players if own else 2
+    if game is not None or own is None:
+        return configure(game or DEFAULT_GAME, num_players, rules, settings)
+    base = own.plain_settings() if rules is None else read_settings(rules)
+    return configure(own.full_name, num_players, rules, merged(base, settings or {}))
+
+
+def bot_for(source: BotSource, game: AnyGame) -> Bot:
+    """`source` as a bot of exactly this game."""
+    bot = _make(source, game)
+    if difference := bot._game.difference(game):
+        raise InputError(
+            f"the bot {bot.name} was made for {difference}. Give the game that it was made for, "
+            "or train one for this game with `ciaogiro train`."
+        )
+    return bot
+
+
+def has_heuristic(game: AnyGame) -> bool:
+    return game.full_name in _HEURISTICS
+
+
+def _make(source: BotSource, game: AnyGame) -> Bot:
+    if isinstance(source, Bot):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return _wrap(source, getattr(source, "__name__", type(source).__name__), game)
+    path, name = checkpoint_path(source, game), plain_name(source)
+    if isinstance(source, str) and name in NAMES:
+        return _named(name, path, game)
+    if path is not None:
+        return Checkpoint.load(path).bot(str(source))
+    if _FUNCTION.fullmatch(str(source)):
+        return _wrap(_imported(str(source)), str(source), game)
+    raise InputError(f"{unknown('bot', source, NAMES)} Or give a checkpoint, or module:function.")
+
+
+def _named(name: str, path: Path | None, game: AnyGame) -> Bot:
+    if name == "random" or not game.has_choices:
+        return RandomBot(game, name)
+    if name == "nash":
+        return nash(game, name)
+    if name == "heuristic" and has_heuristic(game):
+        return _HEURISTICS[game.full_name](game, name)
+    if path is None or not path.exists():
+        raise InputError(
+            f"no {name} bot is shipped for {game}. `ciaogiro bots` lists those that are, and "
+            f"`ciaogiro train {game.name}_{game.num_players}p_ppo` trains one."
+        )
+    return Checkpoint.load(path).bot(name)
+
+
+def _imported(reference: str) -> Any:
+    module, _, name = reference.partition(":")
+    try:
+        return reduce(getattr, name.split("."), importlib.import_module(module))
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"the bot {reference} cannot be imported: {error}") from None
+
+
+def _wrap(policy: Any, name: str, game: AnyGame) -> Bot:
+    if isinstance(policy, Bot):
+        return policy
+    function: Any = getattr(policy, "probabilities", policy)
+    if not callable(function):
+        raise InputError(
+            f"{policy!r:.60} is not a bot. Give a name, a checkpoint, or a function from "
+            "observations and masks to probabilities."
+        )
+    return FunctionBot(game, name, function)  # pyright: ignore[reportArgumentType]

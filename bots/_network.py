@@ -1,0 +1,75 @@
+"""A multilayer perceptron run with NumPy, and the bot that uses one as its policy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs._game import AnyGame
+from ..envs._table import Floats
+from ._bot import Bot, Masks
+
+MAX_LAYERS = 16
+MAX_PARAMETERS = 25_000_000
+_CHUNK = 1024  # Rows at a time, so that the layers stay in the processor's cache.
+
+
+def _silu(x: Floats) -> Floats:
+    x *= 0.5
+    gate = np.tanh(x)
+    gate += 1
+    return np.multiply(x, gate, out=gate)
+
+
+ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "relu": lambda x: np.maximum(x, 0, out=x),
+    "tanh": lambda x: np.tanh(x, out=x),
+    "silu": _silu,
+    "elu": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
+    "leaky_relu": lambda x: np.maximum(x, x * np.float32(0.01)),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Linear layers with an activation between them. Weights are [outputs, inputs], as in torch.
+
+    With `input_range`, inputs are first clipped to its two rows. That is all that a
+    normalisation with clipping needs, once its mean and scale are folded into the first layer.
+    """
+
+    weights: list[Floats]
+    biases: list[Floats]
+    activation: str
+    input_range: Floats | None = None
+
+    @property
+    def sizes(self) -> list[int]:
+        return [self.weights[0].shape[1], *(len(bias) for bias in self.biases)]
+
+    def __call__(self, inputs: Floats) -> Floats:
+        outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
+        activate = ACTIVATIONS[self.activation]
+        for first in range(0, len(inputs), _CHUNK):
+            x = inputs[first : first + _CHUNK]
+            if self.input_range is not None:
+                x = np.clip(x, *self.input_range)
+            for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+                x = (activate(x) if layer else x) @ weight.T
+                x += bias
+            outputs[first : first + _CHUNK] = x
+        return outputs
+
+
+class PolicyBot(Bot):
+    """A network from the observation to one logit an action."""
+
+    def __init__(self, game: AnyGame, name: str, network: Network) -> None:
+        super().__init__(game, name)
+        self._network = network
+
+    def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
+        logits = np.where(masks, self._network(observations), -np.inf)
+        return np.exp(logits - logits.max(axis=1, keepdims=True))

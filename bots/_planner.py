@@ -1,0 +1,77 @@
+"""Looking one turn ahead with the known rules and a value network: what the games share."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs._game import AnyGame
+from ..envs._table import RUNNING, STATUS, TO_ACT, Floats, Table
+from ._bot import Bot, Masks
+from ._network import Network
+
+
+class Planner(ABC):
+    """A value network's view of one game, for playing from it and for training it.
+
+    The network takes a table between turns, as its mover sees it without any hidden die, and
+    gives `values_per_seat` values for each seat, counted from the mover.
+
+    A `rival` turns self-play into an attack. Each seat's value is then what it would win by
+    playing its best while all the others play as the rival does.
+    """
+
+    values_per_seat: int
+
+    def __init__(self, game: AnyGame, rival: Bot | None = None) -> None:
+        self.game = game
+        self.rival = rival
+        self.outputs = game.num_players * self.values_per_seat
+
+    def features(self, tables: Table) -> Floats:
+        return self.game.observe_tables(tables)[0]
+
+    def values(self, network: Network, tables: Table, after: Table) -> Floats:
+        """What each of `after` [table, n] is worth: [table, n, place from its table's mover, k]."""
+        game, players = self.game, self.game.num_players
+        running = after[..., STATUS] == RUNNING
+        values = np.empty((*running.shape, players, self.values_per_seat), np.float32)
+        values[running] = network(self.features(after[running])).reshape(-1, *values.shape[2:])
+        ended = after[~running]
+        rewards = np.empty((len(ended), players), np.float32)
+        game.loops.pay_tables(ended, game.rules, rewards)
+        values[~running] = rewards[..., None] / game.reward_scale
+        first = tables[:, TO_ACT, None] - after[..., TO_ACT] * running
+        places = (first[..., None] + np.arange(players)) % players
+        rows = places + players * np.arange(running.size).reshape(*running.shape, 1)
+        return values.reshape(-1, self.values_per_seat)[rows]
+
+    @abstractmethod
+    def new_tables(self, count: int, rng: np.random.Generator) -> Table:
+        """Games at their start."""
+
+    @abstractmethod
+    def back_up(
+        self, network: Network, tables: Table, explore: float, rng: np.random.Generator
+    ) -> tuple[NDArray[Any], Table]:
+        """What the network should say of each table, and each table one turn later.
+
+        A share `explore` of the turns is played at random.
+        """
+
+    @abstractmethod
+    def decide(self, network: Network, observations: Floats) -> NDArray[Any]:
+        """The weight of each action."""
+
+
+class LookaheadBot(Bot):
+    """Works out each turn from its value network as it plays."""
+
+    def __init__(self, planner: Planner, name: str, network: Network) -> None:
+        super().__init__(planner.game, name)
+        self._planner = planner
+        self._network = network
+
+    def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
+        return self._planner.decide(self._network, observations)

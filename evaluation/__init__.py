@@ -1,0 +1,71 @@
+"""Measuring bots: matches, leagues and exploitability.
+
+A bot here is anything that `load_bot` takes, and `game`, `num_players`, `rules` and `settings`
+are as they are there.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..bots import Bot, load_bot
+from ..bots._loading import BotSource, bot_for
+from ..envs._errors import InputError
+from ..envs._files import StrPath
+from ..solvers._solve import solver_for
+from ._exploitability import exact_response
+from ._league import League, play_league
+from ._match import MatchResult, play_match
+
+__all__ = ["League", "MatchResult", "best_response", "exploitability", "league", "match"]
+
+
+def match(
+    bot: BotSource,
+    against: BotSource = "heuristic",
+    *,
+    games: int = 10_000,
+    seed: int | None = 0,
+    game: str | None = None,
+    num_players: int | None = None,
+    rules: StrPath | None = None,
+    **settings: Any,
+) -> MatchResult:
+    """Let `bot` take each seat in turn against copies of `against`."""
+    player = load_bot(bot, game, num_players, rules, **settings)
+    return play_match(player, bot_for(against, player._game), games, seed)
+
+
+def league(
+    bots: Sequence[BotSource],
+    *,
+    games: int = 4000,
+    seed: int | None = 0,
+    game: str | None = None,
+    num_players: int | None = None,
+    rules: StrPath | None = None,
+    **settings: Any,
+) -> League:
+    """Play a match of `games` games between every two bots, and rate them."""
+    if isinstance(bots, str) or not bots:
+        raise InputError("a league needs a list of two bots or more")
+    first = load_bot(bots[0], game, num_players, rules, **settings)
+    return play_league([first, *(bot_for(bot, first._game) for bot in bots[1:])], games, seed)
+
+
+def exploitability(
+    bot: BotSource, *, game: str | None = None, rules: StrPath | None = None, **settings: Any
+) -> float:
+    """What a perfect opponent who knows the bot's strategy wins a game, over both seats.
+
+    It is exact in two-player Ciao Ciao. In two-player `giro_tactics` it is an upper bound, as
+    the opponent also sees the bot's pocket. Other games raise `OutOfReach`.
+    """
+    player = load_bot(bot, game, rules=rules, **settings)
+    return solver_for(player._game).exploitability(player)
+
+
+def best_response(
+    bot: BotSource, *, game: str | None = None, rules: StrPath | None = None, **settings: Any
+) -> Bot:
+    """That perfect opponent, as a bot. Two-player Ciao Ciao only."""
+    return exact_response(load_bot(bot, game, rules=rules, **settings))

@@ -1,0 +1,115 @@
+"""Every bot against every other, and ratings that summarise the table."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+from scipy.special import expit
+
+from ..bots._bot import Bot
+from ..envs._errors import InputError, whole_number
+from ._match import MatchResult, Progress, play_match
+
+_ELO = 400 / math.log(10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class League:
+    """A cross-table and its ratings.
+
+    Attributes:
+        table: How the row's bot did against copies of the column's. None on the diagonal.
+        ratings: On the Elo scale, with a mean of 0.
+        rating_intervals: Their 95% intervals, if one number for each bot explains the table.
+    """
+
+    bots: list[str]
+    table: list[list[MatchResult | None]]
+    ratings: list[float]
+    rating_intervals: list[tuple[float, float]]
+
+
+def play_league(
+    bots: Sequence[Bot], games: int, seed: int | None, progress: Progress | None = None
+) -> League:
+    if len(bots) < 2:
+        raise InputError("a league needs two bots or more")
+    players = bots[0]._game.num_players
+    rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
+    pairs = [(a, b) for a, b in permutations(range(len(bots)), 2) if players > 2 or a < b]
+    table: list[list[MatchResult | None]] = [[None] * len(bots) for _ in bots]
+    results = []
+    for a, b in pairs:
+        results.append(play_match(bots[a], bots[b], games, int(rng.integers(2**63))))
+        table[a][b] = results[-1]
+        if players == 2:
+            table[b][a] = _from_the_other_side(results[-1])
+        if progress:
+            progress(len(results) / len(pairs))
+    ratings, margins = _rate(len(bots), players, pairs, results)
+    return League(
+        bots=[bot.name for bot in bots],
+        table=table,
+        ratings=ratings,
+        rating_intervals=[(r - m, r + m) for r, m in zip(ratings, margins, strict=True)],
+    )
+
+
+def _from_the_other_side(result: MatchResult) -> MatchResult:
+    return replace(
+        result,
+        mean_reward=-result.mean_reward,
+        interval=(-result.interval[1], -result.interval[0]),
+        win_rate=1 - result.win_rate - result.called_off,
+        by_seat=(-result.by_seat[1], -result.by_seat[0]),
+    )
+
+
+def _rate(
+    count: int, players: int, pairs: list[tuple[int, int]], results: list[MatchResult]
+) -> tuple[list[float], list[float]]:
+    """Fit Bradley-Terry strengths by Newton's method: a seat wins in proportion to exp(strength).
+
+    Each match gets one more game, shared by all, so that a clean sweep has a finite rating. A
+    game that was called off counts as shared too.
+    """
+    design = np.array([np.eye(count)[a] - np.eye(count)[b] for a, b in pairs])
+    games = np.array([result.games + 1 for result in results])
+    wins = np.array(
+        [r.games * (r.win_rate + r.called_off / players) + 1 / players for r in results]
+    )
+    strengths, covariance = np.zeros(count), np.eye(count)
+    for _ in range(100):
+        expected = expit(design @ strengths - math.log(players - 1))
+        covariance = np.linalg.pinv(design.T * (games * expected * (1 - expected)) @ design, 1e-12)
+        strengths += np.clip(covariance @ design.T @ (wins - games * expected), -1, 1)
+    strengths -= strengths.mean()
+    return (_ELO * strengths).tolist(), (1.96 * _ELO * np.diag(covariance) ** 0.5).tolist()
+
+
+def heat_map(league: League) -> bytes:
+    """The cross-table as a PNG."""
+    from matplotlib.figure import Figure
+
+    means = np.array([[r.mean_reward if r else np.nan for r in row] for row in league.table])
+    count, reach = len(means), max(np.nanmax(np.abs(means)), 0.01)
+    figure = Figure(figsize=(3 + count, 1.6 + 0.8 * count), layout="constrained")
+    axes = figure.subplots()
+    image = axes.imshow(means, cmap="RdBu", vmin=-reach, vmax=reach, aspect="auto")
+    for a, row in enumerate(league.table):
+        for b, result in enumerate(row):
+            if result:
+                text = f"{result.mean_reward:+.3f}\n±{result.interval[1] - result.mean_reward:.3f}"
+                colour = "white" if abs(result.mean_reward) > 0.6 * reach else "black"
+                axes.text(b, a, text, ha="center", va="center", color=colour)
+    rated = [f"{name} ({r:+.0f})" for name, r in zip(league.bots, league.ratings, strict=True)]
+    axes.set_yticks(range(count), rated, parse_math=False)
+    axes.set_xticks(range(count), league.bots, rotation=20, ha="right", parse_math=False)
+    axes.set(xlabel="against", ylabel="bot (rating)")
+    figure.colorbar(image, label="mean reward, with 95% margin")
+    png = io.BytesIO()
+    figure.savefig(png, format="png", dpi=110)
+    return png.getvalue()

@@ -1,0 +1,123 @@
+"""Two-rider Giro with a die in the pocket, by value iteration with both pockets in view.
+
+Values are [position, role, mover's pocket - 1, other pocket - 1]: what one player gets before the
+mover rolls, in the role of the mover and in the role of the one who waits. A strategy is
+[position, pocket - 1, throw rolled, die of the hand]: the chance of keeping that die.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs._game import AnyGame
+from ..envs._kernel import routine
+from ..envs.giro._race import FACES, SIDES
+from ..envs.giro_tactics._game import GiroTactics
+from ..envs.giro_tactics._rules import HAND
+from ._giro import race_graph
+from ._graph import OutOfReach, Policy, Values
+from ._index import ABSENT
+from ._throws import KEPT, PLAYED, THROW_CHANCE, THROWS, tabulate
+
+MOVING, WAITING = 0, 1
+MAX_POSITIONS = 15_000  # Mirror images counted once.
+MAX_SWEEPS = 5000
+_TOLERANCE = 1e-11
+_BEST = np.zeros((0, SIDES, len(THROWS), HAND))  # In place of a strategy: choose what is best.
+
+_Links = tuple[NDArray[np.int32], NDArray[np.bool_], NDArray[np.int8]]
+
+
+@routine
+def _sweep(links: _Links, old: Values, new: Values, role: int, strategy: Values) -> None:
+    """Look one throw further in one role, where the mover follows `strategy` or else does best."""
+    nexts, passes, payoff = links
+    worth = np.empty((len(THROWS), SIDES, SIDES))  # [throw played, kept, other pocket]
+    for i in range(len(nexts)):
+        for played in range(len(THROWS)):
+            after = nexts[i, played]
+            for kept in range(SIDES):
+                for other in range(SIDES):
+                    if after == ABSENT:
+                        value = payoff[i, played] * (1.0 if role == MOVING else -1.0)
+                    elif passes[i, played]:
+                        value = old[after, 1 - role, other, kept]
+                    else:
+                        value = old[after, role, kept, other]
+                    worth[played, kept, other] = value
+        for pocket in range(SIDES):
+            for other in range(SIDES):
+                total = 0.0
+                for rolled in range(len(THROWS)):
+                    played, kept = PLAYED[pocket, rolled], KEPT[pocket, rolled]
+                    low = worth[played[0], kept[0] - 1, other]
+                    middle = worth[played[1], kept[1] - 1, other]
+                    high = worth[played[2], kept[2] - 1, other]
+                    if len(strategy):
+                        chances = strategy[i, pocket, rolled]
+                        value = chances[0] * low + chances[1] * middle + chances[2] * high
+                    else:
+                        value = max(low, middle, high)
+                    total += THROW_CHANCE[rolled] * value
+                new[i, role, pocket, other] = total
+
+
+class GiroTacticsSolver:
+    """The public positions that can follow the start, which is position 0."""
+
+    def __init__(self, game: AnyGame) -> None:
+        if not isinstance(game, GiroTactics) or game.num_players != 2:
+            cause = f"{game} has no exact solution here: giro_tactics is solved for 2 players"
+        elif game.settings.reward != "win":
+            cause = "giro_tactics is solved under the `win` reward only"
+        else:
+            self.game = game
+            self.graph = race_graph(game, MAX_POSITIONS)
+            return
+        raise OutOfReach(
+            f"{cause}. For a lower bound on a bot's exploitability, use `ciaogiro eval --attack`."
+        )
+
+    @cached_property
+    def open_hands(self) -> Values:
+        """The values when both play perfectly and see each other's pocket."""
+        return self._iterate(_BEST, None)
+
+    def tabulate(self, policy: Policy) -> Values:
+        tables, chunk = self.graph.tables, 128
+        parts = []
+        for first in range(0, len(tables), chunk):
+            some = np.repeat(tables[first : first + chunk], SIDES, axis=0)
+            parts.append(tabulate(self.game, some, np.resize(FACES, len(some)), policy))
+        return np.concatenate(parts).reshape(len(tables), SIDES, len(THROWS), HAND)
+
+    def best_response(self, theirs: Values) -> Values:
+        """The values of a perfect opponent who knows this strategy and sees its pocket."""
+        return self._iterate(_BEST, theirs)
+
+    def match(self, ours: Values, theirs: Values) -> Values:
+        return self._iterate(ours, theirs)
+
+    def exploitability(self, policy: Policy) -> float:
+        """An upper bound: no opponent who cannot see the pocket wins more."""
+        return float(self.best_response(self.tabulate(policy))[0].mean())
+
+    def _iterate(self, ours: Values, theirs: Values | None) -> Values:
+        """Sweep k gives the values with k throws left, so `max_turns` is honoured exactly."""
+        links = (self.graph.next, self.graph.passes, self.graph.payoff)
+        old, new = np.zeros((2, len(self.graph), 2, SIDES, SIDES))
+        for sweeps in range(self.game.settings.max_turns):
+            if sweeps == MAX_SWEEPS:
+                raise OutOfReach(
+                    f"races on this board can outlast {MAX_SWEEPS:,} throws: lower max_turns"
+                )
+            _sweep(links, old, new, MOVING, ours)
+            if theirs is None:
+                new[:, WAITING] = -new[:, MOVING]
+            else:
+                _sweep(links, old, new, WAITING, theirs)
+            old, new = new, old
+            if np.abs(old - new).max() < _TOLERANCE:
+                break
+        return old

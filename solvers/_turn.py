@@ -1,0 +1,216 @@
+"""One turn of Ciao Ciao as a small signalling game, for any number of players.
+
+Seats are *places* here, counted from the announcer at place 0. For each claim a turn has these
+outcomes: everyone accepts, or one of the others challenges and finds a bluff or the truth.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs._game import AnyGame
+from ..envs._kernel import kernel
+from ..envs._table import (
+    DICE_DUE,
+    PLAYERS,
+    TO_ACT,
+    Floats,
+    Rules,
+    Table,
+    copy_table,
+    seen_from,
+)
+from ..envs.ciao_ciao import _rules as game_rules
+from ..envs.ciao_ciao._rules import (
+    ACCEPT,
+    ANNOUNCER,
+    CHALLENGE,
+    CLAIM,
+    CLAIMS,
+    CROSS,
+    DIE,
+    FACES,
+    NO_CLAIM,
+)
+from ._graph import Policy, Values, from_movers_seat
+
+Flags = NDArray[np.bool_]
+
+KINDS_OF_FACE = CLAIMS + 1
+CHANCE = tuple(FACES.count(face) / len(FACES) for face in range(KINDS_OF_FACE))
+ACCEPTED = 0
+
+
+class Strategy(NamedTuple):
+    """How a turn is played at each of some tables. Index c stands for the claim c + 1."""
+
+    announce: Values  # [tables, face, claim]
+    challenge: Values  # [tables, place, claim], 0 for the announcer and for seats not asked
+
+    @classmethod
+    def blank(cls, tables: int, players: int) -> "Strategy":
+        return cls(np.zeros((tables, KINDS_OF_FACE, CLAIMS)), np.zeros((tables, players, CLAIMS)))
+
+
+@kernel
+def caught_by(place: int) -> int:
+    """The outcome in which this place challenges a bluff."""
+    return 2 * place - 1
+
+
+@kernel
+def doubted_by(place: int) -> int:
+    """The outcome in which this place challenges the truth."""
+    return 2 * place
+
+
+@kernel
+def _play_until_asked(table: Table, rules: Rules, face: int, claim: int, place: int) -> bool:
+    """Announce, and let everyone accept until `place` is asked. False if it never is."""
+    game_rules.apply_die(table, rules, face)
+    game_rules.apply(table, rules, claim)
+    while table[CLAIM] != NO_CLAIM:
+        if seen_from(rules, table[ANNOUNCER], table[TO_ACT]) == place:
+            return True
+        game_rules.apply(table, rules, ACCEPT)
+    return False
+
+
+@kernel
+def _write_following(tables: Table, rules: Rules, after: Table, asked: Flags) -> None:
+    for i in range(len(tables)):
+        for claim in range(CLAIMS):
+            for outcome in range(2 * rules[PLAYERS] - 1):
+                place, table = (outcome + 1) // 2, after[i, claim, outcome]
+                face = claim + 1 if outcome == doubted_by(place) else CROSS
+                copy_table(tables[i], table)
+                asked[i, place] = _play_until_asked(table, rules, face, claim, place)
+                if asked[i, place]:
+                    game_rules.apply(table, rules, CHALLENGE)
+
+
+def following(game: AnyGame, tables: Table) -> tuple[Table, Flags]:
+    """The table after each [table, claim, outcome], and whether each [table, place] is asked."""
+    outcomes = 2 * game.num_players - 1
+    after = np.empty((len(tables), CLAIMS, outcomes, game.table_size), np.int32)
+    asked = np.empty((len(tables), game.num_players), np.bool_)
+    _write_following(tables, game.rules, after, asked)
+    return after, asked
+
+
+@kernel
+def _write_decisions(
+    tables: Table, rules: Rules, rolled: Table, asking: Table, asked: Flags
+) -> None:
+    for i in range(len(tables)):
+        for face in range(KINDS_OF_FACE):
+            copy_table(tables[i], rolled[i, face])
+            game_rules.apply_die(rolled[i, face], rules, face)
+        for place in range(1, rules[PLAYERS]):
+            for claim in range(CLAIMS):
+                table = asking[i, place, claim]
+                copy_table(tables[i], table)
+                asked[i, place] = _play_until_asked(table, rules, CROSS, claim, place)
+
+
+def tabulate(game: AnyGame, tables: Table, policy: Policy) -> Strategy:
+    """Ask a policy about every decision of the turn at each table, in every seat."""
+    strategy, chunk = Strategy.blank(len(tables), game.num_players), 1024
+    for first in range(0, len(tables), chunk):
+        some = tables[first : first + chunk]
+        rolled = np.empty((len(some), KINDS_OF_FACE, game.table_size), np.int32)
+        asking = np.empty((len(some), game.num_players, CLAIMS, game.table_size), np.int32)
+        asked = np.zeros((len(some), game.num_players), np.bool_)
+        _write_decisions(some, game.rules, rolled, asking, asked)
+        decisions = np.concatenate(
+            [part.reshape(-1, game.table_size) for part in (rolled, asking[asked])]
+        )
+        answers = policy.probabilities(*game.observe_tables(decisions))
+        claims, replies = np.split(answers, [len(some) * KINDS_OF_FACE])
+        strategy.announce[first : first + chunk] = claims[:, :CLAIMS].reshape(len(some), -1, CLAIMS)
+        strategy.challenge[first : first + chunk][asked] = replies[:, CHALLENGE].reshape(-1, CLAIMS)
+    return strategy
+
+
+class Decisions:
+    """Observations, each traced back to the start of its turn."""
+
+    def __init__(self, game: AnyGame, observations: Floats) -> None:
+        tables = game.recall_tables(observations)
+        self._face, self._claim = tables[:, DIE].copy(), tables[:, CLAIM].copy()
+        self._place = -tables[:, ANNOUNCER] % game.num_players
+        tables[:, TO_ACT] = tables[:, ANNOUNCER]
+        tables[:, CLAIM], tables[:, DIE], tables[:, DICE_DUE] = NO_CLAIM, CROSS, 1
+        self.tables = from_movers_seat(game, tables)
+
+    def probabilities(self, strategy: Strategy, rows: NDArray[np.int32]) -> Values:
+        """What `strategy` does at each decision, whose table is the strategy's `rows`."""
+        announcing = self._claim == NO_CLAIM
+        challenge = strategy.challenge[rows, self._place, self._claim - 1]
+        result = np.empty((len(rows), game_rules.ACTIONS))
+        result[:, :CLAIMS] = strategy.announce[rows, self._face] * announcing[:, None]
+        result[:, ACCEPT] = (1 - challenge) * ~announcing
+        result[:, CHALLENGE] = challenge * ~announcing
+        return result
+
+
+@kernel
+def claim_chances(announce: Values, claim: int) -> tuple[float, float]:
+    """The chance that this claim is made as a bluff, and as the truth."""
+    bluff = 0.0
+    for face in range(KINDS_OF_FACE):
+        bluff += CHANCE[face] * announce[face, claim] * (face != claim + 1)
+    return bluff, CHANCE[claim + 1] * announce[claim + 1, claim]
+
+
+@kernel
+def claim_worth(worth: Values, challenge: Values, claim: int, passed: int) -> tuple[float, float]:
+    """What a bluff and the truth are worth once every place up to `passed` has let them by.
+
+    `worth` is [claim, outcome], for the seat whose interest this is.
+    """
+    if_bluff = if_true = worth[claim, ACCEPTED]
+    for place in range(len(challenge) - 1, passed, -1):
+        if_bluff += challenge[place, claim] * (worth[claim, caught_by(place)] - if_bluff)
+        if_true += challenge[place, claim] * (worth[claim, doubted_by(place)] - if_true)
+    return if_bluff, if_true
+
+
+@kernel
+def challenge_gain(
+    worth: Values, announce: Values, challenge: Values, claim: int, place: int
+) -> float:
+    """What challenging is worth to `place` over accepting, times the chance of the claim."""
+    bluff, truth = claim_chances(announce, claim)
+    if_bluff, if_true = claim_worth(worth, challenge, claim, place)
+    gain_on_bluffs = bluff * (worth[claim, caught_by(place)] - if_bluff)
+    return gain_on_bluffs + truth * (worth[claim, doubted_by(place)] - if_true)
+
+
+@kernel
+def turn_worth(worth: Values, announce: Values, challenge: Values) -> float:
+    total = 0.0
+    for claim in range(CLAIMS):
+        bluff, truth = claim_chances(announce, claim)
+        if_bluff, if_true = claim_worth(worth, challenge, claim, 0)
+        total += bluff * if_bluff + truth * if_true
+    return total
+
+
+@kernel
+def respond_best(worth: Values, announce: Values, challenge: Values, place: int) -> None:
+    """Replace this place's part of the turn's strategy by its best response to the rest."""
+    if place > 0:
+        for claim in range(CLAIMS):
+            challenge[place, claim] = challenge_gain(worth, announce, challenge, claim, place) > 0
+        return
+    for face in range(KINDS_OF_FACE):
+        best, most = 0, -np.inf
+        for claim in range(CLAIMS):
+            if_bluff, if_true = claim_worth(worth, challenge, claim, 0)
+            value = if_true if face == claim + 1 else if_bluff
+            if value > most:
+                best, most = claim, value
+        for claim in range(CLAIMS):
+            announce[face, claim] = claim == best
