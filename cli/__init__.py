@@ -1,0 +1,61 @@
+"""The `ciaogiro` command. Each of its commands imports what it needs only when it runs."""
+
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from ..envs._errors import InputError
+from ._common import say, tell
+from ._evaluate import evaluate, league, list_bots
+from ._solve import solve
+from ._train import train
+
+__all__ = ["main"]
+
+_app = Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
+_app.command("train")(train)
+_app.command("eval")(evaluate)
+_app.command("league")(league)
+_app.command("bots")(list_bots)
+_app.command("solve")(solve)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"ciaogiro {version('ciaogiro')}")
+        raise Exit
+
+
+@_app.callback()
+def _root(
+    _: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Train, solve and measure bots for Ciao, Ciao and Giro d'Italia, and play against them.
+
+    Example: ciaogiro eval best --against nash
+    """
+
+
+def main() -> None:
+    """Run the command on `sys.argv`. A user's mistake ends it with status 2."""
+    sys.path.append(os.getcwd())  # For bots given as module:function.
+    try:
+        _app(prog_name="ciaogiro")
+    except InputError as error:
+        tell(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        tell(f"Error: {where}{error.strerror or error}")
+        sys.exit(2)

@@ -1,0 +1,154 @@
+"""`ciaogiro eval`, `league` and `bots`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..envs._files import write_whole
+from ..envs._settings import parse_overrides
+from ._common import (
+    AsJson,
+    Game,
+    Players,
+    Rules,
+    Seed,
+    Set,
+    print_json,
+    print_table,
+    progress,
+    say,
+    tell,
+    with_interval,
+)
+
+_BOT = "random, heuristic, ppo, best, nash, a checkpoint, or module:function."
+_NO_CHOICE = "This game has no choices: every bot plays it alike, and any difference is luck."
+
+
+def evaluate(
+    bot: Annotated[str, Argument(metavar="BOT", help=_BOT)],
+    game: Game = None,
+    players: Players = None,
+    against: Annotated[str, Option(metavar="BOT", help="Fills the other seats.")] = "heuristic",
+    games: Annotated[int, Option(metavar="K", help="Games to play.")] = 10_000,
+    seed: Seed = 0,
+    attack: Annotated[
+        bool, Option("--attack", help="Also train a response, for a bound on exploitability.")
+    ] = False,
+    attack_minutes: Annotated[float, Option(metavar="M", help="Its training time.")] = 1.0,
+    rules: Rules = None,
+    set_: Set = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a bot: it takes each seat in turn against copies of another.
+
+    Example: ciaogiro eval best --game giro_tactics --players 3 --against random
+    """
+    from ..bots._loading import bot_for, game_of
+    from ..evaluation._exploitability import exact_measures
+    from ..evaluation._match import play_match
+
+    table = game_of(bot, game, players, rules, parse_overrides(set_ or []))
+    player, rival = bot_for(bot, table), bot_for(against, table)
+    result: dict[str, Any] = {"bot": bot, "against": against, "game": table.full_name}
+    result |= {"players": table.num_players, "exploitability": None, "attack": None}
+    if attack:
+        from ..training._attack import train_attack
+
+        with progress("attacking") as advance:
+            outcome = train_attack(player, attack_minutes, games, seed, advance)
+        result["attack"] = {
+            "lower_bound": outcome.match.mean_reward,
+            "interval": outcome.match.interval,
+            "minutes": attack_minutes,
+            "steps": outcome.steps,
+        }
+    with progress("playing") as advance:
+        result |= asdict(play_match(player, rival, games, seed, advance))
+        result |= {"exploitability_upper_bound": None, **exact_measures(player)}
+    if as_json:
+        print_json(result)
+        return
+    say(f"{bot} against {against}: {games:,} games of {table}")
+    say(f"Mean reward and 95% interval: {with_interval(result['mean_reward'], result['interval'])}")
+    say(f"Win rate: {result['win_rate']:.1%}, where equals get {1 / table.num_players:.1%}")
+    say(f"By seat: {', '.join(f'{mean:+.3f}' for mean in result['by_seat'])}")
+    if result["called_off"]:
+        say(f"Called off, with no winner: {result['called_off']:.1%} of the games")
+    for line in _on_exploitability(result) if table.has_choices else [_NO_CHOICE]:
+        say(line)
+
+
+def _on_exploitability(result: dict[str, Any]) -> list[str]:
+    lines = []
+    if (exact := result["exploitability"]) is not None:
+        lines.append(f"Exploitability: {abs(exact):.5f}, exactly (0 is unbeatable, 1 always loses)")
+    if (bound := result["exploitability_upper_bound"]) is not None:
+        lines.append(f"Exploitability: at most {bound:.5f}, won by a rival who sees its pocket")
+    if attack := result["attack"]:
+        gain = with_interval(attack["lower_bound"], attack["interval"])
+        lines.append(f"A trained attacker won {gain}: a lower bound on exploitability")
+    return lines or ["Exploitability: no exact figure for this game. --attack gives a lower bound."]
+
+
+def league(
+    bots: Annotated[list[str], Argument(metavar="BOT...", help=f"Two or more of: {_BOT}")],
+    game: Game = None,
+    players: Players = None,
+    games: Annotated[int, Option(metavar="K", help="Games in each match.")] = 4000,
+    seed: Seed = 0,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Write a heat map, as PNG.")] = None,
+    rules: Rules = None,
+    set_: Set = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play every bot against every other, and rate them.
+
+    Example: ciaogiro league random heuristic ppo best nash --plot league.png
+    """
+    from ..bots._loading import bot_for, checkpoint_path, game_of
+    from ..evaluation._league import heat_map, play_league
+
+    knows_its_game = next((bot for bot in bots if checkpoint_path(bot)), bots[0])
+    table = game_of(knows_its_game, game, players, rules, parse_overrides(set_ or []))
+    with progress("playing") as advance:
+        result = play_league([bot_for(bot, table) for bot in bots], games, seed, advance)
+    if as_json:
+        print_json({"game": table.full_name, "players": table.num_players, **asdict(result)})
+    else:
+        say(f"Mean reward of each row against each column, with 95% intervals: {table}")
+        rows = [
+            [
+                name,
+                f"{rating:+.0f} ± {high - rating:.0f}",
+                *(
+                    f"{r.mean_reward:+.3f} ± {r.interval[1] - r.mean_reward:.3f}" if r else ""
+                    for r in row
+                ),
+            ]
+            for name, rating, (_, high), row in zip(
+                result.bots, result.ratings, result.rating_intervals, result.table, strict=True
+            )
+        ]
+        print_table(["bot", "rating", *result.bots], rows)
+        if not table.has_choices:
+            say(_NO_CHOICE)
+    if plot:
+        write_whole(plot, heat_map(result))
+        tell(f"Wrote {plot}")
+
+
+def list_bots(as_json: AsJson = False) -> None:
+    """List the shipped bots.
+
+    Example: ciaogiro bots --json
+    """
+    from ..bots._loading import shipped_bots
+
+    rows = shipped_bots()
+    if as_json:
+        print_json(rows)
+        return
+    print_table(list(rows[0]), [["any" if v is None else v for v in r.values()] for r in rows])

@@ -1,0 +1,66 @@
+"""`ciaogiro solve`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..envs._files import write_whole
+from ..envs._registry import configure
+from ..envs._settings import parse_overrides
+from ._common import AsJson, Rules, Set, print_json, progress, say, tell
+
+
+def solve(
+    game: Annotated[str, Argument(metavar="GAME", help="ciao_ciao, giro or giro_tactics.")],
+    players: Annotated[int, Option(metavar="N", help="Over 2: giro only, by simulation.")] = 2,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw perfect Ciao Ciao, as PNG.")
+    ] = None,
+    rules: Rules = None,
+    set_: Set = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give a game's exact value or odds.
+
+    Example: ciaogiro solve ciao_ciao --set planks=6 --plot perfect.png
+    """
+    from ..solvers._solve import answers
+
+    table = configure(game, players, rules, parse_overrides(set_ or []))
+    with progress("solving"):
+        result = answers(table)
+        if plot:
+            from ..evaluation._perfect_play import describe, draw
+
+            result["perfect_play"] = describe(table)
+            write_whole(plot, draw(table, result["perfect_play"]))
+    if as_json:
+        print_json(result)
+    elif "value" in result:
+        how = "open hands and perfect play" if table.name == "giro_tactics" else "perfect play"
+        say(f"{table}: {result['states']:,} tables between turns")
+        say(f"Seat 0's value with {how}: {result['value']:+.12f}")
+    else:
+        how = "exactly" if result["exact"] else f"by simulation of {result['races']:,} races"
+        say(f"{table}, {how}")
+        for line in _odds(result):
+            say(line)
+    if plot:
+        tell(f"Wrote {plot}")
+
+
+def _odds(result: dict[str, Any]) -> list[str]:
+    def flat(odds: dict[str, Any]) -> list[Any]:
+        return [*odds["win"], odds["draw"], odds["called_off"], odds["throws"]]
+
+    labels = [f"Seat {seat} wins" for seat in range(len(result["win"]))]
+    labels += ["Draw", "Called off", "Mean throws"]
+    if result["exact"]:
+        return [f"{label}: {odd:.10f}" for label, odd in zip(labels, flat(result), strict=True)]
+    return [
+        f"{label}: {odd:.4f} (95% interval {low:.4f} to {high:.4f})"
+        for label, odd, (low, high) in zip(
+            labels, flat(result), flat(result["intervals"]), strict=True
+        )
+    ]

@@ -1,0 +1,30 @@
+import os
+import sys
+from typing import NamedTuple
+
+import pytest
+
+# Tests run side by side, where the libraries' own threads would only fight over the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def ciaogiro(monkeypatch, capsys):
+    """Run the command in this process."""
+    from ciaogiro.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["ciaogiro", *map(str, arguments)])
+        monkeypatch.setattr(sys, "path", sys.path.copy())
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Outcome(stopped.value.code, *capsys.readouterr())
+
+    return run

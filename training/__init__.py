@@ -1,0 +1,52 @@
+"""Self-play training, and the attack on a frozen bot."""
+
+from pathlib import Path
+from typing import Any
+
+from ..bots import load_bot
+from ..bots._loading import BotSource
+from ..envs._files import StrPath
+from ._attack import Attack, train_attack
+from ._folder import RunFolder
+from ._run import run
+
+__all__ = ["Attack", "attack", "train"]
+
+
+def train(
+    config: StrPath,
+    out: StrPath,
+    *,
+    resume: bool = False,
+    overwrite: bool = False,
+    **overrides: Any,
+) -> Path:
+    """Train as `ciaogiro train` does, and return the path of the best bot.
+
+    Args:
+        config: A TOML file, or a name of the form `<game>_<n>p_<algorithm>`.
+        out: The run's folder.
+        resume: Go on from the folder's last save.
+        overwrite: Replace the run that the folder holds.
+        **overrides: Keys of the config, such as `minutes` or `seed`, or settings of the game.
+    """
+    run(config, Path(out), overrides, resume, overwrite, None)
+    return RunFolder(Path(out)).bot
+
+
+def attack(
+    bot: BotSource,
+    *,
+    minutes: float = 1.0,
+    games: int = 10_000,
+    seed: int = 0,
+    game: str | None = None,
+    num_players: int | None = None,
+    rules: StrPath | None = None,
+    **settings: Any,
+) -> Attack:
+    """Train a response to `bot` for `minutes`, then play `games` games with it.
+
+    The other arguments are those of `load_bot`.
+    """
+    return train_attack(load_bot(bot, game, num_players, rules, **settings), minutes, games, seed)

@@ -1,0 +1,63 @@
+"""Training a best response to a frozen bot, where no exact one can be found.
+
+The attacker knows the rules and the bot's strategy, as a perfect opponent would, but like any
+player it sees no hidden die. It learns by `Lookahead` with every other seat played by the bot.
+"""
+
+import time
+from dataclasses import dataclass
+
+from ..bots._bot import Bot
+from ..bots._planner import LookaheadBot
+from ..envs._errors import InputError, whole_number
+from ..evaluation._match import MAX_GAMES, MatchResult, Progress, play_match
+from ._config import resolve
+from ._lookahead import Lookahead, LookaheadConfig
+from ._run import iterate
+from ._torch import seeded_torch
+
+_TRAINING_SHARE = 0.8  # Of the progress bar.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attack:
+    """What a trained attacker won from a table of copies of a bot.
+
+    Attributes:
+        match: Played after training, on fresh dice. Its `mean_reward` estimates a lower bound on
+            the bot's exploitability: a better attacker might win more.
+        steps: The tables that the attacker learned from.
+    """
+
+    attacker: Bot
+    match: MatchResult
+    steps: int
+
+
+def train_attack(
+    bot: Bot, minutes: float, games: int, seed: int, progress: Progress | None = None
+) -> Attack:
+    game = bot._game
+    if not game.has_choices:
+        raise InputError(f"{game.name} has no choices, so there is no strategy to attack")
+    whole_number("games", games, game.num_players, MAX_GAMES)
+    values = {"game": game.full_name, "minutes": minutes, "seed": seed, "algorithm": "lookahead"}
+    config = resolve(values, "the attack")
+    assert isinstance(config, LookaheadConfig)
+    report = progress or (lambda share: None)
+    with seeded_torch(config):
+        trainer = Lookahead(game, config, rival=bot)
+        iterate(trainer, 0)
+        began = time.monotonic()
+        while (spent := config.progress(0, time.monotonic() - began)) < 1:
+            iterate(trainer, spent)
+            report(_TRAINING_SHARE * spent)
+        attacker = LookaheadBot(trainer.planner, f"attacker of {bot.name}", trainer.network())
+        result = play_match(
+            attacker,
+            bot,
+            games,
+            seed,
+            lambda s: report(_TRAINING_SHARE + (1 - _TRAINING_SHARE) * s),
+        )
+    return Attack(attacker=attacker, match=result, steps=trainer.steps)

@@ -1,0 +1,118 @@
+"""The settings that every training run has, and how a config's name leads to them."""
+
+import re
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from ..bots._network import MAX_LAYERS
+from ..envs._errors import InputError, unknown
+from ..envs._files import StrPath
+from ..envs._game import AnyGame
+from ..envs._registry import game_type
+from ..envs._settings import Settings, merged, plain_name, read_settings
+
+if TYPE_CHECKING:
+    from ._trainer import Trainer
+
+# Each is imported only when it is used.
+ALGORITHMS = {
+    "ppo": "._ppo:PPO",
+    "lookahead": "._lookahead:Lookahead",
+    "sb3": "._sb3:SB3",
+    "rllib": "._rllib:RLlib",
+}
+BUDGET = ("minutes", "steps")
+DEFAULT_MINUTES = 5.0
+
+Widths = Annotated[
+    tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(max_length=MAX_LAYERS - 1)
+]
+
+
+class RunConfig(Settings):
+    algorithm: str = Field(description="ppo, lookahead, sb3 or rllib")
+    game: str = Field(description="ciao_ciao or giro_tactics")
+    num_players: int = Field(2, description="Seats at the table")
+    settings: dict[str, Any] = Field({}, description="The game's settings, as a table")
+    seed: int = Field(0, ge=0, lt=2**63, description="Decides every random draw of the run")
+    minutes: float | None = Field(None, gt=0, description="Train for this long")
+    steps: int | None = Field(None, ge=1, description="Or for this many steps, which is repeatable")
+    threads: int = Field(1, ge=1, le=256, description="Cores for the networks' arithmetic")
+    device: str = Field("cpu", description="Where torch learns. Only the CPU is tested")
+    measurements: int = Field(10, ge=1, le=1000, description="Times to measure and snapshot")
+    save_seconds: float = Field(30, gt=0, description="The most work that a kill can lose")
+
+    def make_game(self) -> AnyGame:
+        kind = game_type(self.game)
+        if not kind.has_choices:
+            raise InputError(
+                f"{kind.name} has no choices, so there is nothing to learn. Train on giro_tactics, "
+                "the same race with a die in the pocket."
+            )
+        return kind(self.num_players, kind.settings_type.checked(self.settings, "settings"))
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+    def progress(self, steps: int, seconds: float) -> float:
+        """The share of the budget that is spent. With both kinds, the first to run out counts."""
+        by_time = seconds / (60 * self.minutes) if self.minutes else 0
+        return min(max(by_time, steps / self.steps if self.steps else 0), 1)
+
+
+def trainer_type(algorithm: object) -> "type[Trainer[Any]]":
+    if plain_name(algorithm) not in ALGORITHMS:
+        raise unknown("algorithm", algorithm, ALGORITHMS)
+    module, _, name = ALGORITHMS[plain_name(algorithm)].partition(":")
+    return getattr(import_module(module, __package__), name)
+
+
+def read_config(config: StrPath) -> dict[str, Any]:
+    """The values in a file or a shipped config. A name with no file of its own means defaults."""
+    if Path(config).suffix or Path(config).is_file():
+        return read_settings(config)
+    name, folder = plain_name(config), Path(import_module("..configs", __package__).__path__[0])
+    if found := re.fullmatch(r"(\w+)_(\d+)p_(\w+)", name):
+        if (folder / f"{name}.toml").exists():
+            return read_settings(folder / f"{name}.toml")
+        return {"game": found[1], "num_players": found[2], "algorithm": found[3]}
+    shipped = sorted(path.stem for path in folder.glob("*.toml"))
+    raise InputError(f"{unknown('config', config, shipped)} Or give the path of a .toml file.")
+
+
+def with_overrides(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A new budget replaces the old one of either kind, and a game's setting needs no prefix."""
+    changes = merged({}, overrides)
+    if changes.keys() & BUDGET:
+        values = {key: value for key, value in values.items() if key not in BUDGET}
+    if game := changes.get("game", values.get("game")):
+        for key in changes.keys() & game_type(game).settings_type.model_fields.keys():
+            changes = merged(changes, {"settings": {key: changes.pop(key)}})
+    return merged(values, changes)
+
+
+def resolve(values: Mapping[str, Any], source: object) -> RunConfig:
+    """Check a config, and spell out everything that it leaves to defaults."""
+    try:
+        if "algorithm" not in values:
+            misspelt = (key for key in values if key.startswith("alg"))
+            raise next(
+                (unknown("key", key, RunConfig.model_fields) for key in misspelt),
+                InputError(f"algorithm: is missing. Give one of {', '.join(ALGORITHMS)}."),
+            )
+        config = trainer_type(values["algorithm"]).config_type.checked(values)
+        game = config.make_game()
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    return config.model_copy(
+        update={
+            "algorithm": plain_name(config.algorithm),
+            "game": game.full_name,
+            "settings": game.plain_settings(),
+            "minutes": config.minutes or (None if config.steps else DEFAULT_MINUTES),
+        }
+    )

@@ -1,0 +1,92 @@
+"""The torch side of networks: building them, and turning them and their optimisers into arrays."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+
+import torch
+from threadpoolctl import threadpool_limits
+from torch import nn
+
+from ..bots._network import MAX_PARAMETERS, Network
+from ..envs._errors import InputError
+from ._config import RunConfig
+from ._trainer import Arrays, prefixed, under
+
+_LAYERS = {"relu": nn.ReLU, "tanh": nn.Tanh, "silu": nn.SiLU}
+
+
+@contextmanager
+def seeded_torch(config: RunConfig) -> Generator[None]:
+    """Apply the config's seed and threads, check its device, and put everything back after."""
+    try:
+        torch.zeros(1, device=config.device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0][:120]
+        raise InputError(f"device: {config.device!r} cannot be used here ({cause})") from None
+    threads = torch.get_num_threads()
+    # NumPy's idle threads would spin on the cores that torch is trying to use.
+    with torch.random.fork_rng(devices=[]), threadpool_limits(1, "blas"):
+        torch.manual_seed(config.seed)
+        torch.set_num_threads(config.threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+
+def check_size(sizes: Sequence[int]) -> None:
+    count = sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes))
+    if count > MAX_PARAMETERS:
+        raise InputError(f"hidden: {count:,} parameters are over the limit of {MAX_PARAMETERS:,}")
+
+
+def perceptron(sizes: Sequence[int], activation: str) -> nn.Sequential:
+    """A network whose outputs start near zero."""
+    check_size(sizes)
+    linears = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes)]
+    for linear in linears:
+        nn.init.orthogonal_(linear.weight, 0.01 if linear is linears[-1] else 2**0.5)
+        nn.init.zeros_(linear.bias)
+    layers = [layer for linear in linears for layer in (linear, _LAYERS[activation]())]
+    return nn.Sequential(*layers[:-1])
+
+
+def to_network(module: nn.Module, activation: str) -> Network:
+    """A NumPy copy of the linear layers of `module`, in order."""
+    linears = [layer for layer in module.modules() if isinstance(layer, nn.Linear)]
+    return Network(
+        [linear.weight.numpy(force=True).copy() for linear in linears],
+        [linear.bias.numpy(force=True).copy() for linear in linears],
+        activation,
+    )
+
+
+@torch.no_grad()
+def move_towards(average: nn.Module, latest: nn.Module, step: float) -> None:
+    for kept, new in zip(average.parameters(), latest.parameters(), strict=True):
+        kept.lerp_(new, step)
+
+
+def set_learning_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
+    for group in optimiser.param_groups:
+        group["lr"] = rate
+
+
+def torch_state(module: nn.Module, optimiser: torch.optim.Optimizer) -> Arrays:
+    """The weights and the optimiser's moments."""
+    parts = {"weights": module.state_dict()}
+    parts |= {f"optimiser.{n}": moments for n, moments in optimiser.state_dict()["state"].items()}
+    state: Arrays = {}
+    for prefix, tensors in parts.items():
+        state |= prefixed(prefix, {key: t.numpy(force=True).copy() for key, t in tensors.items()})
+    return state
+
+
+def restore_torch(module: nn.Module, optimiser: torch.optim.Optimizer, state: Arrays) -> None:
+    module.load_state_dict({key: torch.tensor(a) for key, a in under("weights", state).items()})
+    moments: dict[int, dict[str, torch.Tensor]] = {}
+    for key, array in under("optimiser", state).items():
+        parameter, _, name = key.partition(".")
+        moments.setdefault(int(parameter), {})[name] = torch.tensor(array)
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

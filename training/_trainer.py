@@ -1,0 +1,64 @@
+"""What a run asks of an algorithm."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..bots._checkpoint import Kind
+from ..bots._network import Network
+from ..envs._game import AnyGame
+from ._config import RunConfig
+
+Arrays = dict[str, NDArray[Any]]
+_C = TypeVar("_C", bound=RunConfig)
+
+
+class Trainer(ABC, Generic[_C]):
+    """An algorithm. The run owns the clock, the folder, the measuring and the signals.
+
+    It is made after torch has been seeded from the config. `steps` is the trainer's to count,
+    and the run's to save and restore.
+    """
+
+    config_type: ClassVar[type[RunConfig]]
+    kind: ClassVar[Kind] = "policy"
+
+    def __init__(self, game: AnyGame, config: _C) -> None:
+        self.game = game
+        self.config = config
+        self.steps = 0
+
+    @abstractmethod
+    def iterate(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        """Learn for a moment, and return numbers for the log.
+
+        Args:
+            progress: The share of the run's budget that is spent, for schedules.
+            rng: Made from the seed and `steps`, so that a resumed run draws the same numbers.
+        """
+
+    @abstractmethod
+    def network(self) -> Network:
+        """A copy of the network to ship."""
+
+    @abstractmethod
+    def state(self) -> Arrays:
+        """All that is needed to go on from here, optimiser included."""
+
+    @abstractmethod
+    def restore(self, state: Arrays) -> None: ...
+
+    def close(self) -> None:
+        """Release any processes that the trainer started."""
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{key}": array for key, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    """Undo `prefixed`."""
+    start = f"{prefix}."
+    return {key[len(start) :]: array for key, array in arrays.items() if key.startswith(start)}
