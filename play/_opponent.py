@@ -1,0 +1,67 @@
+"""A bot as people meet it, with what it takes to make it again from a database."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from ..bots._bot import Bot
+from ..bots._checkpoint import Checkpoint
+from ..bots._loading import NAMES, bot_for, checkpoint_path
+from ..envs._game import AnyGame
+from ..envs._settings import plain_name
+
+_BUILT_IN = ("random", "heuristic", "nash")
+
+
+@dataclass(frozen=True, eq=False)
+class Opponent:
+    """The bot that fills every seat but the player's."""
+
+    game: AnyGame
+    name: str
+    kind: str  # One of the built-in names, `checkpoint` or `function`.
+    bot: Bot | None  # None for a function that only a database has named.
+    checkpoint: bytes | None = field(default=None, repr=False)
+
+    @classmethod
+    def load(cls, source: str, game: AnyGame, folder: Path = Path()) -> Self:
+        """The bot that the user named. A relative path starts from `folder`."""
+        if plain_name(source) in NAMES:
+            name, path = plain_name(source), checkpoint_path(source, game)
+            bot = bot_for(name, game)
+            if path is None:
+                return cls(game, name, name if game.has_choices else "random", bot)
+        else:
+            name, beside = source, folder / Path(source).expanduser()
+            path = checkpoint_path(beside) if beside.exists() or checkpoint_path(source) else None
+            bot = bot_for(path or source, game)
+            if path is None:
+                return cls(game, name, "function", bot)
+        # Played from the very bytes that are kept, since a running trainer rewrites its file.
+        copy = cls.restore(game, name, "checkpoint", path.read_bytes(), path)
+        assert copy.bot is not None
+        bot_for(copy.bot, game)
+        return copy
+
+    @classmethod
+    def restore(
+        cls, game: AnyGame, name: str, kind: str, checkpoint: bytes | None, source: object
+    ) -> Self:
+        """The bot that a database describes. Its name is never opened or imported."""
+        bot = None
+        if checkpoint is not None:
+            bot = Checkpoint.from_bytes(checkpoint, source).bot(name)
+        elif kind in _BUILT_IN:
+            bot = bot_for(kind, game)
+        return cls(game, name, kind, bot, checkpoint)
+
+    @cached_property
+    def sha256(self) -> str | None:
+        return None if self.checkpoint is None else hashlib.sha256(self.checkpoint).hexdigest()
+
+    @property
+    def identity(self) -> str:
+        """The name and, for a checkpoint, the start of its file's SHA-256."""
+        return f"{self.name}@{self.sha256[:12]}" if self.sha256 else self.name
