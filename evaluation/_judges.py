@@ -1,0 +1,30 @@
+"""The judge for a game and a bot."""
+
+from functools import lru_cache
+
+from ..bots._bot import Bot
+from ..envs._game import AnyGame
+from ..envs.giro._game import Giro
+from ..solvers._graph import OutOfReach
+from ._judge import Judge
+from ._judge_ciao_ciao import CiaoCiaoJudge
+from ._judge_giro import GiroJudge
+from ._judge_giro_tactics import GiroTacticsJudge
+from ._record import GameRecord
+
+
+def judge_of(record: GameRecord) -> Judge | str:
+    """The judge of this game against its bot, or else why there is none."""
+    if record.game.num_players != 2:
+        return "only two-player games have exact values"
+    return _judge(record.game, record.bots[1 - record.seat] if record.game.has_choices else None)
+
+
+@lru_cache(maxsize=8)
+def _judge(game: AnyGame, bot: Bot | None) -> Judge | str:
+    try:
+        if not game.has_choices:
+            return GiroJudge(game)
+        return (GiroTacticsJudge if isinstance(game, Giro) else CiaoCiaoJudge)(game, bot)
+    except OutOfReach:
+        return "with these settings the game is too large for exact values"

@@ -1,0 +1,34 @@
+"""Playing a recorded game again by the rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..envs._errors import InputError
+from ..envs._playthrough import Playthrough
+from ..envs._table import Table
+from ._record import GameRecord
+
+
+@dataclass(frozen=True)
+class Replay:
+    record: GameRecord
+    tables: Table  # Before each move, and then as the record leaves it.
+    end: Playthrough
+
+
+def replay(record: GameRecord) -> Replay:
+    play, dice, tables = Playthrough(record.game), iter(record.dice), []
+
+    def roll() -> None:
+        while play.dice_due and (face := next(dice, None)) is not None:
+            play.apply_die(face)
+        tables.append(play.table.copy())
+
+    roll()
+    for number, move in enumerate(record.moves, 1):
+        if play.dice_due or move.seat != play.to_act:
+            raise InputError(f"a game's record is damaged: move {number} comes out of turn")
+        play.apply(move.action)
+        roll()
+    return Replay(record, np.array(tables), play)

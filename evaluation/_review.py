@@ -1,0 +1,81 @@
+"""Going over a finished game: the player's chances, and what each decision cost."""
+
+from ..envs._game import AnyGame, Json
+from ..envs._table import win_reward
+from ._judges import judge_of
+from ._record import GameRecord
+from ._replay import replay
+
+_FREE = 0.0005  # A smaller cost would be shown as 0.0%.
+_WORTH_MARKING = 0.005
+_MARKS = 3
+
+
+def review(record: GameRecord) -> Json:
+    """A two-player game as the player could judge it, never by a hidden die, as JSON data.
+
+    The first call for a bot takes some seconds. Later ones with the same `Bot` object are quick.
+
+    Returns:
+        available: False for a larger table, an unfinished game or settings beyond the solver.
+            The lists are then empty.
+        note: For the player: what the chances mean, or why there are none.
+        chances: The chance of winning with best play from there on, from 0 to 1, where a draw
+            counts half. `chances[0]` is at the start, and `chances[i + 1]` after `history[i]`.
+        decisions: One for each of the player's moves that had an alternative, in order:
+            move: Its index in the history.
+            dice: What the player held: the own die when announcing (0 is a cross), the hand
+                in `giro_tactics`, and nothing when answering a claim.
+            action: The name of the action taken.
+            options: The chance of winning after each legal action, by name.
+            cost: The best of those chances less the one taken. Against a bot near equilibrium
+                it is often 0.
+            better: The name of the best action, or None where `cost` is 0.
+        costliest: The `move` of up to three decisions that cost half a point in a hundred or
+            more, the worst first.
+    """
+    game, replayed = record.game, replay(record)
+    judge = judge_of(record) if replayed.end.over else "the game is not over"
+    if isinstance(judge, str):
+        note = f"There is no review: {judge}."
+        return {"available": False, "note": note, "chances": [], "decisions": [], "costliest": []}
+    worth, options = judge.appraise(replayed)
+    decisions = []
+    for move, worths in options.items():
+        if len(worths) > 1:
+            view = game.view(replayed.tables[move], record.seat)
+            dice = view.get("hand", [] if view.get("die") is None else [view.get("die")])
+            taken = record.moves[move].action
+            decisions.append({"move": move, "dice": dice, **_verdict(game, worths, taken)})
+    worst = sorted(decisions, key=lambda decision: -decision["cost"])[:_MARKS]
+    result = win_reward(replayed.end.table, game.rules, record.seat)
+    return {
+        "available": True,
+        "note": _note(game, judge.knows_bot),
+        "chances": [_chance(value) for value in (*worth, result)],
+        "decisions": decisions,
+        "costliest": [decision["move"] for decision in worst if decision["cost"] >= _WORTH_MARKING],
+    }
+
+
+def _chance(worth: float) -> float:
+    return min(max(float(worth + 1) / 2, 0.0), 1.0)
+
+
+def _verdict(game: AnyGame, worths: dict[int, float], taken: int) -> Json:
+    options = {game.action_names[action]: _chance(worth) for action, worth in worths.items()}
+    action, best = game.action_names[taken], max(options, key=options.__getitem__)
+    cost = options[best] - options[action]
+    verdict = {"cost": cost, "better": best} if cost >= _FREE else {"cost": 0.0, "better": None}
+    return {"action": action, "options": options, **verdict}
+
+
+def _note(game: AnyGame, knows_bot: bool) -> str:
+    if not game.has_choices:
+        return "Your chance of winning, where a draw counts half. This game has no choices."
+    rival = "this bot" if knows_bot else "a strong player, who stands in for this bot"
+    for_money = game.plain_settings().get("reward") == "money"
+    return (
+        f"Your chance of winning with best play from there on against {rival}, judged only on "
+        f"what you could see. A draw counts half{', and antes are left out' * for_money}."
+    )
