@@ -1,0 +1,20 @@
+"""The games in the shapes that other libraries expect.
+
+Importing this registers `CiaoCiao-v0`, `Giro-v0` and `GiroTactics-v0` with Gymnasium, which
+`gymnasium.make("ciaogiro.adapters:CiaoCiao-v0")` does by itself. The modules `sb3`, `rllib` and
+`openspiel` each load their library.
+"""
+
+import gymnasium
+
+from ..envs._registry import GAMES
+
+__all__: list[str] = []
+
+for _name, _kind in GAMES.items():
+    gymnasium.register(
+        f"{_kind.name.title().replace('_', '')}-v{_kind.version}",
+        entry_point=f"{__name__}._gymnasium:LearnerEnv",
+        vector_entry_point=f"{__name__}._gymnasium:LearnerVectorEnv",
+        kwargs={"game": _name},
+    )

@@ -1,0 +1,196 @@
+"""The games as OpenSpiel's game, state and observer, over the same kernels as all else."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pyspiel
+
+from ..envs._errors import InputError, whole_number
+from ..envs._game import AnyGame, Json
+from ..envs._playthrough import Playthrough
+from ..envs._registry import GAMES, configure
+from ..envs._table import TO_ACT, Table
+from ._bounds import longest_game, reward_range
+
+# OpenSpiel fills in every default, and a real one could not be told from an override of `rules`.
+_NOT_GIVEN = {int: -(2**31), str: ""}
+
+
+class _Remembered(Playthrough):
+    """A playthrough with all that each seat has seen and done, and last a spectator."""
+
+    def __init__(self, game: AnyGame) -> None:
+        super().__init__(game)
+        self.memories = ("",) * (game.num_players + 1)
+        self._untold: tuple[Table, int] | None = None
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()  # OpenSpiel clones a state so, and the game need not be copied.
+
+    def advance(self, action: int) -> None:
+        if self.dice_due:
+            self.apply_die(action)
+        else:
+            before = self.table.copy()
+            self.apply(action)
+            self._untold = before, action
+        seats = range(self.game.num_players)
+        news = [""] * len(self.memories)
+        if self._untold and (event := self.game.event(*self._untold, self.table)) is not None:
+            mover, choice = self._untold[0].item(TO_ACT), self.game.action_names[self._untold[1]]
+            news = [f"\nplayer_{mover} {_compact(event)}"] * len(news)
+            news[mover] += f" by {choice}"
+            self._untold = None
+        if not self.dice_due:
+            public = self.game.view(self.table, None)
+            for seat in seats:
+                own = {k: v for k, v in self.game.view(self.table, seat).items() if v != public[k]}
+                news[seat] += f"\nsees {_compact(own)}" if own else ""
+        self.memories = tuple(old + new for old, new in zip(self.memories, news, strict=True))
+
+
+def _compact(data: Json) -> str:
+    return json.dumps({k: v for k, v in data.items() if v is not None}, separators=(",", ":"))
+
+
+class SpielState(pyspiel.State):
+    def __init__(self, game: "SpielGame") -> None:
+        super().__init__(game)
+        self._play = _Remembered(game._game)
+
+    def current_player(self) -> int:
+        if self._play.over:
+            return pyspiel.PlayerId.TERMINAL
+        return pyspiel.PlayerId.CHANCE if self._play.dice_due else self._play.table.item(TO_ACT)
+
+    def is_terminal(self) -> bool:
+        return self._play.over
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        faces = self._play.game.kernels.FACES
+        return [(face, count / len(faces)) for face, count in sorted(Counter(faces).items())]
+
+    def returns(self) -> list[float]:
+        return self._play.rewards() if self._play.over else [0.0] * self._play.game.num_players
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self._play.legal_actions()
+
+    def _apply_action(self, action: int) -> None:
+        self._play.advance(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player == pyspiel.PlayerId.CHANCE:
+            return f"roll {action or 'cross'}"
+        return self._play.game.action_names[action]
+
+    def __str__(self) -> str:
+        """The whole game so far, secrets included, as OpenSpiel expects of a state's text."""
+        return f"{_compact(self._play.game.view(self._play.table, None))} after {self.history()}"
+
+
+class _Observer:
+    """The table as a seat sees it now or, with perfect recall, all that it has seen and done."""
+
+    def __init__(self, game: AnyGame, perfect_recall: bool, private: bool) -> None:
+        self._perfect_recall, self._private = perfect_recall, private
+        self.tensor, self.dict = None, {}
+        if private and not perfect_recall:
+            self.tensor = tensor = np.zeros(game.observation_size, np.float32)
+            self.dict = {name: tensor[run] for name, run in game.layout.items() if tensor[run].size}
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        seat = self._seat(state, player)
+        if self.tensor is not None:
+            self.tensor[:] = state._play.observation(seat)
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        play, seat = state._play, self._seat(state, player) if self._private else None
+        who = "spectator" if seat is None else f"player_{seat}"
+        if self._perfect_recall:
+            return who + play.memories[-1 if seat is None else seat]
+        return f"{who} {_compact({'to_act': play.to_act, **play.game.view(play.table, seat)})}"
+
+    def _seat(self, state: SpielState, player: int) -> int:
+        return whole_number("player", player, 0, state._play.game.num_players - 1)
+
+
+class SpielGame(pyspiel.Game):
+    _name: ClassVar[str]
+
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        given = {k: v for k, v in (params or {}).items() if v not in _NOT_GIVEN.values()}
+        players, rules = given.pop("players", 2), given.pop("rules", None)
+        self._game = game = configure(self._name, players, rules, given)
+        lowest, highest = reward_range(game)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=game.num_actions,
+            max_chance_outcomes=max(game.kernels.FACES) + 1,
+            num_players=game.num_players,
+            min_utility=lowest,
+            max_utility=highest,
+            utility_sum=0.0,
+            max_game_length=longest_game(game),
+        )
+        spelt_out = {"players": players, **({"rules": rules} if rules else {}), **_scalars(game)}
+        super().__init__(_game_type(self._name), info, spelt_out)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _load, (self.get_type().short_name, self.get_parameters())
+
+    def new_initial_state(self) -> SpielState:
+        return SpielState(self)
+
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> _Observer:
+        if params:
+            raise InputError(f"these observations take no parameters, not {params}")
+        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
+        if not kind.public_info or kind.private_info == pyspiel.PrivateInfoType.ALL_PLAYERS:
+            raise InputError("an observation has what is public, and one seat's secrets or none")
+        private = kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        return _Observer(self._game, kind.perfect_recall, private)
+
+
+def _load(name: str, params: Mapping[str, Any]) -> SpielGame:
+    """Unpickle a game, also in a process that has not registered it yet."""
+    from . import openspiel  # noqa: F401
+
+    return pyspiel.load_game(name, params)
+
+
+def _scalars(game: AnyGame) -> Json:
+    return {key: value for key, value in game.plain_settings().items() if type(value) in _NOT_GIVEN}
+
+
+def _game_type(name: str) -> Any:
+    game, kinds = configure(name), pyspiel.GameType
+    settings = {key: _NOT_GIVEN[type(value)] for key, value in _scalars(game).items()}
+    information = kinds.Information
+    return kinds(
+        short_name=name.removesuffix("_v0"),
+        long_name=game.title,
+        dynamics=kinds.Dynamics.SEQUENTIAL,
+        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=(
+            information.IMPERFECT_INFORMATION
+            if game.has_choices
+            else information.PERFECT_INFORMATION
+        ),
+        utility=kinds.Utility.ZERO_SUM,
+        reward_model=kinds.RewardModel.TERMINAL,
+        max_num_players=game.max_players,
+        min_num_players=2,
+        provides_information_state_string=True,
+        provides_information_state_tensor=False,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification={"players": 2, "rules": "", **settings},
+    )
+
+
+def register_games() -> None:
+    for name, kind in GAMES.items():
+        pyspiel.register_game(_game_type(name), type(kind.__name__, (SpielGame,), {"_name": name}))

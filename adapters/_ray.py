@@ -1,0 +1,96 @@
+"""Starting a Ray that keeps to this machine, or joining a cluster."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Generator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import ray
+from ray._private import ray_constants
+from ray._private.node import Node
+
+from ..envs._errors import InputError, whole_number
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_SECONDS_TO_ANSWER = 10
+_OBJECT_STORE_BYTES = 2**29
+# Ray asks a metadata server about any TPU that it finds.
+NO_ACCELERATORS: dict[str, Any] = {"num_gpus": 0, "resources": {"TPU": 0}}
+
+
+@contextmanager
+def connect(address: str | None = None, *, num_cpus: int | None = None) -> Generator[None]:
+    """Run a block on Ray: a new one on loopback that contacts nothing, or a running cluster.
+
+    Args:
+        address: The `host:port` of a cluster's head, or `auto` for the cluster in `RAY_ADDRESS`
+            or on this machine. The cluster goes on after the block.
+        num_cpus: How many workers a new Ray may run. By default, one a core.
+    """
+    if ray.is_initialized():
+        raise InputError("this process is connected to Ray already: call ray.shutdown() first")
+    if address is not None and num_cpus is not None:
+        raise InputError("a running cluster has its own CPUs: give address or num_cpus, not both")
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address
+    if address is None:
+        cpus = None if num_cpus is None else whole_number("num_cpus", num_cpus, 1)
+        local, options = True, {"num_cpus": cpus, "object_store_memory": _OBJECT_STORE_BYTES}
+        options |= {"address": "local", "include_dashboard": False, **NO_ACCELERATORS}
+    else:
+        local, options = address != "auto" and _reached(address) in _LOOPBACK, {"address": address}
+    with ExitStack() as stack:
+        if local:
+            stack.enter_context(on_loopback())
+        stack.callback(ray.shutdown)
+        _init(options)
+        yield
+
+
+@contextmanager
+def on_loopback() -> Generator[None]:
+    """Nodes that start in this block listen on loopback only, and contact nothing else."""
+    # Named for the platforms where it is the default, this switch gives a node the loopback
+    # address. Otherwise Ray asks for the route to a public DNS server, and listens everywhere.
+    switches = {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    with (
+        patch.dict(os.environ, switches),
+        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        # With the dashboard and usage reporting both off, this process would still start and ask
+        # the metadata servers of three clouds where it is. Ray has no option against that.
+        patch.object(Node, "start_api_server", lambda *_, **__: None),
+    ):
+        yield
+
+
+def _reached(address: str) -> str:
+    """The host of `address`, if it answers. Ray itself would go on trying for minutes."""
+    host, _, port = str(address).rpartition(":")
+    host = host.strip("[]")
+    if not host or "/" in host or not port.isdecimal() or int(port) >= 2**16:
+        raise InputError(f"address: give the head's host:port, or auto, not {address!r}")
+    try:
+        socket.create_connection((host, int(port)), _SECONDS_TO_ANSWER).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"address: no Ray answers at {address} ({error}). Start one there with "
+            "`ray start --head`, or leave the address out to use this machine."
+        ) from None
+    return host
+
+
+def _init(options: dict[str, Any]) -> None:
+    """Ray takes over SIGTERM, on which the caller may want to save its work first."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
+    except ConnectionError as error:
+        raise InputError(f"address: {error}") from None
+    finally:
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
