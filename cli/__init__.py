@@ -10,6 +10,8 @@ from typer import Exit, Option, Typer
 from ..envs._errors import InputError
 from ._common import say, tell
 from ._evaluate import evaluate, league, list_bots
+from ._play import play
+from ._report import report
 from ._solve import solve
 from ._train import train
 
@@ -27,6 +29,8 @@ _app.command("eval")(evaluate)
 _app.command("league")(league)
 _app.command("bots")(list_bots)
 _app.command("solve")(solve)
+_app.command("play")(play)
+_app.command("report")(report)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,6 +1,6 @@
 """Judging two-player Ciao Ciao, turn by turn."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bots._bot import Bot
-from ..bots._heuristic import CiaoCiaoHeuristic
 from ..envs._game import AnyGame
 from ..envs._table import DICE_DUE, RUNNING, STATUS, TO_ACT
 from ..envs.ciao_ciao._rules import ACCEPT, CHALLENGE, CLAIM, CLAIMS, CROSS, DIE, NO_CLAIM
@@ -17,6 +16,7 @@ from ..solvers._graph import Values
 from ..solvers._index import ABSENT
 from ..solvers._solve import solver_for
 from ..solvers._turn import CHANCE, KINDS_OF_FACE, Strategy
+from ._habits import model_players
 from ._judge import Appraisal, Judge
 from ._replay import Replay
 
@@ -77,6 +77,9 @@ class CiaoCiaoJudge(Judge):
         return Appraisal(worth, options)
 
     def luck(self, games: Sequence[Replay]) -> Values:
+        return self.luck_by(model_players(self._solver, self._theirs), games)
+
+    def luck_by(self, models: Iterable[Strategy], games: Sequence[Replay]) -> Values:
         turns = self._turns(games)
         own = turns.where(turns.role == ANNOUNCING)
         theirs = turns.where((turns.role == ANSWERING) & (turns.claim != _NONE))
@@ -85,25 +88,12 @@ class CiaoCiaoJudge(Judge):
         is_that_bot = self.knows_bot and gaps.sum() <= _SAME_BOT * len(gaps)
         of_their_turns = self._luck_as_seen if is_that_bot else self._luck_as_drawn
         columns = []
-        for model in self._models():
+        for model in models:
             values = self._solver.match(model, self._theirs)
             lucks = self._luck_announcing(own, model, values), of_their_turns(theirs, model, values)
             games_of = np.concatenate([own.game, theirs.game])
             columns.append(np.bincount(games_of, np.concatenate(lucks), len(games)))
         return np.column_stack(columns)
-
-    def _models(self) -> Iterator[Strategy]:
-        """Players from perfect to careless, whose values are mixed to suit the real ones."""
-        solver = self._solver
-        yield solver.best_response(self._theirs)[0]
-        yield solver.tabulate(CiaoCiaoHeuristic(solver.game, "heuristic"))
-        yield solver.equilibrium[0]
-        for honesty, doubt in ((1.0, 0.0), (1.0, 0.5), (0.5, 0.25), (0.0, 0.5)):
-            plain = Strategy.blank(len(self._graph), 2)
-            plain.announce[:] = honesty * _TRUE + (1 - honesty) / CLAIMS
-            plain.announce[:, CROSS] = 1 / CLAIMS
-            plain.challenge[:, 1] = doubt
-            yield plain
 
     def _luck_announcing(self, turns: _Turns, model: Strategy, values: Values) -> Values:
         """The player's own roll, and the bot's answer."""

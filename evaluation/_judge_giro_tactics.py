@@ -58,10 +58,10 @@ class GiroTacticsJudge(Judge):
 
     @cached_property
     def _models(self) -> list[tuple[Values, Values]]:
-        """Riders from strong to careless, each with its values."""
+        """An ordinary rider, a careless one and a strong one, each with its values."""
         solver = self._solver
         bots = GiroTacticsHeuristic(solver.game, "heuristic"), RandomBot(solver.game, "random")
-        strategies = [self._strong, *map(solver.tabulate, bots)]
+        strategies = [*map(solver.tabulate, bots), self._strong]
         return [(strategy, solver.match(strategy, self._theirs)) for strategy in strategies]
 
     def appraise(self, game: Replay) -> Appraisal:

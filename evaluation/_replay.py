@@ -28,7 +28,7 @@ def replay(record: GameRecord) -> Replay:
     roll()
     for number, move in enumerate(record.moves, 1):
         if play.dice_due or move.seat != play.to_act:
-            raise InputError(f"a game's record is damaged: move {number} comes out of turn")
+            raise InputError(f"move {number} comes out of turn")
         play.apply(move.action)
         roll()
     return Replay(record, np.array(tables), play)

@@ -52,7 +52,7 @@ class Bold(Scripted):
 
 
 class Casual(Scripted):
-    """Lies and challenges on a whim, less so with a pawn far along, and can miss a winning claim."""
+    """Lies and challenges on a whim, less with a pawn far along, and can miss a winning claim."""
 
     def announce(self, die, progress):
         honest = np.where(die == ciao.CROSS, 0, 0.8 + 0.2 * progress)
