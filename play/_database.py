@@ -142,11 +142,9 @@ def _prepare(connection: sqlite3.Connection, path: StrPath, write: bool, is_new:
                 "A file from a newer release needs that release."
             )
     if write:
-        # With a write-ahead log, a report that is being read holds up no move.
-        for setting in (
-            "journal_mode=WAL",
-            "synchronous=FULL",
-            "foreign_keys=1",
-            "secure_delete=1",
-        ):
-            connection.execute(f"PRAGMA {setting}")
+        # With a write-ahead log, a report that is being read holds up no move, and a commit
+        # outlives the process without waiting for the disk.
+        connection.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
+        )

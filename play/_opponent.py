@@ -1,6 +1,7 @@
 """A bot as people meet it, with what it takes to make it again from a database."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Self
 from ..bots._bot import Bot
 from ..bots._checkpoint import Checkpoint
 from ..bots._loading import NAMES, bot_for, checkpoint_path
+from ..envs._errors import InputError
 from ..envs._game import AnyGame
 from ..envs._settings import plain_name
 
@@ -62,6 +64,23 @@ class Opponent:
         return None if self.checkpoint is None else hashlib.sha256(self.checkpoint).hexdigest()
 
     @property
+    def label(self) -> str:
+        """The name without the folders above it, which are no business of a visitor's."""
+        if self.kind != "checkpoint":
+            return self.name
+        path = Path(self.name)
+        return (path.name == "bot.safetensors" and path.parent.name) or path.stem or "checkpoint"
+
+    @property
     def identity(self) -> str:
         """The name and, for a checkpoint, the start of its file's SHA-256."""
         return f"{self.name}@{self.sha256[:12]}" if self.sha256 else self.name
+
+
+def load_opponents(sources: Iterable[str], game: AnyGame, folder: Path = Path()) -> list[Opponent]:
+    opponents: dict[str, Opponent] = {}
+    for source in sources:
+        opponent = Opponent.load(source, game, folder)
+        if opponents.setdefault(opponent.name, opponent) is not opponent:
+            raise InputError(f"the bot {opponent.name} is given twice")
+    return list(opponents.values())

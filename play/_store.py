@@ -107,7 +107,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Generator[None]:
-        """All of the block is on the disk when it ends, or none of it is."""
+        """All of the block is committed when it ends, or none of it is."""
         with explained(self.path), self._connection:
             self._run("BEGIN IMMEDIATE")
             yield

@@ -1,0 +1,59 @@
+"""Taking a port, and running the web application on it."""
+
+import errno
+import os
+import socket
+
+import uvicorn
+
+from ..envs._errors import InputError, whole_number
+from ._host import Host
+from ._limits import MAX_HEAD_BYTES
+from ._routes import make_app
+
+
+def listen(address: str, port: int) -> socket.socket:
+    """Take the port first, so that a refusal comes before any file is made."""
+    whole_number("--port", port, 0, 65_535)
+    try:
+        places = socket.getaddrinfo(address, port, type=socket.SOCK_STREAM)
+    except (socket.gaierror, UnicodeError):
+        raise InputError(f"--host {address!r} is not a name or an address that is known") from None
+    # asyncio turns off the delay of small packets only on a socket that names its protocol.
+    family, kind, protocol, _, place = min(places, key=lambda p: p[0] != socket.AF_INET)
+    listener = socket.socket(family, kind, protocol)
+    try:
+        if os.name == "posix":  # For a quick restart. On Windows it would share a port in use.
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(place)
+        listener.listen(1024)
+    except OSError as error:
+        listener.close()
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(
+                f"port {port} is in use. Stop what is using it, or choose another with --port."
+            ) from None
+        raise InputError(f"cannot listen on {address}, port {port}: {error.strerror}") from None
+    return listener
+
+
+def link_to(listener: socket.socket) -> str:
+    address, port = listener.getsockname()[:2]
+    if address in ("0.0.0.0", "::"):
+        address = socket.gethostname()
+    return f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
+
+
+def server_for(host: Host) -> uvicorn.Server:
+    """A server to `run` on a listener. It logs no request: links hold recruiting ids."""
+    config = uvicorn.Config(
+        make_app(host),
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        lifespan="off",
+        ws="none",
+        h11_max_incomplete_event_size=2 * MAX_HEAD_BYTES,
+        timeout_graceful_shutdown=5,
+    )
+    return uvicorn.Server(config)

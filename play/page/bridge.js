@@ -1,0 +1,195 @@
+// The table of Ciao, Ciao: the bridge, the podium and the shaker.
+
+import { put, range, svg } from "./dom.js";
+import { place, translate } from "./motion.js";
+import { art, die, face, label, pawn } from "./pieces.js";
+
+const [LEFT, RIGHT, BACK, FRONT, RIVER] = [94, 574, 218, 336, 410];
+const [PODIUM_LEFT, PODIUM_WIDTH, PODIUM_FOOT] = [276, 352, 194];
+const SHAKER = [74, 148];
+const LIFTED = `${translate([58, 86])} rotate(-24deg) scale(0.85)`;
+
+const sag = (x) => 16 * Math.sin((Math.PI * Math.max(x - LEFT, 0)) / (RIGHT - LEFT));
+
+export class Bridge {
+  constructor({ planks, podium_spaces: spaces }, names) {
+    Object.assign(this, { planks, spaces, names });
+    this.pitch = (RIGHT - LEFT) / planks;
+    this.stepWidth = PODIUM_WIDTH / Math.max(spaces, 5);
+    this.pawns = names.map((name) => svg("g", { "data-piece": name }, svg("g", {}, pawn(name))));
+    this.trails = names.map(() => svg("path", { class: "trail" }));
+    this.arrived = svg("g");
+    this.die = svg("g", { transform: "translate(74 126) scale(1.3)" });
+    this.cup = svg("g", {}, svg("g", {}, art("shaker")));
+    this.bubbles = [16, 68].map((y) => svg("g", { transform: `translate(132 ${y})` }));
+    this.element = svg(
+      "svg",
+      { class: "board bridge", viewBox: "0 0 640 430", role: "img" },
+      art("scenery"),
+      range(spaces).map((space) => this.drawStep(space)),
+      this.drawBridge(),
+      [this.trails, this.arrived, this.pawns, this.die, this.cup, this.bubbles],
+    );
+  }
+
+  drawBridge() {
+    const rope = (y) => `M${LEFT - 4} ${y}Q${(LEFT + RIGHT) / 2} ${y + 34} ${RIGHT + 4} ${y}`;
+    const posts = [LEFT - 4, RIGHT + 4].flatMap((x) => [`M${x} ${BACK + 8}v-26`, `M${x} ${FRONT + 4}v-20`]);
+    const numberEvery = Math.ceil(this.planks / 16);
+    const planks = range(this.planks).map((index) => {
+      const [x, width] = [LEFT + this.pitch * (index + 0.5), this.pitch * 0.88];
+      const tilt = (((index * 7) % 5) - 2) * Math.min(0.6, this.pitch / 100, 60 / this.pitch);
+      return svg(
+        "g",
+        { transform: `translate(${x} ${BACK + sag(x)}) rotate(${tilt})` },
+        svg("rect", { class: "plank", x: -width / 2, width, height: FRONT - BACK, rx: 5 }),
+        svg("path", { class: "grain", d: `M${-width / 5} 16v34M${width / 6} 38v42` }),
+        (index + 1) % numberEvery === 0 && label(index + 1, 0, FRONT - BACK - 8),
+      );
+    });
+    return [
+      svg("path", { class: "rope", d: rope(BACK + 12) + rope(FRONT - 12) }),
+      planks,
+      svg("path", { class: "post", d: posts.join("") }),
+      label("start", 42, FRONT - 2),
+    ];
+  }
+
+  drawStep(space) {
+    const [[x, y], width] = [this.step(space), this.stepWidth];
+    return [
+      svg("rect", { class: "step", x: x - width / 2, y, width, height: PODIUM_FOOT - y, rx: 3 }),
+      label(space + 1, x, y + 21, { "font-size": Math.min(20, width * 0.7) }),
+    ];
+  }
+
+  step(space) {
+    const x = PODIUM_LEFT + PODIUM_WIDTH - this.stepWidth * (this.spaces - space - 0.5);
+    return [x, PODIUM_FOOT - 28 - (56 * space) / this.spaces];
+  }
+
+  /** Where a seat's pawn stands. Each has a lane, and they are staggered to keep faces in sight. */
+  spot(seat, plank) {
+    const lanes = this.names.length;
+    const middle = plank ? LEFT + this.pitch * (plank - 0.5) : 44;
+    const x = middle + (lanes > 2) * (seat % 2 ? 1 : -1) * (plank ? 13 : 18);
+    return [x, BACK + 26 + sag(x) + (64 * seat) / (lanes - 1)];
+  }
+
+  /** Set the table, with no trace of how it came about. */
+  show(standing) {
+    for (const trail of this.trails) trail.removeAttribute("d");
+    this.settle(standing);
+    this.cover();
+  }
+
+  settle(standing) {
+    this.standing = standing;
+    this.pawns.forEach((piece, seat) => {
+      place(piece, this.spot(seat, standing.positions[seat]));
+      piece.dataset.at = standing.positions[seat];
+      piece.style.display = standing.pawns[seat] ? "" : "none";
+    });
+    const scale = Math.min(1, this.stepWidth / 40);
+    this.onPodium = standing.podium.map((owner, space) => {
+      const piece = svg("g", {}, svg("g", { transform: `scale(${scale})` },
+        owner === null ? label("×", 0, -4) : pawn(this.names[owner])));
+      place(piece, this.step(space));
+      return piece;
+    });
+    put(this.arrived, this.onPodium);
+    const where = this.names.map((name, seat) =>
+      standing.pawns[seat] ? `${name} on plank ${standing.positions[seat]}` : `${name} out of pawns`);
+    this.element.setAttribute("aria-label", `A bridge of ${this.planks} planks: ${where.join(", ")}.`);
+  }
+
+  cover() {
+    for (const part of [this.die, ...this.bubbles]) put(part);
+    place(this.cup, SHAKER);
+  }
+
+  lift(value, motion) {
+    put(this.die, die(value));
+    this.cup.style.transform = LIFTED;
+    return motion.animate(this.cup, { transform: [translate(SHAKER), LIFTED] }, 320);
+  }
+
+  say(line, seat, words, motion, mood = "") {
+    const speaker = seat === null ? 0 : 40;
+    const bubble = svg(
+      "g",
+      { class: `bubble ${mood}` },
+      svg("rect", { width: speaker + 26 + words.length * 12.4, height: 44, rx: 22 }),
+      seat !== null && face(this.names[seat], 27, 23, 0.82),
+      label(words, speaker + 14, 29),
+    );
+    put(this.bubbles[line], bubble);
+    return motion.pop(bubble);
+  }
+
+  /** Show the player the die that they are to announce on. */
+  async deal([value], motion) {
+    if (value === undefined) return;
+    this.cover();
+    await motion.shake(this.cup.firstChild);
+    await this.lift(value, motion);
+    this.say(0, null, "Only you see this", motion, "quiet");
+  }
+
+  async play(event, motion) {
+    const { seat, claim } = event;
+    if (event.action === "announce") {
+      this.cover();
+      if (this.names[seat] !== "You") await motion.shake(this.cup.firstChild);
+      await this.say(0, seat, `It's a ${claim}!`, motion);
+    } else if (event.action === "accept") {
+      await this.say(1, seat, "I believe you.", motion);
+    } else {
+      await this.say(1, seat, "Show me!", motion);
+      await motion.wait(450);
+      await this.lift(event.die, motion);
+      await this.say(1, null, event.die === claim ? "It was true!" : "A bluff!", motion, "loud");
+    }
+    await motion.wait(420);
+  }
+
+  /** What the words of an event lead to. */
+  async resolve(event, motion) {
+    if (event.lost_pawn !== null) await this.throwOff(event.lost_pawn, motion);
+    if (event.advanced !== null) await this.advance(event, motion);
+    this.settle(event);
+    if (event.lost_pawn !== null || event.advanced !== null) await motion.wait(450);
+  }
+
+  async throwOff(seat, motion) {
+    const { pawns, positions, podium } = this.standing;
+    const space = podium.indexOf(seat);
+    const piece = pawns[seat] ? this.pawns[seat] : this.onPodium[space];
+    const [x, y] = pawns[seat] ? this.spot(seat, positions[seat]) : this.step(space);
+    const splash = [Math.min(Math.max(x + 30, LEFT + 50), RIGHT - 60), RIVER];
+    const frames = [
+      { transform: `${translate([x, y])} rotate(0deg)` },
+      { transform: `${translate([(x + splash[0]) / 2, y - 50])} rotate(60deg)`, easing: "ease-in" },
+      { transform: `${translate(splash)} rotate(400deg) scale(0.6)` },
+    ];
+    await motion.animate(piece, frames, 750, "linear");
+    piece.style.display = "none";
+    this.trails[seat].removeAttribute("d");
+    const farewell = label("Ciao, ciao!", ...splash, { class: "farewell" });
+    this.element.append(farewell);
+    await motion.animate(farewell, { translate: ["0 10px", "0 -12px"], opacity: [1, 1, 0] }, 750);
+    farewell.remove();
+  }
+
+  async advance({ advanced: seat, claim, arrived, podium }, motion) {
+    const from = this.standing.positions[seat];
+    const planks = range(claim + 1).map((step) => from + step).filter((at) => at <= this.planks);
+    const stops = planks.map((plank) => this.spot(seat, plank));
+    this.trails[seat].removeAttribute("d");
+    for (const [index, stop] of stops.slice(1).entries()) {
+      await motion.hop(this.pawns[seat], stops[index], stop, 20, 220);
+    }
+    if (arrived) await motion.hop(this.pawns[seat], stops.at(-1), this.step(podium.length - 1), 70, 600);
+    else this.trails[seat].setAttribute("d", `M${stops.join("L")}`);
+  }
+}

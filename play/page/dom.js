@@ -1,0 +1,47 @@
+// Building elements. Strings become text nodes, so nothing that people type can become markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (isGiven(value)) element.setAttribute(name, value === true ? "" : value);
+  }
+  return put(element, children);
+}
+
+const isGiven = (value) => value !== false && value !== null && value !== undefined;
+
+export const html = (tag, attributes = {}, ...children) =>
+  fill(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+/** Replace an element's children. Lists are flattened, and false and null are left out. */
+export function put(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(isGiven));
+  return element;
+}
+
+export const button = (label, onclick, attributes = {}) =>
+  html("button", { type: "button", onclick, ...attributes }, label);
+
+export const heading = (text) => html("h1", { tabindex: -1 }, text);
+
+export const range = (length) => Array.from({ length }, (_, index) => index);
+
+export const count = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;
+
+export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+
+export function notify(message) {
+  document.getElementById("notice").textContent = message;
+}
+
+/** Listen for plain keys that are not meant for a text field or the rules. */
+export function onKey(listener, signal) {
+  const listen = (event) => {
+    const taken = event.target.matches("input[type=text]") || document.querySelector("dialog[open]");
+    if (!taken && !event.ctrlKey && !event.metaKey && !event.altKey) listener(event);
+  };
+  document.addEventListener("keydown", listen, { signal });
+}
