@@ -1,9 +1,11 @@
 """The odds of Giro as printed: exact for two riders, and by simulation for more."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
+from scipy.special import betaincinv
 
 from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
@@ -13,7 +15,9 @@ from ._index import ABSENT
 from ._throws import THROW_CHANCE, following
 
 MAX_POSITIONS = 100_000  # Mirror images counted once.
+MAX_THROWS = 20_000
 _NEGLIGIBLE = 1e-17
+_TABLES = 2048
 
 
 class Odds(NamedTuple):
@@ -48,7 +52,8 @@ def exact_odds(game: Giro, graph: Graph) -> Odds:
     )
     open_races, visits = np.zeros(2 * len(graph)), np.zeros(2 * len(graph))
     open_races[0] = 1
-    for _ in range(game.settings.max_turns):
+    for throws in range(game.settings.max_turns):
+        _check_length(throws)
         visits += open_races
         open_races = one_throw @ open_races
         if open_races.sum() < _NEGLIGIBLE:
@@ -59,18 +64,39 @@ def exact_odds(game: Giro, graph: Graph) -> Odds:
     return Odds(wins @ visits, (draws @ visits).sum(), open_races.sum(), visits.sum())
 
 
-def simulated_odds(game: Giro, races: int, seed: int) -> tuple[Odds, Odds]:
-    """The odds from one race at each of many tables, and their 95% margins."""
-    batch = BatchEnv(game, races, seed, copy=False)
+def simulated_odds(game: Giro, races: int, seed: int) -> tuple[Odds, list[Values]]:
+    """The odds from one race at each of many tables, and the 95% interval of each."""
+    rng = np.random.default_rng(seed)
+    sizes = [min(_TABLES, races - first) for first in range(0, races, _TABLES)]
+    parts = [_one_race_each(BatchEnv(game, n, int(rng.integers(2**63)), copy=False)) for n in sizes]
+    winners, throws = (np.concatenate(part) for part in zip(*parts, strict=True))
+    count = winners.sum(axis=1)
+    events = (winners & (count == 1)[:, None], count > 1, count == 0)
+    intervals = [_chance_interval(event.sum(axis=0), races) for event in events]
+    intervals.append(throws.mean() + np.array([-1.96, 1.96]) * throws.std(ddof=1) / races**0.5)
+    return Odds(*(sample.mean(axis=0) for sample in (*events, throws))), intervals
+
+
+def _one_race_each(batch: BatchEnv) -> tuple[NDArray[np.bool_], Values]:
     batch.reset()
-    racing, throw = np.ones(races, np.bool_), np.zeros(races, np.int64)
-    winners, throws = np.zeros((races, game.num_players), np.bool_), np.zeros(races)
+    racing, throw = np.ones(batch.num_envs, np.bool_), np.zeros(batch.num_envs, np.int64)
+    winners, throws = np.zeros((len(racing), batch.num_players), np.bool_), np.zeros(len(racing))
     while racing.any():
+        _check_length(throws.max())
         step = batch.step(throw, where=racing)
         throws += racing
         winners |= step.winners
         racing &= ~(step.terminated | step.truncated)
-    count = winners.sum(axis=1)
-    samples = (winners & (count == 1)[:, None], count > 1, count == 0, throws)
-    means = Odds(*(sample.mean(axis=0) for sample in samples))
-    return means, Odds(*(1.96 * sample.std(axis=0, ddof=1) / races**0.5 for sample in samples))
+    return winners, throws
+
+
+def _chance_interval(hits: NDArray[Any], races: int) -> Values:
+    """Clopper and Pearson's, which leaves room for what no race happened to show."""
+    low = np.where(hits > 0, betaincinv(hits, races - hits + 1, 0.025), 0)
+    high = np.where(hits < races, betaincinv(hits + 1, races - hits, 0.975), 1)
+    return np.stack([low, high], axis=-1)
+
+
+def _check_length(throws: float) -> None:
+    if throws >= MAX_THROWS:
+        raise OutOfReach(f"races on this board can outlast {MAX_THROWS:,} throws: lower max_turns")

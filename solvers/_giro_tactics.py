@@ -34,6 +34,7 @@ def _sweep(links: _Links, old: Values, new: Values, role: int, strategy: Values)
     """Look one throw further in one role, where the mover follows `strategy` or else does best."""
     nexts, passes, payoff = links
     worth = np.empty((len(THROWS), SIDES, SIDES))  # [throw played, kept, other pocket]
+    total = np.empty(SIDES)
     for i in range(len(nexts)):
         for played in range(len(THROWS)):
             after = nexts[i, played]
@@ -47,20 +48,23 @@ def _sweep(links: _Links, old: Values, new: Values, role: int, strategy: Values)
                         value = old[after, role, kept, other]
                     worth[played, kept, other] = value
         for pocket in range(SIDES):
+            total[:] = 0
+            for rolled in range(len(THROWS)):
+                played, kept = PLAYED[pocket, rolled], KEPT[pocket, rolled]
+                low = worth[played[0], kept[0] - 1]
+                middle = worth[played[1], kept[1] - 1]
+                high = worth[played[2], kept[2] - 1]
+                chance = THROW_CHANCE[rolled]
+                if len(strategy):
+                    keeps = strategy[i, pocket, rolled]
+                    a, b, c = chance * keeps[0], chance * keeps[1], chance * keeps[2]
+                    for other in range(SIDES):
+                        total[other] += a * low[other] + b * middle[other] + c * high[other]
+                else:
+                    for other in range(SIDES):
+                        total[other] += chance * max(low[other], middle[other], high[other])
             for other in range(SIDES):
-                total = 0.0
-                for rolled in range(len(THROWS)):
-                    played, kept = PLAYED[pocket, rolled], KEPT[pocket, rolled]
-                    low = worth[played[0], kept[0] - 1, other]
-                    middle = worth[played[1], kept[1] - 1, other]
-                    high = worth[played[2], kept[2] - 1, other]
-                    if len(strategy):
-                        chances = strategy[i, pocket, rolled]
-                        value = chances[0] * low + chances[1] * middle + chances[2] * high
-                    else:
-                        value = max(low, middle, high)
-                    total += THROW_CHANCE[rolled] * value
-                new[i, role, pocket, other] = total
+                new[i, role, pocket, other] = total[other]
 
 
 class GiroTacticsSolver:

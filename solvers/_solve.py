@@ -37,8 +37,7 @@ def _race_answers(game: Giro) -> dict[str, Any]:
     if game.num_players == 2:
         graph = race_graph(game)
         return _plain(exact_odds(game, graph)) | {"states": graph.count_with_seats()}
-    odds, margins = simulated_odds(game, SIMULATED_RACES, seed=0)
-    intervals = [np.stack([o - m, o + m], axis=-1) for o, m in zip(odds, margins, strict=True)]
+    odds, intervals = simulated_odds(game, SIMULATED_RACES, seed=0)
     return _plain(odds) | {"exact": False, "races": SIMULATED_RACES, "intervals": _plain(intervals)}
 
 
