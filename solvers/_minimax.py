@@ -21,6 +21,7 @@ SLIPPING_CHALLENGE = np.array([[0.0] * CLAIMS, [0.4] * CLAIMS])
 
 _CHOICES = KINDS_OF_FACE * CLAIMS
 _TIE = 1e-13
+_MANNERS = 1e-8  # Where nothing is at stake, tell the truth, and on a cross hurry to the end.
 
 
 @routine
@@ -52,7 +53,9 @@ def announce_safely(safe: Values, hopeful: Values, announce: Values) -> None:
             tableau[challenged + claim, choice] = -chance * _if_challenged(safe, face, claim)
             tableau[one_claim + face, choice] = tableau[one_claim + face, -1] = 1
             hope = doubt * _if_challenged(hopeful, face, claim)
-            tableau[-1, choice] = -chance * (hope + (1 - doubt) * hopeful[claim, ACCEPTED])
+            hope += (1 - doubt) * hopeful[claim, ACCEPTED]
+            manners = CLAIMS if face == claim + 1 else claim
+            tableau[-1, choice] = -chance * (hope + _MANNERS * manners)
     solution = maximise(tableau)
     for face in range(KINDS_OF_FACE):
         choices = solution[face * CLAIMS : (face + 1) * CLAIMS]
