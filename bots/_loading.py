@@ -3,7 +3,7 @@
 import importlib
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,19 @@ def game_of(
         return configure(game or DEFAULT_GAME, num_players, rules, settings)
     base = own.plain_settings() if rules is None else read_settings(rules)
     return configure(own.full_name, num_players, rules, merged(base, settings or {}))
+
+
+def bots_for_one_game(
+    sources: Sequence[BotSource],
+    game: str | None,
+    num_players: int | None,
+    rules: StrPath | None,
+    settings: Mapping[str, Any],
+) -> list[Bot]:
+    """Bots that are to meet. What is not said is taken from the first that knows its game."""
+    knowing = (source for source in sources if isinstance(source, Bot) or checkpoint_path(source))
+    table = game_of(next(knowing, "random"), game, num_players, rules, settings)
+    return [bot_for(source, table) for source in sources]
 
 
 def bot_for(source: BotSource, game: AnyGame) -> Bot:

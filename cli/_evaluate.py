@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..envs._files import write_whole
 from ..envs._settings import parse_overrides
 from ._common import (
     AsJson,
@@ -19,9 +18,9 @@ from ._common import (
     print_table,
     progress,
     say,
-    tell,
     with_interval,
 )
+from ._plot import check_plot, write_plot
 
 _BOT = "random, heuristic, ppo, best, nash, a checkpoint, or module:function."
 _NO_CHOICE = "This game has no choices: every bot plays it alike, and any difference is luck."
@@ -46,12 +45,13 @@ def evaluate(
 
     Example: ciaogiro eval best --game giro_tactics --players 3 --against random
     """
-    from ..bots._loading import bot_for, game_of
+    from ..bots._loading import bots_for_one_game
     from ..evaluation._exploitability import exact_measures
     from ..evaluation._match import play_match
 
-    table = game_of(bot, game, players, rules, parse_overrides(set_ or []))
-    player, rival = bot_for(bot, table), bot_for(against, table)
+    settings = parse_overrides(set_ or [])
+    player, rival = bots_for_one_game([bot, against], game, players, rules, settings)
+    table = player._game
     result: dict[str, Any] = {"bot": bot, "against": against, "game": table.full_name}
     result |= {"players": table.num_players, "exploitability": None, "attack": None}
     if attack:
@@ -108,13 +108,14 @@ def league(
 
     Example: ciaogiro league random heuristic ppo best nash --plot league.png
     """
-    from ..bots._loading import bot_for, checkpoint_path, game_of
+    from ..bots._loading import bots_for_one_game
     from ..evaluation._league import heat_map, play_league
 
-    knows_its_game = next((bot for bot in bots if checkpoint_path(bot)), bots[0])
-    table = game_of(knows_its_game, game, players, rules, parse_overrides(set_ or []))
+    check_plot(plot)
+    entrants = bots_for_one_game(bots, game, players, rules, parse_overrides(set_ or []))
+    table = entrants[0]._game
     with progress("playing") as advance:
-        result = play_league([bot_for(bot, table) for bot in bots], games, seed, advance)
+        result = play_league(entrants, games, seed, advance)
     if as_json:
         print_json({"game": table.full_name, "players": table.num_players, **asdict(result)})
     else:
@@ -136,8 +137,7 @@ def league(
         if not table.has_choices:
             say(_NO_CHOICE)
     if plot:
-        write_whole(plot, heat_map(result))
-        tell(f"Wrote {plot}")
+        write_plot(plot, heat_map(result))
 
 
 def list_bots(as_json: AsJson = False) -> None:

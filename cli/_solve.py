@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..envs._files import write_whole
 from ..envs._registry import configure
 from ..envs._settings import parse_overrides
-from ._common import AsJson, Rules, Set, print_json, progress, say, tell
+from ._common import AsJson, Rules, Set, print_json, progress, say
+from ._plot import check_plot, write_plot
 
 
 def solve(
@@ -25,16 +25,14 @@ def solve(
 
     Example: ciaogiro solve ciao_ciao --set planks=6 --plot perfect.png
     """
+    from ..evaluation._perfect_play import describe, draw
     from ..solvers._solve import answers
 
+    check_plot(plot)
     table = configure(game, players, rules, parse_overrides(set_ or []))
-    with progress("solving"):
-        result = answers(table)
-        if plot:
-            from ..evaluation._perfect_play import describe, draw
-
-            result["perfect_play"] = describe(table)
-            write_whole(plot, draw(table, result["perfect_play"]))
+    with progress("solving") as advance:
+        drawn = {"perfect_play": describe(table, advance)} if plot else {}
+        result = answers(table) | drawn
     if as_json:
         print_json(result)
     elif "value" in result:
@@ -47,7 +45,7 @@ def solve(
         for line in _odds(result):
             say(line)
     if plot:
-        tell(f"Wrote {plot}")
+        write_plot(plot, draw(table, result["perfect_play"]))
 
 
 def _odds(result: dict[str, Any]) -> list[str]:

@@ -1,18 +1,18 @@
 """Measuring bots: matches, leagues and exploitability.
 
 A bot here is anything that `load_bot` takes, and `game`, `num_players`, `rules` and `settings`
-are as they are there.
+are as they are there. Where several bots meet, the first that knows its game decides what is not
+said.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
 from ..bots import Bot, load_bot
-from ..bots._loading import BotSource, bot_for
+from ..bots._loading import BotSource, bots_for_one_game
 from ..envs._errors import InputError
 from ..envs._files import StrPath
-from ..solvers._solve import solver_for
-from ._exploitability import exact_response
+from ._exploitability import exact_exploitability, exact_response
 from ._league import League, play_league
 from ._match import MatchResult, play_match
 
@@ -31,8 +31,8 @@ def match(
     **settings: Any,
 ) -> MatchResult:
     """Let `bot` take each seat in turn against copies of `against`."""
-    player = load_bot(bot, game, num_players, rules, **settings)
-    return play_match(player, bot_for(against, player._game), games, seed)
+    player, rival = bots_for_one_game([bot, against], game, num_players, rules, settings)
+    return play_match(player, rival, games, seed)
 
 
 def league(
@@ -46,26 +46,34 @@ def league(
     **settings: Any,
 ) -> League:
     """Play a match of `games` games between every two bots, and rate them."""
-    if isinstance(bots, str) or not bots:
+    if isinstance(bots, str) or not isinstance(bots, Sequence):
         raise InputError("a league needs a list of two bots or more")
-    first = load_bot(bots[0], game, num_players, rules, **settings)
-    return play_league([first, *(bot_for(bot, first._game) for bot in bots[1:])], games, seed)
+    return play_league(bots_for_one_game(bots, game, num_players, rules, settings), games, seed)
 
 
 def exploitability(
-    bot: BotSource, *, game: str | None = None, rules: StrPath | None = None, **settings: Any
+    bot: BotSource,
+    *,
+    game: str | None = None,
+    num_players: int | None = None,
+    rules: StrPath | None = None,
+    **settings: Any,
 ) -> float:
     """What a perfect opponent who knows the bot's strategy wins a game, over both seats.
 
     It is exact in two-player Ciao Ciao. In two-player `giro_tactics` it is an upper bound, as
     the opponent also sees the bot's pocket. Other games raise `OutOfReach`.
     """
-    player = load_bot(bot, game, rules=rules, **settings)
-    return solver_for(player._game).exploitability(player)
+    return exact_exploitability(load_bot(bot, game, num_players, rules, **settings))
 
 
 def best_response(
-    bot: BotSource, *, game: str | None = None, rules: StrPath | None = None, **settings: Any
+    bot: BotSource,
+    *,
+    game: str | None = None,
+    num_players: int | None = None,
+    rules: StrPath | None = None,
+    **settings: Any,
 ) -> Bot:
     """That perfect opponent, as a bot. Two-player Ciao Ciao only."""
-    return exact_response(load_bot(bot, game, rules=rules, **settings))
+    return exact_response(load_bot(bot, game, num_players, rules, **settings))

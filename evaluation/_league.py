@@ -1,6 +1,5 @@
 """Every bot against every other, and ratings that summarise the table."""
 
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,9 +9,12 @@ import numpy as np
 from scipy.special import expit
 
 from ..bots._bot import Bot
-from ..envs._errors import InputError, whole_number
+from ..envs._errors import printable, whole_number
+from ._figures import new_figure, to_png
 from ._match import MatchResult, Progress, play_match
 
+MAX_BOTS = 64
+_LONGEST_LABEL = 24
 _ELO = 400 / math.log(10)
 
 
@@ -35,8 +37,7 @@ class League:
 def play_league(
     bots: Sequence[Bot], games: int, seed: int | None, progress: Progress | None = None
 ) -> League:
-    if len(bots) < 2:
-        raise InputError("a league needs two bots or more")
+    whole_number("the number of bots in a league", len(bots), 2, MAX_BOTS)
     players = bots[0]._game.num_players
     rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
     pairs = [(a, b) for a, b in permutations(range(len(bots)), 2) if players > 2 or a < b]
@@ -92,11 +93,9 @@ def _rate(
 
 def heat_map(league: League) -> bytes:
     """The cross-table as a PNG."""
-    from matplotlib.figure import Figure
-
     means = np.array([[r.mean_reward if r else np.nan for r in row] for row in league.table])
     count, reach = len(means), max(np.nanmax(np.abs(means)), 0.01)
-    figure = Figure(figsize=(3 + count, 1.6 + 0.8 * count), layout="constrained")
+    figure = new_figure(3.5 + count, 1.8 + 0.7 * count)
     axes = figure.subplots()
     image = axes.imshow(means, cmap="RdBu", vmin=-reach, vmax=reach, aspect="auto")
     for a, row in enumerate(league.table):
@@ -105,11 +104,16 @@ def heat_map(league: League) -> bytes:
                 text = f"{result.mean_reward:+.3f}\n±{result.interval[1] - result.mean_reward:.3f}"
                 colour = "white" if abs(result.mean_reward) > 0.6 * reach else "black"
                 axes.text(b, a, text, ha="center", va="center", color=colour)
-    rated = [f"{name} ({r:+.0f})" for name, r in zip(league.bots, league.ratings, strict=True)]
+    names = [_label(name) for name in league.bots]
+    rated = [f"{name} ({r:+.0f})" for name, r in zip(names, league.ratings, strict=True)]
     axes.set_yticks(range(count), rated, parse_math=False)
-    axes.set_xticks(range(count), league.bots, rotation=20, ha="right", parse_math=False)
+    axes.set_xticks(range(count), names, rotation=20, ha="right", parse_math=False)
     axes.set(xlabel="against", ylabel="bot (rating)")
     figure.colorbar(image, label="mean reward, with 95% margin")
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=110)
-    return png.getvalue()
+    return to_png(figure)
+
+
+def _label(name: str) -> str:
+    """A long path would squeeze the map out of the picture."""
+    name = printable(name).removesuffix(".safetensors").removesuffix("/bot")
+    return name if len(name) <= _LONGEST_LABEL else "…" + name[1 - _LONGEST_LABEL :]
