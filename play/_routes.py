@@ -1,11 +1,11 @@
 """The web application: the page, and the JSON routes that it plays through."""
 
-import asyncio
 import hashlib
 import logging
 import mimetypes
 import re
 import time
+from asyncio import sleep, wrap_future
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
@@ -75,12 +75,12 @@ def make_app(host: Host) -> FastAPI:
     offer = _offer(host, menu)
 
     async def ask(call: Callable[..., _T], *arguments: Any) -> _T:
-        return await asyncio.wrap_future(playing.submit(call, *arguments))
+        return await wrap_future(playing.submit(call, *arguments))
 
     async def at_one_pace(call: Callable[..., Json], *arguments: Any) -> JSONResponse:
         due = time.monotonic() + host.pace
         answer = JSONResponse(await ask(call, *arguments))
-        await asyncio.sleep(due - time.monotonic())
+        await sleep(due - time.monotonic())
         return answer
 
     @app.get("/")
@@ -119,7 +119,7 @@ def make_app(host: Host) -> FastAPI:
     @app.get("/api/v1/games/{number}/review")
     async def review(key: _Key, number: _Number) -> JSONResponse:
         record = await ask(host.record_to_review, key, number)
-        return JSONResponse(await asyncio.wrap_future(reviewing.submit(shown_review, record)))
+        return JSONResponse(await wrap_future(reviewing.submit(shown_review, record)))
 
     return app
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, field_validator
 
 from ..envs._errors import InputError
 from ..envs._files import StrPath
@@ -38,6 +38,16 @@ class StudySettings(Settings):
     consent: _Text
     id_parameter: str = Field("id", pattern=r"^[A-Za-z0-9_.-]{1,40}$")
     completion_code: _Line | None = None
+
+    @field_validator("bots", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, bots: Any) -> Any:
+        return [bots] if isinstance(bots, str) else bots
+
+    @field_validator("name", "completion_code", mode="before")
+    @classmethod
+    def _digits_are_text(cls, value: Any) -> Any:
+        return str(value) if type(value) is int else value
 
 
 @dataclass(frozen=True)

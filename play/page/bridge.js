@@ -87,7 +87,6 @@ export class Bridge {
     this.standing = standing;
     this.pawns.forEach((piece, seat) => {
       place(piece, this.spot(seat, standing.positions[seat]));
-      piece.dataset.at = standing.positions[seat];
       piece.style.display = standing.pawns[seat] ? "" : "none";
     });
     const scale = Math.min(1, this.stepWidth / 40);

@@ -4,7 +4,7 @@ import { count, put, range, svg } from "./dom.js";
 import { place } from "./motion.js";
 import { art, die, face, label, rider } from "./pieces.js";
 
-const [WIDE, HIGH, MARGIN, BANNER] = [80, 92, 10, 62];
+const [WIDE, MARGIN, BANNER] = [80, 10, 62];
 
 export function effect({ square, go_to: target, miss, trap }) {
   if (target) return `${target > square ? "on" : "back"} to ${target}`;
@@ -34,8 +34,9 @@ export class Course {
   constructor(settings, names) {
     Object.assign(this, { settings, names });
     const squares = settings.finish + 1;
-    const shape = matchMedia("(max-width: 700px)").matches ? 1 : 1.85;
-    this.columns = Math.max(6, Math.ceil(Math.sqrt(squares * shape)));
+    const narrow = matchMedia("(max-width: 700px)").matches;
+    this.rowHeight = narrow ? 82 : 92;
+    this.columns = Math.max(narrow ? 6 : 8, Math.ceil(Math.sqrt(squares * (narrow ? 1 : 1.85))));
     this.rows = Math.ceil(squares / this.columns);
     this.width = this.columns * WIDE + 2 * MARGIN;
     this.riders = names.map((name) => svg("g", { "data-piece": name }, rider(name)));
@@ -46,7 +47,7 @@ export class Course {
     const road = `M${range(squares).map((square) => this.centre(square)).join("L")}`;
     this.element = svg(
       "svg",
-      { class: "board course", viewBox: `0 0 ${this.width} ${BANNER + this.rows * HIGH + 4}`, role: "img" },
+      { class: "board course", viewBox: `0 0 ${this.width} ${BANNER + this.rows * this.rowHeight + 4}`, role: "img" },
       svg("path", { class: "verge", d: road }),
       svg("path", { class: "road", d: road }),
       range(this.columns * this.rows).map((square) =>
@@ -58,7 +59,7 @@ export class Course {
   centre(square) {
     const [row, along] = [Math.floor(square / this.columns), square % this.columns];
     const column = row % 2 ? this.columns - 1 - along : along;
-    return [MARGIN + WIDE * (column + 0.5), BANNER + HIGH * (this.rows - row - 0.5)];
+    return [MARGIN + WIDE * (column + 0.5), BANNER + this.rowHeight * (this.rows - row - 0.5)];
   }
 
   drawTrees(square) {
@@ -120,7 +121,6 @@ export class Course {
     this.riders.forEach((piece, seat) => {
       place(piece, this.spot(seat, positions[seat]));
       piece.firstChild.setAttribute("transform", `scale(${positions[seat] ? 1.1 : 0.7})`);
-      piece.dataset.at = positions[seat];
     });
     this.pot.textContent = `Pot ${pot}`;
     const where = this.names.map((name, seat) => `${name} on ${positions[seat]}`);

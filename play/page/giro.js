@@ -39,7 +39,7 @@ function keep({ action, leads_to: { dice, landed, to, displaced } }, { settings,
     displaced !== null && `swap with ${names[displaced]}`,
     to === settings.finish && "the finish!",
   ];
-  const hint = [`${dice.join(" + ")} reaches ${landed}`, ...ending.filter(Boolean)].join(", ");
+  const hint = [`${dice.join("+")} to ${landed}`, ...ending.filter(Boolean)].join(", ");
   return { key: `${action}`, title: `Keep ${action}`, picture: icon(die(action)), hint };
 }
 
@@ -53,7 +53,7 @@ export const giro = {
   dice: (view) => view.hand,
   facts: ({ positions, waits, trapped, antes }, seat) => [
     positions[seat] ? `square ${positions[seat]}` : "at the start",
-    trapped[seat] ? "trapped" : waits[seat] ? `misses ${count(waits[seat], "turn")}` : `paid ${antes[seat]}`,
+    trapped[seat] ? "trapped" : waits[seat] ? `misses ${waits[seat]}` : `paid ${antes[seat]}`,
   ],
   ask: () => "Your turn.",
   choice: () => ({ key: "t", title: "Throw the dice" }),
@@ -64,7 +64,8 @@ export const giro = {
 export const giroTactics = {
   ...giro,
   blurb: "The same race, but you choose your dice.",
-  ask: ({ view }) => ["You hold ", view.hand.map((value) => [icon(die(value)), html("span", { class: "unseen" }, `${value} `)]), " Which goes in your pocket?"],
+  ask: ({ view }) => ["Pocket one of ", view.hand.map((value) => [icon(die(value)), html("span", { class: "unseen" }, `${value} `)])],
+  emblem: [2, 5, 6],
   choice: keep,
   rules: (settings) =>
     rules(settings, "You have a hidden die in your pocket, and roll two more. Keep any one of the three for your next turn, and play the other two.", "1 to 6 keep that die"),

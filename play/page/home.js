@@ -3,6 +3,7 @@
 import { api, newKey, recall, remember } from "./api.js";
 import { button, count, heading, html, notify, put } from "./dom.js";
 import { GAMES, setRules } from "./games.js";
+import { die, icon } from "./pieces.js";
 
 const ABOUT = {
   best: "the strongest",
@@ -42,13 +43,12 @@ export function outcome({ status, share }) {
 
 /** A small picture of a game. */
 export function poster({ game, settings }) {
-  const { Board, start } = GAMES[game];
+  const { Board, start, emblem = [] } = GAMES[game];
   const board = new Board(settings, ["You", "Fox"]);
   const length = settings.planks ?? settings.finish;
   board.show({ ...start(settings, 2), positions: [0.6, 0.3].map((share) => Math.ceil(share * length)) });
-  if (game === "giro_tactics") board.deal([], null, [2, 5, 6].map((action) => ({ action, leads_to: { landed: Math.ceil(0.6 * length) + 7 - action } })));
   board.element.setAttribute("preserveAspectRatio", "xMidYMid slice");
-  return html("span", { class: "poster", "aria-hidden": "true" }, board.element);
+  return html("span", { class: "poster", "aria-hidden": "true" }, board.element, html("span", {}, emblem.map((value) => icon(die(value)))));
 }
 
 function chooser(offer) {
@@ -122,6 +122,6 @@ export function menu(offer, me) {
     heading(me ? ["Ciao, ", html("bdi", {}, me.nickname), "!"] : "Can you beat the bots?"),
     open ? unfinished(open) : form(begin, chooser(offer), html("div", { class: "row" }, !me && nicknameField(), html("button", { class: "primary" }, "Play"))),
     me?.games.length > 0 && record(me),
-    me && button("Play as somebody else", changePlayer, { class: "plain" }),
+    me && button("Play as somebody else", changePlayer, { class: "aside" }),
   ];
 }

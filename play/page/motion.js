@@ -40,8 +40,10 @@ class Motion {
   }
 }
 
+const QUICK = 0.35;
 const reduced = matchMedia("(prefers-reduced-motion: reduce)");
 const quick = document.getElementById("quick");
 
-export const lively = new Motion(() => (reduced.matches ? 0 : quick.checked ? 0.35 : 1));
+export const lively = new Motion(() => (reduced.matches ? 0 : quick.checked ? QUICK : 1));
+export const hurried = new Motion(() => Math.min(lively.scale(), QUICK));
 export const still = new Motion(() => 0);

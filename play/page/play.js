@@ -3,7 +3,7 @@
 import { api } from "./api.js";
 import { button, heading, html, notify, onKey, put, range } from "./dom.js";
 import { startGame } from "./home.js";
-import { lively, still } from "./motion.js";
+import { hurried, lively, still } from "./motion.js";
 import { face, icon } from "./pieces.js";
 import { Table } from "./table.js";
 
@@ -83,10 +83,12 @@ class Sitting {
       if (this.signal.aborted) return;
       table.showSeats(history[index - 1], event.seat);
       if (event.seat !== shown.view.seat) put(this.prompt, `${shown.names[event.seat]} is playing…`);
-      await table.board.play(event, motion);
+      // A player who is trapped or out of pawns may have many turns to sit through.
+      const pace = motion === lively && index - from > 2 * shown.names.length ? hurried : motion;
+      await table.board.play(event, pace);
       this.latest.append(html("p", {}, icon(face(shown.names[event.seat])), shown.sentences[index]));
       this.latest.scrollTop = this.latest.scrollHeight;
-      await table.board.resolve(event, motion);
+      await table.board.resolve(event, pace);
     }
     table.showSeats(shown.view, toAct);
     put(this.earlier, shown.sentences.map((sentence) => html("li", {}, sentence)).reverse());
@@ -102,14 +104,13 @@ class Sitting {
     put(this.prompt, kind.ask(shown));
     put(this.choices, shown.legal.map((legal) => {
       const { key, title, picture, hint, bold } = kind.choice(legal, shown);
-      const choose = (event) => event.detail < 2 && this.move(legal.action, (performance.now() - asked) / 1000);
+      const choose = (event) => event.detail !== 2 && this.move(legal.action, (performance.now() - asked) / 1000);
       return button(
         [picture, html("strong", {}, title), hint && html("small", {}, hint), html("kbd", { "aria-hidden": "true" }, key)],
         choose,
         { class: bold ? "choice bold" : "choice", "aria-keyshortcuts": key },
       );
     }));
-    this.choices.dataset.step = shown.step;
     this.focus(shown.legal.length === 1 ? this.choices.firstChild : this.prompt);
   }
 

@@ -44,7 +44,7 @@ function plot({ steps, costliest }, go) {
   return { element, mark };
 }
 
-function options({ action, better, options: chances, advice }) {
+function options({ move, action, better, options: chances, advice }) {
   const row = ([name, chance]) =>
     html(
       "tr",
@@ -54,7 +54,7 @@ function options({ action, better, options: chances, advice }) {
       html("td", {}, percent(chance)),
       html("td", {}, name === action ? "your move" : name === better ? "★ better" : ""),
     );
-  return [html("p", {}, html("strong", {}, advice)), html("table", { class: "options" }, Object.entries(chances).map(row))];
+  return [html("p", {}, html("strong", {}, `Move ${move + 1}: ${advice}`)), html("table", { class: "options" }, Object.entries(chances).map(row))];
 }
 
 export async function reviewScreen(main, offer, signal, number) {

@@ -1,0 +1,63 @@
+"""Hosts with seeded dice, study files, and a real server on a loopback port."""
+
+import random
+import threading
+from contextlib import contextmanager
+
+import tomli_w
+
+from ciaogiro.envs._registry import configure
+from ciaogiro.play._host import Host
+from ciaogiro.play._opponent import load_opponents
+from ciaogiro.play._server import link_to, listen, server_for
+from ciaogiro.play._store import Store
+
+SHORT = {"planks": 3, "pawns": 2, "podium_spaces": 3, "pawns_to_win": 2}
+
+
+def opponents(game="ciao_ciao", players=2, bots=("heuristic",), **settings):
+    return load_opponents(bots, configure(game, players, None, settings))
+
+
+def write_study(folder, **changes):
+    """A study of short games. A key that is given as None is left out."""
+    study = {
+        "name": "Scripted",
+        "game": "ciao_ciao",
+        "settings": SHORT,
+        "bots": ["heuristic", "random"],
+        "games": 2,
+        "consent": "Moves are recorded.\n\nOnly scripts take part.",
+    } | changes
+    path = folder / "study.toml"
+    path.write_text(tomli_w.dumps({k: v for k, v in study.items() if v is not None}), "utf-8")
+    return path
+
+
+@contextmanager
+def hosting(database, offer, seed=0, **options):
+    with Store(database, **options) as store:
+        yield Host(store, offer, random.Random(seed))
+
+
+@contextmanager
+def serving(database, offer, port=0, seed=0):
+    """Gives the server's link."""
+    with listen("127.0.0.1", port) as listener, hosting(database, offer, seed) as host:
+        server = server_for(host)
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield link_to(listener)
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def play_on(host, key, shown, moves=None):
+    """Move at random, to the end of the game or for so many moves."""
+    chance, made = random.Random(shown["step"]), 0
+    while shown["legal"] and made != moves:
+        action = chance.choice(shown["legal"])["action"]
+        shown, made = host.move(key, shown["number"], shown["step"], action, None), made + 1
+    return shown

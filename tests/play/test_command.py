@@ -1,0 +1,120 @@
+import io
+import itertools
+import signal
+import socket
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from ciaogiro.play._store import read_games
+from tests.play.serving import write_study
+
+
+@pytest.fixture
+def database(tmp_path):
+    return tmp_path / "games.db"
+
+
+@pytest.fixture
+def terminal(ciaogiro, monkeypatch, database):
+    def run(typed, *options):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in typed)))
+        return ciaogiro("play", "--terminal", "--db", database, *options)
+
+    return run
+
+
+def endless(*lines):
+    return itertools.islice(itertools.cycle(lines), 20_000)
+
+
+def own_actions(game):
+    return {move.action for move in game.record.moves if move.seat == game.record.seat}
+
+
+@pytest.mark.parametrize(
+    ("game", "typed", "actions"),
+    [
+        ("ciao_ciao", ["3", " Accept "], {2, 4}),
+        ("ciao_ciao", ["ANNOUNCE 1", "challenge"], {0, 5}),
+        ("giro", ["Throw"], {0}),
+        ("giro_tactics", [f"Keep  {face}" for face in range(1, 7)], {1, 2, 3, 4, 5, 6}),
+    ],
+)
+def test_games_are_played_by_the_actions_names(terminal, database, game, typed, actions):
+    status, out, _ = terminal(endless(*typed), "--game", game, "--bot", "random", "--games", 2)
+    games = read_games(database)
+    assert (status, out.count("Your reward: ")) == (0, 2)
+    assert [game.status for game in games] == ["finished"] * 2
+    assert set() < own_actions(games[0]) <= actions
+
+
+def test_a_bad_line_is_asked_again_and_the_end_of_input_keeps_the_game(terminal, database):
+    status, out, _ = terminal(["", "7", "\x1b[2J"], "--bot", "heuristic")
+    assert (status, out.count("is not an action here")) == (0, 3) and "\x1b" not in out
+    [left] = read_games(database)
+    assert (left.status, own_actions(left)) == ("in progress", set())
+    terminal(endless("2", "a"), "--bot", "heuristic")
+    [resumed] = read_games(database)
+    assert (resumed.status, resumed.record.dice[0]) == ("finished", left.record.dice[0])
+
+
+@pytest.mark.parametrize("name", ["<script>", "=1+1", "[bold]x", "'); DROP TABLE games; --"])
+def test_a_nickname_stays_text(terminal, ciaogiro, database, name):
+    assert f"Playing as {name}." in terminal(["quit"], "--bot", "random", "--name", name).out
+    assert name in ciaogiro("play", "--db", database, "--participants").out
+    assert read_games(database)[0].nickname == name
+
+
+def test_a_study_asks_for_consent_hides_its_bots_and_gives_the_code(terminal, database, tmp_path):
+    study = write_study(tmp_path, completion_code="C0DE")
+    assert "Nothing was recorded" in terminal(["scripted", "maybe", "No"], "--study", study).out
+    assert read_games(database) == []
+    out = terminal(["scripted", "YES", *endless("4", "accept")], "--study", study).out
+    assert "Only scripts take part." in out and out.endswith("completion code: C0DE\n")
+    assert "heuristic" not in out and "random" not in out
+    assert [game.status for game in read_games(database)] == ["finished"] * 2
+
+
+def test_a_port_in_use_is_refused_before_a_database_is_made(ciaogiro, database):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        status, _, err = ciaogiro("play", "--db", database, "--port", port)
+    assert status == 2 and f"port {port} is in use" in err
+    assert not database.exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--port", 70_000], "--port must be"),
+        (["--name", "x"], "--name is for playing with --terminal"),
+        (["--study", "study.toml", "--bot", "best"], "--bot cannot be used with --study"),
+        (["--terminal", "--games", 0], "--games must be"),
+        (["--terminal", "--name", "\x1b"], "no control characters"),
+        (["--terminal", "--players", 5], "from 2 to 4"),
+        (["--terminal", "--bot", "bets"], "Did you mean 'best'"),
+        (["--participants"], "no such database"),
+    ],
+)
+def test_a_mistake_is_refused_and_makes_no_database(ciaogiro, database, options, message):
+    status, _, err = ciaogiro("play", "--db", database, *options)
+    assert status == 2 and message in err
+    assert not database.exists()
+
+
+def test_the_server_is_on_loopback_and_stops_cleanly_leaving_one_file(database):
+    options = ["play", "--port", "0", "--bot", "random", "--db", database]
+    with subprocess.Popen(
+        [sys.executable, "-m", "ciaogiro", *options], stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            link = server.stdout.readline().split()[-1]
+            assert link.startswith("http://127.0.0.1:")
+            assert "<title>ciaogiro" in httpx.get(link, timeout=60, trust_env=False).text
+        finally:
+            server.send_signal(signal.SIGTERM)
+    assert server.returncode == 0
+    assert list(database.parent.iterdir()) == [database]
