@@ -53,6 +53,7 @@ class Opposition:
         self._rewards = np.zeros(count, np.float32)
         self._terminated = np.zeros(count, np.bool_)
         self._truncated = np.zeros(count, np.bool_)
+        self._dealt = np.zeros(count, np.bool_)  # A batch restarts a finished table by itself.
         self._started = self._warned = False
         self.set_pool(opponent, np.random.default_rng())
 
@@ -66,7 +67,8 @@ class Opposition:
 
     def start(self, where: Flags, rng: np.random.Generator, seed: int | None = None) -> None:
         """Begin new games, each with a seat for the learner and a bot for every other seat."""
-        now = self._tables.reset(seed, where=where)
+        now = self._tables.reset(seed, where=where & ~self._dealt if seed is None else where)
+        self._dealt[where] = False
         count, seats = np.count_nonzero(where), self.game.num_players
         fixed = self._fixed_seat
         self.seat[where] = rng.integers(seats, size=count) if fixed is None else fixed
@@ -98,6 +100,7 @@ class Opposition:
             "rewards": self._rewards,
             "terminated": self._terminated,
             "truncated": self._truncated,
+            "dealt": self._dealt,
         }
 
     def _checked(self, actions: ArrayLike, where: Flags) -> NDArray[np.int64]:
@@ -152,7 +155,7 @@ class Opposition:
         assert now.final_observation is not None
         seats = self.seat[rows]
         self.observation[rows], self.mask[rows] = now.final_observation[rows, seats], 1
-        self._rewards[rows] = now.rewards[rows, seats]
+        self._rewards[rows], self._dealt[rows] = now.rewards[rows, seats], True
         self._terminated[rows], self._truncated[rows] = now.terminated[rows], now.truncated[rows]
 
 

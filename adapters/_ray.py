@@ -90,7 +90,10 @@ def _init(options: dict[str, Any]) -> None:
     try:
         ray.init(logging_level=logging.ERROR, log_to_driver=False, **options)
     except ConnectionError as error:
-        raise InputError(f"address: {error}") from None
+        raise InputError(
+            f"address: {str(error).rstrip('.')}. To join a cluster, this machine must be one of "
+            "its nodes and hold its token."
+        ) from None
     finally:
         if callable(handler) and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, handler)

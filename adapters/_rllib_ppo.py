@@ -12,6 +12,7 @@ from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
+from ray.util import log_once
 from torch import Tensor, nn
 
 from ..bots._network import Network
@@ -85,6 +86,7 @@ def self_play_config(game: AnyGame, hidden: Sequence[int], activation: str) -> P
         "settings": game.plain_settings(),
     }
     config = PPOConfig()
+    log_once("PPO_on_new_api_stack")  # Uses up a warning that offers an API our module lacks.
     # RLlib's check of an environment plays an action that the mask forbids.
     config.environment(TurnTakingEnv, env_config=table, disable_env_checking=True)
     config.multi_agent(policies={MODULE}, policy_mapping_fn=lambda *_, **__: MODULE)

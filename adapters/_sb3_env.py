@@ -101,7 +101,8 @@ class LearnerVecEnv(VecEnv):
     ) -> list[Any]:
         if method_name != "action_masks":
             raise AttributeError(f"a table's only method is action_masks, not {method_name!r}")
-        return list(self.action_masks()[list(self._get_indices(indices))])
+        masks = self.action_masks()
+        return list(masks if indices is None else masks[list(self._get_indices(indices))])
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None

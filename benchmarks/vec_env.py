@@ -28,13 +28,13 @@ TARGET_REWARD, TARGET_SECONDS, GAMES = 0.7, 120, 2048
 
 
 def steps_a_second(env: VecEnv, seconds: float, rng: np.random.Generator) -> float:
-    """The time counted is that of what MaskablePPO asks for: the masks and the step."""
+    """The CPU time counted is that of what MaskablePPO asks for: the masks and the step."""
     spent, steps = 0.0, 0
     while spent < seconds:
         noise = 1 + rng.random((env.num_envs, env.action_space.n))
-        began = time.perf_counter()
+        began = time.process_time()
         env.step((get_action_masks(env) * noise).argmax(axis=1))
-        spent += time.perf_counter() - began
+        spent += time.process_time() - began
         steps += env.num_envs
     return steps / spent
 

@@ -34,6 +34,8 @@ with needs("ray"):
     from ..adapters._ray import connect
     from ..adapters._rllib_ppo import MODULE, self_play_config
 
+_SLOWEST_STEPS_A_SECOND = 100
+
 
 class RLlibConfig(RunConfig):
     address: str | None = Field(
@@ -91,6 +93,8 @@ class RLlib(Trainer[RLlibConfig]):
             num_env_runners=config.workers,
             num_envs_per_env_runner=config.num_envs,
             rollout_fragment_length=config.rollout,
+            # RLlib drops a rollout that takes over a minute, however long it was asked to be.
+            sample_timeout_s=60 + config.num_envs * config.rollout / _SLOWEST_STEPS_A_SECOND,
         )
         ppo.training(
             train_batch_size_per_learner=size,

@@ -1,0 +1,76 @@
+"""A real Ray cluster on loopback, and a watch on the processes and sockets that Ray makes."""
+
+import ipaddress
+from contextlib import contextmanager, suppress
+
+import ray
+from ray.cluster_utils import Cluster
+
+from ciaogiro.adapters._ray import NO_ACCELERATORS, on_loopback
+
+# isort: split
+import psutil  # Ray brings its own.
+
+PATIENCE = 300  # Seconds. Only a fault uses them up.
+
+
+class LoopbackCluster(Cluster):
+    """Each node has one CPU, so two workers are on two nodes."""
+
+    def add_a_node(self):
+        head = {"include_dashboard": False, "no_monitor": True} if self.head_node is None else {}
+        self.add_node(num_cpus=1, **head, **NO_ACCELERATORS)
+
+    def lose_a_node(self):
+        """Kill the second node with no warning."""
+        (node,) = self.worker_nodes
+        self.remove_node(node, allow_graceful=False)
+
+
+@contextmanager
+def two_nodes():
+    with on_loopback():
+        cluster = LoopbackCluster()
+        try:
+            cluster.add_a_node()
+            cluster.add_a_node()
+            yield cluster
+        finally:
+            ray.shutdown()
+            cluster.shutdown()
+
+
+class Watch:
+    def __init__(self):
+        self.earlier = set(psutil.Process().children(recursive=True))
+        self.processes, self.hosts = set(), set()
+
+    def look(self):
+        """Note what has been started since, and both ends of each of its sockets."""
+        for process in set(psutil.Process().children(recursive=True)) - self.earlier:
+            self.processes.add(process)
+            with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+                for link in process.net_connections():
+                    self.hosts |= {end.ip for end in (link.laddr, link.raddr) if end}
+
+    def beyond_loopback(self):
+        plain = (ipaddress.ip_address(host.removeprefix("::ffff:")) for host in self.hosts)
+        return [host for host in plain if not host.is_loopback]
+
+    def end_survivors(self):
+        """The processes that outlive Ray, which are killed so that a failure leaves none either."""
+        self.look()
+        waiting = self.processes
+        for _ in range(30):
+            waiting = [p for p in psutil.wait_procs(waiting, timeout=1)[1] if _is_alive(p)]
+        survivors = [str(process) for process in waiting]
+        for process in waiting:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        return survivors
+
+
+def _is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -1,0 +1,61 @@
+"""The RLlib example runs in test_rllib.py, with the other tests that start Ray."""
+
+import json
+import re
+
+import pytest
+
+from ciaogiro.evaluation import exploitability
+from tests.adapters.helpers import EXAMPLES, run_example
+
+
+@pytest.fixture
+def output(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(name):
+        run_example(name)
+        return capsys.readouterr().out
+
+    return run
+
+
+def numbers(text):
+    return [float(number) for number in re.findall(r"[-+]?\d+\.\d+", text)]
+
+
+def test_gymnasium_env_plays_a_game(output):
+    assert re.fullmatch(r"Seat [012] gets (-0.50|\+1.00)\n", output("gymnasium_env"))
+
+
+def test_gymnasium_vector_finishes_games_at_every_table(output):
+    assert int(output("gymnasium_vector").split()[0].replace(",", "")) > 256
+
+
+def test_sb3_maskable_ppo_reaches_0_7_against_random(output):
+    assert numbers(output("sb3_maskable_ppo"))[0] >= 0.7
+
+
+def test_function_bot_is_a_bot_to_the_command_too(output, ciaogiro, monkeypatch):
+    (printed,) = numbers(output("function_bot"))
+    monkeypatch.chdir(EXAMPLES)
+    status, out, _ = ciaogiro("eval", "function_bot:honest", "--against", "random", "--json")
+    assert status == 0
+    assert json.loads(out)["exploitability"] == pytest.approx(printed, abs=1e-3)
+    assert json.loads(out)["mean_reward"] > 0.3 and printed < exploitability("random")
+
+
+def test_openspiel_cfr_nears_the_exact_value(output):
+    found, exact = numbers(output("openspiel_cfr"))
+    assert found == pytest.approx(exact, abs=0.01)
+
+
+def test_pettingzoo_wrappers_punish_the_illegal_action(output):
+    lines = sorted(output("pettingzoo_wrappers").splitlines())
+    assert lines == ["player_0 gets +0", "player_1 gets -1", "player_2 gets +0"]
+
+
+@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
+def test_torchrl_rollout_ends_in_rewards_that_sum_to_zero(output):
+    rewards = numbers(output("torchrl_rollout"))
+    assert len(rewards) == 3 and sum(rewards) == 0

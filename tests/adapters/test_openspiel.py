@@ -1,0 +1,143 @@
+import pickle
+import random
+
+import numpy as np
+import pyspiel
+import pytest
+from open_spiel.python import rl_environment
+from open_spiel.python.algorithms import exploitability as theirs
+from open_spiel.python.algorithms.gambit import export_gambit
+from open_spiel.python.observation import make_observation
+
+from ciaogiro.adapters.openspiel import BotPolicy
+from ciaogiro.envs import InputError, make
+from ciaogiro.evaluation import exploitability
+from ciaogiro.solvers import solve
+from tests.adapters.helpers import ACCEPT, ANNOUNCE_4, TINY
+
+
+def after(game, *actions):
+    state = pyspiel.load_game(game).new_initial_state()
+    for action in actions:
+        state.apply_action(action)
+    return state
+
+
+def erratic(observations, masks):
+    """Every entry of the observation moves its probabilities."""
+    weights = np.random.default_rng(0).normal(size=(observations.shape[1], masks.shape[1]))
+    chances = np.exp(observations @ weights / 2) * masks
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        "ciao_ciao",
+        "ciao_ciao(players=4,planks=3,pawns=2)",
+        "giro(max_turns=60)",
+        "giro(players=6,max_turns=5)",
+        "giro_tactics",
+        "giro_tactics(players=3,reward=money,max_turns=40)",
+    ],
+)
+def test_random_sim_test_passes(game):
+    pyspiel.random_sim_test(pyspiel.load_game(game), num_sims=3, serialize=True, verbose=False)
+
+
+@pytest.mark.parametrize("name", ["ciao_ciao", "giro", "giro_tactics"])
+def test_the_same_dice_and_actions_give_the_aec_game(name):
+    state, rng = after(f"{name}(players=3)"), random.Random(0)
+    dice, moves = [], []
+    while not state.is_terminal():
+        action = rng.choice(state.legal_actions())
+        if state.is_chance_node():
+            dice.append(action)
+        else:
+            seen = [state.observation_tensor(seat) for seat in range(3)]
+            moves.append((state.current_player(), seen, state.legal_actions_mask(), action))
+        state.apply_action(action)
+    env = make(name, 3)
+    env.reset(options={"dice": dice})
+    for seat, seen, mask, action in moves:
+        assert env.agent_selection == f"player_{seat}"
+        assert [env.observe(agent)["observation"].tolist() for agent in env.agents] == seen
+        assert env.last()[0]["action_mask"].tolist() == mask
+        env.step(action)
+    assert all(env.terminations.values()) and list(env.rewards.values()) == state.returns()
+
+
+def test_a_chance_node_has_the_odds_of_the_die():
+    assert dict(after("ciao_ciao").chance_outcomes()) == {0: 2 / 6} | dict.fromkeys(
+        range(1, 5), 1 / 6
+    )
+    assert dict(after("giro", 0).chance_outcomes()) == dict.fromkeys(range(1, 7), 1 / 6)
+
+
+@pytest.mark.parametrize(
+    ("game", "one", "other"),
+    [
+        ("ciao_ciao", (0, ANNOUNCE_4), (4, ANNOUNCE_4)),
+        ("ciao_ciao", (0, ANNOUNCE_4, ACCEPT, 2), (4, ANNOUNCE_4, ACCEPT, 2)),
+        ("giro_tactics", (1, 5, 2, 3, 1, 4, 4), (2, 5, 3, 6, 6, 4, 4)),
+    ],
+)
+def test_a_seat_remembers_its_own_dice_and_never_learns_a_rivals(game, one, other):
+    one, other = after(game, *one), after(game, *other)
+    assert one.information_state_string(0) != other.information_state_string(0)
+    for what in "information_state_string", "observation_string", "observation_tensor":
+        assert getattr(one, what)(1) == getattr(other, what)(1)
+    kind = pyspiel.IIGObservationType(
+        perfect_recall=True, private_info=pyspiel.PrivateInfoType.NONE
+    )
+    public = make_observation(one.get_game(), kind)
+    assert public.string_from(one, 0) == public.string_from(other, 0)
+
+
+@pytest.mark.parametrize("bot", ["random", "heuristic", "nash", erratic])
+def test_its_exploitability_agrees_with_ours(bot):
+    game = pyspiel.load_game("ciao_ciao", TINY)
+    ours = exploitability(bot, game="ciao_ciao", **TINY)
+    assert theirs.exploitability(game, BotPolicy(game, bot)) == pytest.approx(ours, abs=1e-6)
+    assert (ours < 1e-6) == (bot == "nash")
+
+
+def test_its_cfr_approaches_our_equilibrium_value():
+    # OpenSpiel's own copy of the tree, where an iteration makes no call into Python.
+    tree = pyspiel.load_efg_game(export_gambit(pyspiel.load_game("ciao_ciao", TINY)))
+    solver, value, gaps = pyspiel.CFRPlusSolver(tree), solve("ciao_ciao", **TINY)["value"], []
+    for iterations in 10, 40, 450:
+        for _ in range(iterations):
+            solver.evaluate_and_update_policy()
+        returns = pyspiel.expected_returns(tree.new_initial_state(), solver.average_policy(), -1, 1)
+        gaps.append(abs(returns[0] - value))
+    assert gaps[0] > gaps[1] > gaps[2] and gaps[2] < 1e-4
+
+
+def test_its_environment_for_learners_plays_a_game():
+    env = rl_environment.Environment("ciao_ciao", players=3)
+    env.seed(0)
+    step = env.reset()
+    while not step.last():
+        step = env.step(step.observations["legal_actions"][step.current_player()][:1])
+    assert sorted(step.rewards) == [-0.5, -0.5, 1]
+
+
+def test_a_board_file_is_a_parameter_and_survives_pickling(tmp_path):
+    board = tmp_path / "board.toml"
+    board.write_text("finish = 20\naces = []\nopenings = []\nblack_squares = []\nante = 3\n")
+    game = pickle.loads(pickle.dumps(pyspiel.load_game("giro", {"rules": str(board), "stake": 2})))
+    assert game.get_parameters().items() >= {"finish": 20, "ante": 3, "stake": 2}.items()
+    seen = make("giro", rules=board).observation_space("player_0")["observation"]
+    assert (game.observation_tensor_size(),) == seen.shape
+
+
+def test_mistakes_are_refused():
+    with pytest.raises(InputError, match="number of players"):
+        pyspiel.load_game("ciao_ciao(players=5)")
+    with pytest.raises(InputError, match="a die showing 6"):
+        after("ciao_ciao", 6)
+    with pytest.raises(InputError, match="illegal action 4"):
+        after("ciao_ciao", 1, ACCEPT)
+    with pytest.raises(InputError, match="load_game"):
+        BotPolicy(pyspiel.load_game("kuhn_poker"), "random")

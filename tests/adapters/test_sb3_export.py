@@ -1,0 +1,147 @@
+import json
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from torch import nn
+
+from ciaogiro.adapters.sb3 import export, make_vec_env
+from ciaogiro.bots import load_bot
+from ciaogiro.envs import InputError
+from tests.adapters.helpers import IDS, TINY, random_play
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "bot.safetensors"
+
+
+def opinionated(env=None, algorithm=MaskablePPO, policy="MlpPolicy", **policy_kwargs):
+    """A model that is far from uniform, which a new one is not."""
+    env = env or make_vec_env("ciao_ciao", 4)
+    model = algorithm(policy, env, n_steps=64, seed=0, policy_kwargs=policy_kwargs)
+    for weight in model.policy.parameters():
+        nn.init.normal_(weight, std=0.2)
+    return model
+
+
+@torch.no_grad()
+def assert_same_probabilities(path, model, normalizer=None, **game):
+    observations, masks = random_play(**game)
+    inputs = torch.tensor(normalizer.normalize_obs(observations) if normalizer else observations)
+    if isinstance(model, MaskablePPO):
+        expected = model.policy.get_distribution(inputs, masks != 0).distribution.probs.numpy()
+    else:
+        expected = model.policy.get_distribution(inputs).distribution.probs.numpy() * masks
+        expected /= expected.sum(axis=1, keepdims=True)
+    assert np.abs(expected - masks / masks.sum(axis=1, keepdims=True)).max() > 0.05
+    np.testing.assert_allclose(load_bot(path).probabilities(observations, masks), expected, 0, 1e-4)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"net_arch": []},
+        {"net_arch": {"pi": [8, 16, 8], "vf": [4]}, "activation_fn": nn.SiLU},
+        {"activation_fn": nn.ReLU, "share_features_extractor": False},
+        {"activation_fn": nn.ELU, "algorithm": PPO},
+        {"activation_fn": nn.LeakyReLU, "algorithm": A2C},
+    ],
+)
+def test_the_export_has_the_models_probabilities(options, path):
+    model = opinionated(**options)
+    export(model, path, game="ciao_ciao", num_players=2)
+    assert_same_probabilities(path, model)
+
+
+def test_the_game_and_its_settings_come_from_the_models_environment(path):
+    game = {"num_players": 3, "reward": "money"}
+    model = opinionated(gymnasium.make(IDS["giro_tactics"], **game))
+    export(model, path)
+    assert_same_probabilities(path, model, game="giro_tactics", **game)
+    with pytest.raises(InputError, match="reward='money'"):
+        load_bot(path, "giro_tactics", 3)
+
+
+def test_the_command_measures_an_export_exactly(path, ciaogiro):
+    export(opinionated(make_vec_env("ciao_ciao", 4, **TINY)), path)
+    status, out, _ = ciaogiro("eval", path, "--games", 20, "--json")
+    assert status == 0 and 0.1 < json.loads(out)["exploitability"] < 1
+
+
+@pytest.mark.parametrize("options", [{}, {"clip_obs": 1.5}, {"norm_obs": False}])
+def test_vec_normalize_statistics_and_clipping_go_along(options, path):
+    env = VecNormalize(make_vec_env("ciao_ciao", 4), **options)
+    model = opinionated(env).learn(1)
+    export(model, path)
+    assert_same_probabilities(path, model, env)
+
+
+def test_a_loaded_model_needs_its_game_and_its_statistics(path, tmp_path):
+    env = VecNormalize(make_vec_env("ciao_ciao", 4))
+    opinionated(env).learn(1).save(tmp_path / "model.zip")
+    env.save(tmp_path / "statistics.pkl")
+    model = MaskablePPO.load(tmp_path / "model.zip")
+    with pytest.raises(InputError, match="give game and num_players"):
+        export(model, path)
+    with pytest.raises(InputError, match="trained under VecNormalize"):
+        export(model, path, "ciao_ciao")
+    with pytest.raises(InputError, match="maps observations of shape"):
+        export(model, path, "ciao_ciao", 3)
+    statistics = VecNormalize.load(tmp_path / "statistics.pkl", make_vec_env("ciao_ciao", 1))
+    export(model, path, "ciao_ciao", vec_normalize=statistics)
+    assert_same_probabilities(path, model, env)
+
+
+class Features(FlattenExtractor):
+    pass
+
+
+class Sharpened(MaskableActorCriticPolicy):
+    def _get_action_dist_from_latent(self, latent_pi):
+        return super()._get_action_dist_from_latent(2 * latent_pi)
+
+
+def diverged():
+    model = opinionated()
+    nn.init.constant_(model.policy.action_net.bias, np.nan)
+    return model
+
+
+def rescaled():
+    env = gymnasium.make(IDS["ciao_ciao"])
+    return opinionated(gymnasium.wrappers.NormalizeObservation(env))
+
+
+REFUSALS = {
+    "DQNPolicy gives no probabilities": lambda: DQN(
+        "MlpPolicy", make_vec_env("ciao_ciao", 1), buffer_size=1
+    ),
+    "it is recurrent": lambda: opinionated(None, RecurrentPPO, "MlpLstmPolicy"),
+    "it has GELU": lambda: opinionated(activation_fn=nn.GELU),
+    "it has ELU.alpha=2": lambda: opinionated(activation_fn=lambda: nn.ELU(2)),
+    "features extractor is Features": lambda: opinionated(features_extractor_class=Features),
+    "differ from those of its layers": lambda: opinionated(policy=Sharpened),
+    "NaN": diverged,
+    "a wrapper changes its observations": rescaled,
+    "maps observations of shape": lambda: opinionated(
+        VecFrameStack(make_vec_env("ciao_ciao", 1), 2)
+    ),
+    "trained on 3 players, not 2": lambda: opinionated(make_vec_env("ciao_ciao", 1, 3)),
+    "export takes a model": lambda: "model.zip",
+}
+
+
+@pytest.mark.parametrize("reason", REFUSALS)
+def test_a_policy_that_cannot_be_exported_is_refused_with_the_reason(reason, path):
+    path.write_bytes(b"the last export")
+    with pytest.raises(InputError, match=reason):
+        export(REFUSALS[reason](), path, game="ciao_ciao", num_players=2)
+    assert path.read_bytes() == b"the last export"
