@@ -23,7 +23,9 @@ from ._replay import Replay
 _FACE_CHANCE = np.array(CHANCE)
 _TRUE = np.arange(KINDS_OF_FACE)[:, None] == np.arange(1, CLAIMS + 1)  # [face, claim]
 _NONE = -1
-_SAME_BOT = 1e-4  # How far, on average, a bot's probabilities may be from the recorded ones.
+# How far, on average, a bot's probabilities may be from the recorded ones. Rounding alone moves a
+# lookahead bot's by about 1e-4, since it can tip a near tie between claims.
+_SAME_BOT = 3e-3
 
 _Numbers = NDArray[np.intp]
 

@@ -84,6 +84,7 @@ def _contest(games: list[StoredGame], replays: dict[int, Replay]) -> Contest:
     judge = judge_of(first.record) if scored else "no game has ended"
     people = [game.participant for game in scored]
     results = Results.of(over, people, None if isinstance(judge, str) else judge) if over else None
+    has_bluffs = isinstance(rules, CiaoCiao) and any(game.record.moves for game in scored)
     summary = {
         "bot": first.opponent,
         "identity": first.opponent_identity,
@@ -96,7 +97,7 @@ def _contest(games: list[StoredGame], replays: dict[int, Replay]) -> Contest:
         "not_adjusted": judge if isinstance(judge, str) else None,
         "abandoned_as_losses": _scores(results, only_finished=False),
         "abandoned_left_out": _scores(results, only_finished=True),
-        "habits": _habits(over, people) if over and isinstance(rules, CiaoCiao) else None,
+        "habits": _habits(over, people) if has_bluffs else None,
         "participants": _participants(games),
     }
     return Contest(games, replays, scored, results, summary)

@@ -24,8 +24,8 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
   border-block: 2px solid #1d232a }
 th, td { text-align: left; padding: .25rem 1rem .25rem 0; white-space: nowrap }
 th { border-bottom: 1px solid #1d232a }
-.plots { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fill, minmax(18rem, 22rem)) }
-@media (min-width: 48rem) { .plots { grid-template-columns: 1fr 1fr } }
+.plots { display: grid; gap: 1rem }
+@media (min-width: 48rem) { .plots { grid-template-columns: repeat(2, minmax(0, 1fr)) } }
 img { max-width: 100% }
 summary { cursor: pointer }
 @media print { section { break-inside: avoid } }
@@ -42,7 +42,9 @@ def report_html(contests: Sequence[Contest]) -> str:
     SubElement(head, "style").text = _STYLE
     _add(body, "h1", _TITLE)
     if contests:
-        _add(body, "p", " ".join([text.attendance(summarise(contests)), *text.LEGEND]))
+        whole = summarise(contests)
+        apart = ["Practice is kept apart."] * bool(whole["practice"])
+        _add(body, "p", " ".join([text.attendance(whole), *apart, *text.LEGEND]))
     else:
         _add(body, "p", text.NO_GAMES)
     if counted := [contest for contest in contests if not contest.summary["practice"]]:

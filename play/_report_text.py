@@ -15,6 +15,7 @@ LEGEND = (
     "Adjusted scores have the luck of the dice and of the bot's draws taken out.",
 )
 _NONE = "-"
+_FEW_GAMES = 20
 
 
 class Table(NamedTuple):
@@ -59,18 +60,13 @@ def treatments(summary: Json) -> dict[str, Json]:
     return {words: summary[key] for key, words in TREATMENTS.items()}
 
 
-def sharpest(scores: Json) -> Json | None:
-    """The score that a verdict rests on. The data have no say in which it is."""
-    return scores["adjusted"] or scores["raw"]
-
-
 def tables(contest: Contest) -> list[Table]:
     summary = contest.summary
     if contest.results is None:
         return []
     measures = {"win rate": _win_rate, "mean reward": _mean_reward}
     if contest.results.game.has_choices:
-        measures["more games to settle"] = _to_settle
+        measures["to settle"] = _to_settle
     kinds = ["raw"] if summary["not_adjusted"] else ["raw", "adjusted"]
     both_ways = bool(summary["abandoned"])
     rows = [
@@ -93,16 +89,17 @@ def tables(contest: Contest) -> list[Table]:
 
 def overview(contests: Sequence[Contest]) -> Table:
     """A row for each bot and each way of counting its abandoned games."""
-    rows = []
+    rows, mixed = [], len({contest.games[0].record.game for contest in contests}) > 1
     for number, contest in enumerate(contests, 1):
         summary = contest.summary
+        which = [f"{number}. {summary['bot']}", *[repr(contest.games[0].record.game)] * mixed]
         for way, scores in treatments(summary).items():
             games = summary["games"] + summary["abandoned"] * (way == "as losses")
             rates = [_win_rate(score) if score else _NONE for score in scores.values()]
             abandoned = f"{summary['abandoned']:,} {way}"
-            bot = f"{number}. {summary['bot']}"
-            rows.append([bot, f"{summary['people']:,}", f"{games:,}", abandoned, *rates])
-    return Table(["bot", "people", "games", "abandoned", "raw win rate", "adjusted"], rows)
+            rows.append([*which, f"{summary['people']:,}", f"{games:,}", abandoned, *rates])
+    counts = ["people", "games", "abandoned"]
+    return Table(["bot", *["game"] * mixed, *counts, "raw win rate", "adjusted"], rows)
 
 
 def participants(summary: Json) -> Table:
@@ -119,7 +116,7 @@ def findings(contest: Contest) -> list[str]:
     summary = contest.summary
     if contest.results is None:
         return ["No game has ended yet."]
-    verdicts = {way: _verdict(sharpest(scores)) for way, scores in treatments(summary).items()}
+    verdicts = {way: _verdict(scores, summary) for way, scores in treatments(summary).items()}
     if not contest.results.game.has_choices:
         lines = ["This game has no choices: nobody is better at it, and any difference is luck."]
     elif len(set(verdicts.values())) == 1:
@@ -133,13 +130,19 @@ def findings(contest: Contest) -> list[str]:
         lines.append(f"Equals would win {1 / summary['players']:.1%}, for a mean reward of 0.")
     if reason := summary["not_adjusted"]:
         lines.append(f"These are raw scores, with the luck left in: {reason}.")
+    elif len(contest.results) < _FEW_GAMES:
+        lines.append("With so few games, an adjusted score can fall outside what is possible.")
     return lines
 
 
-def _verdict(score: Json | None) -> str:
+def _verdict(scores: Json, summary: Json) -> str:
+    # Taking whichever score looks surer would be two tries at one question.
+    score = scores["adjusted"] or scores["raw"]
     if score is None or score["games_to_settle"] != 0:
         return "it is not settled who is better"
-    return "the bot is better" if score["mean_reward"] < 0 else "the bot is beaten"
+    if score["mean_reward"] < 0:
+        return "the bot is better"
+    return "the person is better" if summary["people"] == 1 else "the people are better"
 
 
 def _percent(rate: float | None, interval: Sequence[float] | None) -> str:
@@ -162,5 +165,5 @@ def _mean_reward(score: Json) -> str:
 def _to_settle(score: Json) -> str:
     more = score["games_to_settle"]
     if more is None:
-        return _NONE if score["interval"] is None else f"over {MOST_GAMES:,}"
-    return f"about {round(more, 2 - len(str(more))):,}" if more else "settled"
+        return _NONE if score["interval"] is None else f"over {MOST_GAMES:,} more games"
+    return f"about {counted(round(more, 2 - len(str(more))), 'more game')}" if more else "settled"

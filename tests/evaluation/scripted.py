@@ -1,17 +1,35 @@
 """Scripted players of two-player Ciao Ciao, and recorded games of any bot against another.
 
-The three players are caricatures of habits, with a known exact strength. None is among the models
+The players are caricatures of habits, with a known exact strength. None is among the models
 by which luck is judged.
 """
+
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from ciaogiro.bots._bot import Bot, sample
 from ciaogiro.envs._playthrough import Playthrough
+from ciaogiro.envs._registry import configure
 from ciaogiro.envs.ciao_ciao import _rules as ciao
+from ciaogiro.evaluation._judges import judge_of
 from ciaogiro.evaluation._record import GameRecord, Move
+from ciaogiro.evaluation._replay import replay
+from ciaogiro.evaluation._results import Results
+from ciaogiro.solvers._solve import solver_for
 
 NUMBERS = np.arange(1, ciao.CLAIMS + 1)
+
+
+def short_bridge(players=2):
+    return configure("ciao_ciao", players, None, {"planks": 4, "pawns": 3, "pawns_to_win": 2})
+
+
+def short_race(name="giro_tactics", players=2, **settings):
+    black = [{"square": 8, "miss": 1}, {"square": 15, "trap": True}, {"square": 21, "go_to": 2}]
+    board = {"finish": 24, "aces": [9], "openings": [], "black_squares": black}
+    return configure(name, players, None, board | settings)
 
 
 class Scripted(Bot):
@@ -62,7 +80,34 @@ class Casual(Scripted):
         return np.where(wins, 0.7, 0.4 - 0.25 * progress)
 
 
-PLAYERS = (Cautious, Bold, Casual)
+class Plain(Scripted):
+    """Tells the truth, says any number on a cross, and doubts one claim in four, or a winner."""
+
+    def announce(self, die, progress):
+        return np.where(die == ciao.CROSS, 1 / ciao.CLAIMS, die == NUMBERS)
+
+    def doubt(self, claim, progress, arrives, wins):
+        return np.where(wins, 1.0, 0.25)
+
+
+class Methodical(Scripted):
+    """Bluffs 2 or 3, now and then on a 1 too, and challenges an arrival or a 4 if it is cheap."""
+
+    def announce(self, die, progress):
+        middling = np.where(progress < 0.5, [0, 0.4, 0.6, 0], [0, 0.7, 0.3, 0])
+        honest = np.where(die == ciao.CROSS, 0, np.where(die == 1, 0.85, 1))
+        return honest * (die == NUMBERS) + (1 - honest) * middling
+
+    def doubt(self, claim, progress, arrives, wins):
+        cheap = (arrives & (progress < 0.5)) | ((claim == 4) & (progress == 0))
+        return np.where(wins, 1.0, np.where(cheap, 0.8, 0.05))
+
+
+# What a player decides at random, nobody else can know to have been luck. The erratic ones leave so
+# much of that in a result that even their own exact values cannot be relied on to gain tenfold.
+STEADY = (Cautious, Plain, Methodical)
+ERRATIC = (Casual, Bold)
+PLAYERS = (*STEADY, *ERRATIC)
 
 
 def play(player, bot, games, seed, leaves=None):
@@ -105,3 +150,57 @@ def play(player, bot, games, seed, leaves=None):
         )
         for i, seat in enumerate(seats)
     ]
+
+
+def results_of(records):
+    """As if every game were by a different person."""
+    replays = [replay(record) for record in records]
+    return Results.of(replays, range(len(records)), judge_of(records[0]))
+
+
+@lru_cache(maxsize=2)
+def _strategy(bot):
+    return solver_for(bot._game).tabulate(bot)
+
+
+def exact_strength(player, bot):
+    """The player's mean reward over both seats."""
+    return float(solver_for(bot._game).match(_strategy(player), _strategy(bot))[0].mean())
+
+
+def study(results, kinds, games_each, rng):
+    """Draw a study from a pool that holds equally many games of each of some `kinds` of player.
+
+    Each person is of a random kind, and plays as many games as their entry of `games_each`.
+    """
+    each = len(results) // kinds
+    people = np.repeat(np.arange(len(games_each)), games_each)
+    kind = rng.integers(kinds, size=len(games_each))[people]
+    return replace(results[kind * each + rng.integers(each, size=len(people))], people=people)
+
+
+def coverage(estimates, truth):
+    return float(np.mean([abs(each.mean - truth) <= each.margin for each in estimates]))
+
+
+def gain(results, people=20, games_each=10):
+    """How many times the games a raw score needs to be as exact as the adjusted one.
+
+    The games are cut into studies, and each study's adjustment learns from that study alone.
+    """
+    size, who = people * games_each, np.repeat(np.arange(people), games_each)
+    firsts = range(0, len(results) - size + 1, size)
+    studies = [replace(results[first : first + size], people=who) for first in firsts]
+    raw, adjusted = (
+        np.concatenate([each.scores("reward", adjust) for each in studies])
+        for adjust in (False, True)
+    )
+    return float(raw.var() / adjusted.var())
+
+
+def greatest_gain(records, player):
+    """The gain with the player's own exact values, which no unbiased score can beat."""
+    replays = [replay(record) for record in records]
+    luck = judge_of(records[0]).luck_by([_strategy(player)], replays)[:, 0]
+    rewards = np.array([game.end.rewards()[game.record.seat] for game in replays])
+    return float(rewards.var() / (rewards - luck).var())

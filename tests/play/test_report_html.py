@@ -1,0 +1,76 @@
+"""The report's HTML file, in a real browser."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from ciaogiro.play._report import read_contests
+from ciaogiro.play._report_html import report_html
+from tests.evaluation.scripted import short_bridge, short_race
+from tests.play.scripted import play_scripted
+
+NAMES = ("<script>alert(1)</script>", '"><img src=x onerror=alert(1)>', "=1+1", "&amp; 名")
+BOT = r"</svg><b>$\no{$ 名"
+
+
+@pytest.fixture(scope="module")
+def contests(tmp_path_factory):
+    db = tmp_path_factory.mktemp("html") / "games.db"
+    for name in NAMES:
+        play_scripted(db, name, game=short_bridge(), games=4, study=NAMES[0])
+    play_scripted(db, NAMES[0], game=short_bridge(), games=1, study=NAMES[0], leave_after=1)
+    play_scripted(db, game=short_race(players=3), games=3, study="three", practice=True)
+    with closing(sqlite3.connect(db)) as connection, connection:
+        connection.execute("UPDATE opponents SET name = ?", [BOT])
+    return read_contests(db)
+
+
+@pytest.fixture(scope="module")
+def opened(contests, tmp_path_factory):
+    """The page, and all that it fetched, logged or raised."""
+    file, events = tmp_path_factory.mktemp("alone") / "report.html", []
+    file.write_text(report_html(contests), encoding="utf-8")
+    with sync_playwright() as playwright:
+        found = shutil.which("chromium") or shutil.which("chromium-browser")
+        page = playwright.chromium.launch(executable_path=found).new_page(bypass_csp=True)
+        page.on("request", lambda request: request.url == file.as_uri() or events.append(request))
+        page.on("dialog", lambda dialog: (events.append(dialog), dialog.dismiss()))
+        page.on("console", lambda message: events.append(message))
+        page.goto(file.as_uri())
+        yield page, events
+
+
+def test_the_file_needs_nothing_else_and_draws_its_plots(opened):
+    page, events = opened
+    drawn = page.evaluate("[...document.images].map(i => i.naturalWidth > 300 && i.alt != '')")
+    assert drawn == [True] * 4  # The overview, two for Ciao Ciao and one for the race.
+    assert events == []
+
+
+def test_names_stay_text(opened):
+    page, events = opened
+    page.get_by_text("Participants").first.click()
+    nicknames = page.locator("details").first.locator("td:nth-child(2)")
+    assert tuple(nicknames.all_inner_texts()) == NAMES
+    assert page.locator("h2").all_inner_texts() == [f"1. Against {BOT}", f"Practice against {BOT}"]
+    assert f'study "{NAMES[0]}"' in page.inner_text("section")
+    assert page.locator("script, b, [onerror]").count() == 0 and events == []
+
+
+def test_the_overview_has_both_scores_both_ways_and_no_practice(opened, contests):
+    rows = opened[0].locator("table").first.locator("tbody tr").all()
+    ways = ("17", "1 as losses", "abandoned_as_losses"), ("16", "1 left out", "abandoned_left_out")
+    for row, (games, abandoned, key) in zip(rows, ways, strict=True):
+        *counts, raw, adjusted = row.locator("td").all_inner_texts()
+        assert counts == [f"1. {BOT}", "4", games, abandoned]
+        for cell, score in zip((raw, adjusted), contests[0].summary[key].values(), strict=True):
+            low, high = score["win_rate_interval"]
+            assert cell == f"{score['win_rate']:.1%} ({100 * low:.1f} to {100 * high:.1f})"
+
+
+def test_it_fits_a_phone(opened):
+    opened[0].set_viewport_size({"width": 360, "height": 700})
+    assert opened[0].evaluate("document.documentElement.scrollWidth") == 360
