@@ -3,6 +3,7 @@
 import io
 import signal
 import sys
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -47,6 +48,9 @@ def play(
 
     Example: ciaogiro play --game ciao_ciao --bot heuristic
     """
+    for stream in (sys.stdin, sys.stdout):  # A nickname may not fit the terminal's encoding.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     if forget is not None:
         _forget(db, forget)
     if participants:
@@ -81,9 +85,6 @@ def play(
         if terminal:
             from ..play._terminal import play_in_terminal
 
-            for stream in (sys.stdin, sys.stdout):
-                if isinstance(stream, io.TextIOWrapper):
-                    stream.reconfigure(errors="backslashreplace")
             play_in_terminal(open_house(stack), name, games)
             return
         from ..play._server import link_to, listen, server_for
@@ -96,7 +97,7 @@ def play(
         server.run([listener])
 
 
-def _refuse(options: dict[str, object], reason: str) -> None:
+def _refuse(options: Mapping[str, object], reason: str) -> None:
     for flag, value in options.items():
         if value not in (None, []):
             raise InputError(f"{flag} {reason}")

@@ -34,8 +34,11 @@ export class Bridge {
 
   drawBridge() {
     const rope = (y) => `M${LEFT - 4} ${y}Q${(LEFT + RIGHT) / 2} ${y + 34} ${RIGHT + 4} ${y}`;
-    const posts = [LEFT - 4, RIGHT + 4].flatMap((x) => [`M${x} ${BACK + 8}v-26`, `M${x} ${FRONT + 4}v-20`]);
-    const numberEvery = Math.ceil(this.planks / 16);
+    const posts = [LEFT - 4, RIGHT + 4].flatMap((x) => [
+      `M${x} ${BACK + 8}v-26`,
+      `M${x} ${FRONT + 4}v-20`,
+    ]);
+    const numberEvery = Math.ceil(this.planks / 14);
     const planks = range(this.planks).map((index) => {
       const [x, width] = [LEFT + this.pitch * (index + 0.5), this.pitch * 0.88];
       const tilt = (((index * 7) % 5) - 2) * Math.min(0.6, this.pitch / 100, 60 / this.pitch);
@@ -44,12 +47,17 @@ export class Bridge {
         { transform: `translate(${x} ${BACK + sag(x)}) rotate(${tilt})` },
         svg("rect", { class: "plank", x: -width / 2, width, height: FRONT - BACK, rx: 5 }),
         svg("path", { class: "grain", d: `M${-width / 5} 16v34M${width / 6} 38v42` }),
-        (index + 1) % numberEvery === 0 && label(index + 1, 0, FRONT - BACK - 8),
       );
+    });
+    const numbers = range(Math.floor(this.planks / numberEvery)).map((index) => {
+      const plank = (index + 1) * numberEvery;
+      const x = LEFT + this.pitch * (plank - 0.5);
+      return label(plank, x, FRONT + sag(x) - 8);
     });
     return [
       svg("path", { class: "rope", d: rope(BACK + 12) + rope(FRONT - 12) }),
       planks,
+      numbers,
       svg("path", { class: "post", d: posts.join("") }),
       label("start", 42, FRONT - 2),
     ];
@@ -72,7 +80,8 @@ export class Bridge {
   spot(seat, plank) {
     const lanes = this.names.length;
     const middle = plank ? LEFT + this.pitch * (plank - 0.5) : 44;
-    const x = middle + (lanes > 2) * (seat % 2 ? 1 : -1) * (plank ? 13 : 18);
+    const x =
+      middle + (lanes > 2) * (seat % 2 ? 1 : -1) * (plank ? Math.min(13, this.pitch / 4) : 18);
     return [x, BACK + 26 + sag(x) + (64 * seat) / (lanes - 1)];
   }
 
@@ -91,15 +100,28 @@ export class Bridge {
     });
     const scale = Math.min(1, this.stepWidth / 40);
     this.onPodium = standing.podium.map((owner, space) => {
-      const piece = svg("g", {}, svg("g", { transform: `scale(${scale})` },
-        owner === null ? label("×", 0, -4) : pawn(this.names[owner])));
+      const piece = svg(
+        "g",
+        {},
+        svg(
+          "g",
+          { transform: `scale(${scale})` },
+          owner === null ? label("×", 0, -4) : pawn(this.names[owner]),
+        ),
+      );
       place(piece, this.step(space));
       return piece;
     });
     put(this.arrived, this.onPodium);
     const where = this.names.map((name, seat) =>
-      standing.pawns[seat] ? `${name} on plank ${standing.positions[seat]}` : `${name} out of pawns`);
-    this.element.setAttribute("aria-label", `A bridge of ${this.planks} planks: ${where.join(", ")}.`);
+      standing.pawns[seat]
+        ? `${name} on plank ${standing.positions[seat]}`
+        : `${name} out of pawns`,
+    );
+    this.element.setAttribute(
+      "aria-label",
+      `A bridge of ${this.planks} planks: ${where.join(", ")}.`,
+    );
   }
 
   cover() {
@@ -114,15 +136,12 @@ export class Bridge {
   }
 
   say(line, seat, words, motion, mood = "") {
-    const speaker = seat === null ? 0 : 40;
-    const bubble = svg(
-      "g",
-      { class: `bubble ${mood}` },
-      svg("rect", { width: speaker + 26 + words.length * 12.4, height: 44, rx: 22 }),
-      seat !== null && face(this.names[seat], 27, 23, 0.82),
-      label(words, speaker + 14, 29),
-    );
+    const indent = seat === null ? 16 : 52;
+    const [outline, text] = [svg("rect", { height: 44, rx: 22 }), label(words, indent, 29)];
+    const speaker = seat !== null && face(this.names[seat], 27, 23, 0.82);
+    const bubble = svg("g", { class: `bubble ${mood}` }, outline, speaker, text);
     put(this.bubbles[line], bubble);
+    outline.setAttribute("width", indent + text.getComputedTextLength() + 16);
     return motion.pop(bubble);
   }
 
@@ -182,13 +201,16 @@ export class Bridge {
 
   async advance({ advanced: seat, claim, arrived, podium }, motion) {
     const from = this.standing.positions[seat];
-    const planks = range(claim + 1).map((step) => from + step).filter((at) => at <= this.planks);
+    const planks = range(claim + 1)
+      .map((step) => from + step)
+      .filter((at) => at <= this.planks);
     const stops = planks.map((plank) => this.spot(seat, plank));
     this.trails[seat].removeAttribute("d");
     for (const [index, stop] of stops.slice(1).entries()) {
       await motion.hop(this.pawns[seat], stops[index], stop, 20, 220);
     }
-    if (arrived) await motion.hop(this.pawns[seat], stops.at(-1), this.step(podium.length - 1), 70, 600);
+    if (arrived)
+      await motion.hop(this.pawns[seat], stops.at(-1), this.step(podium.length - 1), 70, 600);
     else this.trails[seat].setAttribute("d", `M${stops.join("L")}`);
   }
 }

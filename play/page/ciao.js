@@ -4,6 +4,8 @@ import { Bridge } from "./bridge.js";
 import { count, html, range } from "./dom.js";
 import { die, icon } from "./pieces.js";
 
+const home = (podium, seat) => podium.filter((owner) => owner === seat).length;
+
 function ask({ view, names, settings }) {
   if (view.die === 0) return "You rolled a cross, so you must bluff. What do you announce?";
   if (view.die !== null) return `You rolled a ${view.die}. Tell the truth, or bluff?`;
@@ -13,28 +15,69 @@ function ask({ view, names, settings }) {
 
 function choice({ action, name }, { view }) {
   if (name === "accept") return { key: "a", title: "Accept", hint: "let it pass" };
-  if (name === "challenge") return { key: "c", title: "Challenge", hint: "lift the shaker", bold: true };
+  if (name === "challenge")
+    return { key: "c", title: "Challenge", hint: "lift the shaker", bold: true };
   const claim = action + 1;
   const hint = claim === view.die ? "the truth" : "bluff";
-  return { key: `${claim}`, title: `Say ${claim}`, picture: icon(die(claim)), hint, bold: claim !== view.die };
+  return {
+    key: `${claim}`,
+    title: `Say ${claim}`,
+    picture: icon(die(claim)),
+    hint,
+    bold: claim !== view.die,
+  };
 }
 
 function rules({ planks, pawns, podium_spaces: spaces, pawns_to_win: needed }) {
   const item = (lead, text) => html("li", {}, html("strong", {}, lead), " ", text);
   return [
-    html("p", {}, `Be the first to bring ${count(needed, "pawn")} over the bridge to the podium. You have ${pawns}, and one races at a time.`),
-    html("p", { class: "faces" }, "The die: ", [1, 2, 3, 4, 0, 0].map((value) => icon(die(value))), html("span", { class: "unseen" }, "1, 2, 3, 4 and two crosses")),
+    html(
+      "p",
+      {},
+      `Be the first to bring ${count(needed, "pawn")} over the bridge to the podium. You have ${pawns}, and one races at a time.`,
+    ),
+    html(
+      "p",
+      {},
+      "The die: ",
+      [1, 2, 3, 4, 0, 0].map((value) => icon(die(value))),
+      html("span", { class: "unseen" }, "1, 2, 3, 4 and two crosses"),
+    ),
     html(
       "ol",
       {},
-      item("Roll in secret, and announce 1 to 4.", "You may say any number. On a cross you have to bluff."),
-      item("The others accept or challenge,", "one by one. If all accept, you advance by what you said, and nobody sees the die."),
-      item("A challenge shows the die.", "Whoever was wrong loses a pawn to the river. The other advances by the number announced."),
-      item(`Past plank ${planks},`, `a pawn takes the podium's next space. The first is worth 1 point and the last ${spaces}.`),
+      item(
+        "Roll in secret, and announce 1 to 4.",
+        "You may say any number. On a cross you have to bluff.",
+      ),
+      item(
+        "The others accept or challenge,",
+        "one by one. If all accept, you advance by what you said, and nobody sees the die.",
+      ),
+      item(
+        "A challenge shows the die.",
+        "Whoever was wrong loses a pawn to the river. The other advances by the number announced.",
+      ),
+      item(
+        `Past plank ${planks},`,
+        `a pawn takes the podium's next space. The first is worth 1 point and the last ${spaces}.`,
+      ),
     ),
-    html("p", {}, "With no pawn left to race you have no turn, but you may challenge while you have one on the podium. A wrong challenge then costs the one worth least."),
-    html("p", {}, "If nobody has a pawn left to race, or the podium is full, most points win. A tie is shared."),
-    html("p", { class: "keys" }, "Keys: 1 to 4 announce, A accepts, C challenges, R shows the rules."),
+    html(
+      "p",
+      {},
+      "With no pawn left to race you have no turn, but you may challenge while you have one on the podium. A wrong challenge then costs the one worth least.",
+    ),
+    html(
+      "p",
+      {},
+      "If nobody has a pawn left to race, or the podium is full, most points win. A tie is shared.",
+    ),
+    html(
+      "p",
+      { class: "keys" },
+      "Keys: 1 to 4 announce, A accepts, C challenges, R shows the rules.",
+    ),
   ];
 }
 
@@ -47,10 +90,20 @@ export const ciaoCiao = {
   },
   dice: (view) => (view.die === null ? [] : [view.die]),
   facts: ({ pawns, podium, points }, seat, settings) => [
-    `${podium.filter((owner) => owner === seat).length} of ${settings.pawns_to_win} home`,
+    `${home(podium, seat)} of ${settings.pawns_to_win} home`,
     count(pawns[seat], "pawn"),
     count(points[seat], "point"),
   ],
+  ending: ({
+    view: {
+      podium,
+      points,
+      winners: [winner],
+    },
+    settings,
+  }) =>
+    home(podium, winner) < settings.pawns_to_win &&
+    `Points decide: ${[...points].sort((a, b) => b - a).join(" to ")}.`,
   ask,
   choice,
   rules,

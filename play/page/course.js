@@ -27,7 +27,8 @@ function legs({ from, dice, aces }, finish) {
     range(dice[0] + dice[1]).map(() => {
       if (square === finish) direction = -1;
       return (square = Math.max(square + direction, 1));
-    }));
+    }),
+  );
 }
 
 export class Course {
@@ -44,14 +45,21 @@ export class Course {
     this.banner = svg("g", { transform: `translate(${MARGIN} 8)` });
     this.pot = label("", this.width - 18, 40, { class: "pot" });
     this.targets = svg("g");
-    const road = `M${range(squares).map((square) => this.centre(square)).join("L")}`;
+    const road = `M${range(squares)
+      .map((square) => this.centre(square))
+      .join("L")}`;
     this.element = svg(
       "svg",
-      { class: "board course", viewBox: `0 0 ${this.width} ${BANNER + this.rows * this.rowHeight + 4}`, role: "img" },
+      {
+        class: "board course",
+        viewBox: `0 0 ${this.width} ${BANNER + this.rows * this.rowHeight + 4}`,
+        role: "img",
+      },
       svg("path", { class: "verge", d: road }),
       svg("path", { class: "road", d: road }),
       range(this.columns * this.rows).map((square) =>
-        square < squares ? this.drawSquare(square) : this.drawTrees(square)),
+        square < squares ? this.drawSquare(square) : this.drawTrees(square),
+      ),
       [this.trails, this.riders, this.targets, this.banner, this.pot],
     );
   }
@@ -70,10 +78,11 @@ export class Course {
   drawSquare(square) {
     const { aces, finish, black_squares: blacks } = this.settings;
     const black = blacks.find((one) => one.square === square);
-    const named = (name) => label(name.length > 18 ? `${name.slice(0, 17)}…` : name, 0, 28, {
-      class: "name",
-      ...(name.length > 10 && { textLength: 68, lengthAdjust: "spacingAndGlyphs" }),
-    });
+    const named = (name) =>
+      label(name.length > 18 ? `${name.slice(0, 17)}…` : name, 0, 28, {
+        class: "name",
+        ...(name.length > 10 && { textLength: 68, lengthAdjust: "spacingAndGlyphs" }),
+      });
     let [kind, drawing] = ["plain", null];
     if (black) {
       kind = "black";
@@ -84,12 +93,17 @@ export class Course {
         named(black.name),
       ];
     } else if (aces.includes(square)) [kind, drawing] = ["ace", [art("ace", 12, -4), named("ace")]];
-    else if (square === finish) [kind, drawing] = ["finish", [art("finish", 13, -2), named("finish")]];
+    else if (square === finish)
+      [kind, drawing] = ["finish", [art("finish", 13, -2), named("finish")]];
     else if (square === 0) kind = "start";
     else {
       const [[x, y], [nextX, nextY]] = [this.centre(square), this.centre(square + 1)];
       const angle = (Math.atan2(nextY - y, nextX - x) * 180) / Math.PI;
-      drawing = svg("path", { class: "way", d: "M-4-8 4 0-4 8", transform: `translate(0 10) rotate(${angle})` });
+      drawing = svg("path", {
+        class: "way",
+        d: "M-4-8 4 0-4 8",
+        transform: `translate(0 10) rotate(${angle})`,
+      });
     }
     return svg(
       "g",
@@ -103,7 +117,7 @@ export class Course {
   /** Where a rider stands. Only the start is shared. */
   spot(seat, square) {
     const [x, y] = this.centre(square);
-    if (square) return [x + 5, y + 10];
+    if (square) return [x + 9, y + 9];
     const across = Math.min(this.names.length, 3);
     const down = this.names.length > 3 ? 22 * Math.floor(seat / 3) : 12;
     return [x + ((seat % 3) / (across - 1) - 0.5) * (across * 15), y + down];
@@ -120,25 +134,35 @@ export class Course {
     put(this.targets);
     this.riders.forEach((piece, seat) => {
       place(piece, this.spot(seat, positions[seat]));
-      piece.firstChild.setAttribute("transform", `scale(${positions[seat] ? 1.1 : 0.7})`);
+      piece.firstChild.setAttribute("transform", `scale(${positions[seat] ? 1.05 : 0.7})`);
     });
     this.pot.textContent = `Pot ${pot}`;
     const where = this.names.map((name, seat) => `${name} on ${positions[seat]}`);
-    this.element.setAttribute("aria-label", `A course of ${this.settings.finish} squares: ${where.join(", ")}.`);
+    this.element.setAttribute(
+      "aria-label",
+      `A course of ${this.settings.finish} squares: ${where.join(", ")}.`,
+    );
   }
 
   /** Mark where each of the player's choices leads. */
   async deal(hand, motion, legal = []) {
     const choices = legal.filter((choice) => choice.leads_to);
-    put(this.targets, choices.map(({ action, leads_to: { landed } }, index) => {
-      const sharing = choices.slice(0, index).filter((other) => other.leads_to.landed === landed);
-      return svg(
-        "g",
-        { class: "target", transform: `translate(${this.centre(landed)})` },
-        svg("rect", { x: -39, y: -36, width: 78, height: 72, rx: 12 }),
-        svg("g", { transform: `translate(${26 - 28 * sharing.length} -38) scale(0.66)` }, die(action)),
-      );
-    }));
+    put(
+      this.targets,
+      choices.map(({ action, leads_to: { landed } }, index) => {
+        const sharing = choices.slice(0, index).filter((other) => other.leads_to.landed === landed);
+        return svg(
+          "g",
+          { class: "target", transform: `translate(${this.centre(landed)})` },
+          svg("rect", { x: -39, y: -36, width: 78, height: 72, rx: 12 }),
+          svg(
+            "g",
+            { transform: `translate(${26 - 28 * sharing.length} -38) scale(0.66)` },
+            die(action),
+          ),
+        );
+      }),
+    );
   }
 
   async play({ seat, dice }, motion) {
@@ -151,8 +175,14 @@ export class Course {
       thrown.map((one, index) => svg("g", { transform: `translate(${84 + 50 * index} 23)` }, one)),
       this.remark,
     );
-    const tumble = { rotate: ["-300deg", "0deg"], translate: ["-60px -10px", "0 0"], opacity: [0, 1, 1] };
-    await Promise.all(thrown.map((one, index) => motion.animate(one, tumble, 380 + 120 * index, "ease-out")));
+    const tumble = {
+      rotate: ["-300deg", "0deg"],
+      translate: ["-60px -10px", "0 0"],
+      opacity: [0, 1, 1],
+    };
+    await Promise.all(
+      thrown.map((one, index) => motion.animate(one, tumble, 380 + 120 * index, "ease-out")),
+    );
     await motion.wait(150);
   }
 
@@ -169,7 +199,12 @@ export class Course {
       this.remark.textContent = words;
       return motion.wait(450);
     };
-    const origin = { cx: x, cy: y + 8, r: from ? 20 : 0, class: `origin ${this.names[seat].toLowerCase()}` };
+    const origin = {
+      cx: x,
+      cy: y + 8,
+      r: from ? 20 : 0,
+      class: `origin ${this.names[seat].toLowerCase()}`,
+    };
     for (const [name, value] of Object.entries(origin)) this.trails[seat].setAttribute(name, value);
     if (event.opening) {
       await remark("A flying start!");
@@ -181,11 +216,18 @@ export class Course {
       }
     }
     const black = this.settings.black_squares.find((one) => one.square === landed);
-    if (black) await Promise.all([remark(`${black.name.slice(0, 20)}!`), motion.shake(piece.firstChild)]);
+    if (black)
+      await Promise.all([remark(`${black.name.slice(0, 20)}!`), motion.shake(piece.firstChild)]);
     if (to !== landed) await go(to, 70, 750);
     if (displaced !== null) {
       await remark("Swap places!");
-      await motion.hop(this.riders[displaced], this.spot(displaced, to), this.spot(displaced, from), 60, 650);
+      await motion.hop(
+        this.riders[displaced],
+        this.spot(displaced, to),
+        this.spot(displaced, from),
+        60,
+        650,
+      );
     }
     this.settle(event);
     await motion.wait(300);

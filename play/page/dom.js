@@ -40,7 +40,8 @@ export function notify(message) {
 /** Listen for plain keys that are not meant for a text field or the rules. */
 export function onKey(listener, signal) {
   const listen = (event) => {
-    const taken = event.target.matches("input[type=text]") || document.querySelector("dialog[open]");
+    const taken =
+      event.target.matches("input[type=text]") || document.querySelector("dialog[open]");
     if (!taken && !event.ctrlKey && !event.metaKey && !event.altKey) listener(event);
   };
   document.addEventListener("keydown", listen, { signal });

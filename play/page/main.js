@@ -17,7 +17,14 @@ async function homeScreen(main, offer, signal) {
   const me = await api.me();
   if (signal.aborted) return;
   setRules(offer.games[0]);
-  put(main, html("div", { class: offer.study ? "page narrow" : "page" }, (offer.study ? studyPage : menu)(offer, me)));
+  put(
+    main,
+    html(
+      "div",
+      { class: offer.study ? "page narrow" : "page" },
+      (offer.study ? studyPage : menu)(offer, me),
+    ),
+  );
   main.querySelector("h1").focus();
 }
 
@@ -31,12 +38,31 @@ async function show() {
     const [offer] = await Promise.all([api.offer(), art]);
     if (signal.aborted) return;
     identify(offer.study, recruitingId(offer.study));
-    await ({ game: playScreen, review: reviewScreen }[name] ?? homeScreen)(main, offer, signal, number);
+    await ({ game: playScreen, review: reviewScreen }[name] ?? homeScreen)(
+      main,
+      offer,
+      signal,
+      number,
+    );
   } catch (error) {
     if (signal.aborted) return;
     if (error.status === 401 && name) return location.replace("#");
-    const onward = html("div", { class: "row" }, button("Try again", refresh), name && html("a", { class: "button", href: "#" }, "Menu"));
-    put(main, html("div", { class: "page" }, heading("That did not work"), html("p", { role: "alert" }, error.message), onward));
+    const onward = html(
+      "div",
+      { class: "row" },
+      button("Try again", refresh),
+      name && html("a", { class: "button", href: "#" }, "Menu"),
+    );
+    put(
+      main,
+      html(
+        "div",
+        { class: "page" },
+        heading("That did not work"),
+        html("p", { role: "alert" }, error.message),
+        onward,
+      ),
+    );
     if (error.status === undefined) throw error;
   }
 }

@@ -36,7 +36,11 @@ class Motion {
   }
 
   shake(element) {
-    return this.animate(element, { rotate: [0, -14, 12, -14, 12, -6, 0].map((a) => `${a}deg`) }, 520);
+    return this.animate(
+      element,
+      { rotate: [0, -14, 12, -14, 12, -6, 0].map((a) => `${a}deg`) },
+      520,
+    );
   }
 }
 

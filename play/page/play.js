@@ -42,21 +42,24 @@ class Sitting {
     this.earlier = html("ol", { reversed: true });
     const { kind, seats } = this.table;
     const fold = (title, content) => html("details", {}, html("summary", {}, title), content);
-    put(main, html(
-      "div",
-      { class: "table" },
-      html("div", { class: "title" }, heading(shown.title), html("p", {}, this.subtitle())),
-      seats,
-      this.stage,
-      html("div", { class: "controls card" }, this.prompt, this.choices),
+    put(
+      main,
       html(
         "div",
-        { class: "story card" },
-        this.latest,
-        fold("Every move", this.earlier),
-        kind.legend && fold("The black squares", kind.legend(shown.settings)),
+        { class: "table" },
+        html("div", { class: "title" }, heading(shown.title), html("p", {}, this.subtitle())),
+        seats,
+        this.stage,
+        html("div", { class: "controls card" }, this.prompt, this.choices),
+        html(
+          "div",
+          { class: "story card" },
+          this.latest,
+          fold("Every move", this.earlier),
+          kind.legend && fold("The black squares", kind.legend(shown.settings)),
+        ),
       ),
-    ));
+    );
     onKey((event) => this.press(event), signal);
   }
 
@@ -64,7 +67,9 @@ class Sitting {
     const { number, practice, opponent } = this.shown;
     if (!this.offer.study) return `Game ${number}, against ${opponent}`;
     const { practice_games: practices, games } = this.offer.study;
-    return practice ? `Practice ${number} of ${practices}` : `Game ${number - practices} of ${games}`;
+    return practice
+      ? `Practice ${number} of ${practices}`
+      : `Game ${number - practices} of ${games}`;
   }
 
   /** A new game is shown from its start, and a resumed one from the player's last move. */
@@ -82,11 +87,14 @@ class Sitting {
     for (const [index, event] of [...history.entries()].slice(from)) {
       if (this.signal.aborted) return;
       table.showSeats(history[index - 1], event.seat);
-      if (event.seat !== shown.view.seat) put(this.prompt, `${shown.names[event.seat]} is playing…`);
+      if (event.seat !== shown.view.seat)
+        put(this.prompt, `${shown.names[event.seat]} is playing…`);
       // A player who is trapped or out of pawns may have many turns to sit through.
       const pace = motion === lively && index - from > 2 * shown.names.length ? hurried : motion;
       await table.board.play(event, pace);
-      this.latest.append(html("p", {}, icon(face(shown.names[event.seat])), shown.sentences[index]));
+      this.latest.append(
+        html("p", {}, icon(face(shown.names[event.seat])), shown.sentences[index]),
+      );
       this.latest.scrollTop = this.latest.scrollHeight;
       await table.board.resolve(event, pace);
     }
@@ -99,29 +107,44 @@ class Sitting {
   }
 
   ask() {
-    const { shown, table: { kind } } = this;
+    const {
+      shown,
+      table: { kind },
+    } = this;
     const asked = performance.now();
     put(this.prompt, kind.ask(shown));
-    put(this.choices, shown.legal.map((legal) => {
-      const { key, title, picture, hint, bold } = kind.choice(legal, shown);
-      const choose = (event) => event.detail !== 2 && this.move(legal.action, (performance.now() - asked) / 1000);
-      return button(
-        [picture, html("strong", {}, title), hint && html("small", {}, hint), html("kbd", { "aria-hidden": "true" }, key)],
-        choose,
-        { class: bold ? "choice bold" : "choice", "aria-keyshortcuts": key },
-      );
-    }));
+    put(
+      this.choices,
+      shown.legal.map((legal) => {
+        const { key, title, picture, hint, bold } = kind.choice(legal, shown);
+        const choose = (event) =>
+          event.detail !== 2 && this.move(legal.action, (performance.now() - asked) / 1000);
+        return button(
+          [
+            picture,
+            html("strong", {}, title),
+            hint && html("small", {}, hint),
+            html("kbd", { "aria-hidden": "true" }, key),
+          ],
+          choose,
+          { class: bold ? "choice bold" : "choice", "aria-keyshortcuts": key },
+        );
+      }),
+    );
     this.focus(shown.legal.length === 1 ? this.choices.firstChild : this.prompt);
   }
 
   focus(element) {
-    if (!document.activeElement.closest("dialog, header, details")) element.focus({ preventScroll: true });
+    if (!document.activeElement.closest("dialog, header, details"))
+      element.focus({ preventScroll: true });
   }
 
   press(event) {
     if (event.repeat) return event.key === "Enter" && event.preventDefault();
     const key = event.key.toLowerCase();
-    [...this.choices.children].find((choice) => choice.getAttribute("aria-keyshortcuts") === key)?.click();
+    [...this.choices.children]
+      .find((choice) => choice.getAttribute("aria-keyshortcuts") === key)
+      ?.click();
   }
 
   async move(action, seconds) {
@@ -145,18 +168,27 @@ class Sitting {
 
   async end(motion) {
     const { shown, offer } = this;
-    const { game, names, number, opponent, reward, settings, status, view } = shown;
-    const money = settings.reward === "money" && reward !== null;
-    const outcome = money ? ` You ${reward < 0 ? "lose" : "gain"} ${+Math.abs(reward).toFixed(2)}.` : "";
-    const same = offer.opponents.find((one) => one.game === game && one.players === names.length && one.name === opponent);
-    if (view.winners?.length === 1 && view.winners[0] === view.seat && motion === lively) confetti(this.stage);
+    const { game, names, number, opponent, status, view } = shown;
+    const detail = status === "finished" && this.table.kind.ending(shown);
+    const same = offer.opponents.find(
+      (one) => one.game === game && one.players === names.length && one.name === opponent,
+    );
+    if (view.winners?.length === 1 && view.winners[0] === view.seat && motion === lively)
+      confetti(this.stage);
     await this.rested;
-    put(this.prompt, html("strong", { class: "verdict" }, verdict(shown)), outcome);
+    put(this.prompt, html("strong", { class: "verdict" }, verdict(shown)), detail && ` ${detail}`);
     put(
       this.choices,
       same && button("Play again", () => startGame(same.id), { class: "primary" }),
-      !offer.study && status === "finished" && names.length === 2 && html("a", { class: "button", href: `#review/${number}` }, "Review"),
-      html("a", { class: offer.study ? "button primary" : "button", href: "#" }, offer.study ? "Continue" : "Menu"),
+      !offer.study &&
+        status === "finished" &&
+        names.length === 2 &&
+        html("a", { class: "button", href: `#review/${number}` }, "Review"),
+      html(
+        "a",
+        { class: offer.study ? "button primary" : "button", href: "#" },
+        offer.study ? "Continue" : "Menu",
+      ),
     );
     this.focus(this.prompt);
   }

@@ -35,7 +35,13 @@ function plot({ steps, costliest }, go) {
     svg("path", { class: "line", d: `M${line}` }),
     dot,
     costliest.map((step, rank) =>
-      svg("g", { class: "mark", transform: `translate(${point(step)})` }, svg("path", { d: "M0-12 12 0 0 12-12 0z" }), label(rank + 1, 0, 4))),
+      svg(
+        "g",
+        { class: "mark", transform: `translate(${point(step)})` },
+        svg("path", { d: "M0-12 12 0 0 12-12 0z" }),
+        label(rank + 1, 0, 4),
+      ),
+    ),
   );
   const mark = (step) => {
     rule.setAttribute("d", `M${point(step)[0]} ${TOP}V${BOTTOM}`);
@@ -54,22 +60,42 @@ function options({ move, action, better, options: chances, advice }) {
       html("td", {}, percent(chance)),
       html("td", {}, name === action ? "your move" : name === better ? "★ better" : ""),
     );
-  return [html("p", {}, html("strong", {}, `Move ${move + 1}: ${advice}`)), html("table", { class: "options" }, Object.entries(chances).map(row))];
+  return [
+    html("p", {}, html("strong", {}, `Move ${move + 1}: ${advice}`)),
+    html("table", { class: "options" }, Object.entries(chances).map(row)),
+  ];
 }
 
 export async function reviewScreen(main, offer, signal, number) {
-  put(main, html("p", { class: "page waiting", role: "status" }, "Working out your chances. The first review can take a minute."));
+  put(
+    main,
+    html(
+      "p",
+      { class: "page waiting", role: "status" },
+      "Working out your chances. The first review can take a minute.",
+    ),
+  );
   const [shown, review] = await Promise.all([api.game(number), api.review(number)]);
   if (signal.aborted) return;
   const back = html("a", { class: "button", href: "#" }, "Done");
-  if (!review.available) return put(main, html("div", { class: "page" }, heading("Review"), html("p", {}, review.note), back));
+  if (!review.available)
+    return put(
+      main,
+      html("div", { class: "page" }, heading("Review"), html("p", {}, review.note), back),
+    );
 
   const { steps, costliest } = review;
   const { history } = shown.view;
   const table = new Table(shown);
   const chart = plot(review, go);
   const words = html("div", { class: "words", "aria-live": "polite" });
-  const slider = html("input", { type: "range", max: steps.length - 1, value: 0, "aria-label": "Move", oninput: () => go(+slider.value) });
+  const slider = html("input", {
+    type: "range",
+    max: steps.length - 1,
+    value: 0,
+    "aria-label": "Move",
+    oninput: () => go(+slider.value),
+  });
 
   async function go(wanted) {
     slider.value = wanted; // Which keeps it within the game.
@@ -78,7 +104,12 @@ export async function reviewScreen(main, offer, signal, number) {
     chart.mark(step);
     put(
       words,
-      html("p", {}, step ? `Move ${step}: ${shown.sentences[step - 1]}` : "The start.", ` Your chance: ${percent(chance)}.`),
+      html(
+        "p",
+        {},
+        step ? `Move ${step}: ${shown.sentences[step - 1]}` : "The start.",
+        ` Your chance: ${percent(chance)}.`,
+      ),
       decision && options(decision),
     );
     table.showSeats(history[step - 1], history[step]?.seat);
@@ -89,31 +120,47 @@ export async function reviewScreen(main, offer, signal, number) {
   const costly = (step, rank) => {
     const { action, better, cost } = steps[step].decision;
     const text = `${capital(action)} at move ${step + 1} cost ${percent(cost)}. Better: ${better}.`;
-    return html("li", {}, button([html("b", {}, rank + 1), text], () => go(step), { class: "costly" }));
+    return html(
+      "li",
+      {},
+      button([html("b", {}, rank + 1), text], () => go(step), { class: "costly" }),
+    );
   };
   const hadChoices = steps.some((step) => step.decision);
-  put(main, html(
-    "div",
-    { class: "table review" },
-    html("div", { class: "title" }, heading("Review"), html("p", {}, shown.title), back),
-    table.seats,
-    html("div", { class: "stage" }, table.board.element),
+  put(
+    main,
     html(
       "div",
-      { class: "controls card" },
-      html("div", { class: "stepper" }, button("Back", () => go(+slider.value - 1)), slider, button("Next", () => go(+slider.value + 1))),
-      words,
+      { class: "table review" },
+      html("div", { class: "title" }, heading("Review"), html("p", {}, shown.title), back),
+      table.seats,
+      html("div", { class: "stage" }, table.board.element),
+      html(
+        "div",
+        { class: "controls card" },
+        html(
+          "div",
+          { class: "stepper" },
+          button("Back", () => go(+slider.value - 1)),
+          slider,
+          button("Next", () => go(+slider.value + 1)),
+        ),
+        words,
+      ),
+      html(
+        "div",
+        { class: "story card" },
+        html("h2", {}, "Your chance of winning"),
+        chart.element,
+        hadChoices && html("h2", {}, "Your costliest decisions"),
+        hadChoices &&
+          (costliest.length
+            ? html("ol", { class: "costliest" }, costliest.map(costly))
+            : html("p", {}, "None cost as much as 0.5%. Well played!")),
+        html("p", { class: "keys" }, review.note),
+      ),
     ),
-    html(
-      "div",
-      { class: "story card" },
-      html("h2", {}, "Your chance of winning"),
-      chart.element,
-      hadChoices && html("h2", {}, "Your costliest decisions"),
-      hadChoices && (costliest.length ? html("ol", { class: "costliest" }, costliest.map(costly)) : html("p", {}, "None cost as much as 0.5%. Well played!")),
-      html("p", { class: "keys" }, review.note),
-    ),
-  ));
+  );
   onKey((event) => {
     const change = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (change && event.target !== slider) go(+slider.value + change);

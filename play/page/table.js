@@ -26,13 +26,21 @@ export class Table {
 
   showSeats(standing, toAct) {
     const now = standing ?? this.kind.start(this.settings, this.names.length);
-    put(this.seats, this.names.map((name, seat) =>
-      html(
-        "li",
-        { "aria-current": seat === toAct && "true" },
-        icon(face(name)),
-        html("strong", {}, name),
-        html("span", { class: "facts" }, this.kind.facts(now, seat, this.settings).map((fact) => html("span", {}, `${fact} `))),
-      )));
+    put(
+      this.seats,
+      this.names.map((name, seat) =>
+        html(
+          "li",
+          { "aria-current": seat === toAct && "true" },
+          icon(face(name)),
+          html("strong", {}, name),
+          html(
+            "span",
+            { class: "facts" },
+            this.kind.facts(now, seat, this.settings).map((fact) => html("span", {}, `${fact} `)),
+          ),
+        ),
+      ),
+    );
   }
 }
