@@ -22,6 +22,7 @@ from ._turn import Strategy, following, respond_best, tabulate, turn_worth
 ANNOUNCING, ANSWERING = 0, 1
 OUTCOMES = 3
 MAX_TABLES = 1_000_000  # Mirror images counted once.
+_MODEL_BRIDGES = (1, 4)  # The first is quick to count, and the second is nearer the mark.
 
 _Links = tuple[NDArray[np.int32], NDArray[np.bool_], NDArray[np.int8]]
 _Order = NDArray[np.intp]
@@ -79,6 +80,10 @@ def _match(
     return values
 
 
+def _graph_of(game: CiaoCiao, roots: Table, limit: int) -> Graph:
+    return Graph(game, roots, lambda tables: following(game, tables)[0], limit)
+
+
 class CiaoCiaoSolver:
     """The tables that can follow the start, which is table 0, and any `extra_roots`."""
 
@@ -100,12 +105,14 @@ class CiaoCiaoSolver:
         self._order = np.lexsort((-advanced, racing))
 
     def _explore(self, game: CiaoCiao) -> Graph:
-        # The count grows with the square of the bridge, so a bridge of one plank foretells it.
-        model = CiaoCiao(2, game.settings.model_copy(update={"planks": 1}))
-        room = MAX_TABLES * 4 // (game.settings.planks + 1) ** 2
+        # The count grows with the square of the bridge, so short bridges foretell it.
+        planks = game.settings.planks
         try:
-            Graph(model, model.new_table()[None], lambda t: following(model, t)[0], room)
-            return Graph(game, self.roots, lambda t: following(game, t)[0], MAX_TABLES)
+            for short in (length for length in _MODEL_BRIDGES if length < planks):
+                model = CiaoCiao(2, game.settings.model_copy(update={"planks": short}))
+                room = MAX_TABLES * (short + 1) ** 2 // (planks + 1) ** 2
+                _graph_of(model, model.new_table()[None], room)
+            return _graph_of(game, self.roots, MAX_TABLES)
         except OutOfReach:
             raise OutOfReach(
                 f"with these settings Ciao Ciao has more tables than the solver's limit of "
