@@ -46,6 +46,8 @@ class Bot(ABC):
             raise InputError("a mask allows no action: ask a bot only for the seat to act")
         weights = self._weights(seen, legal) * legal
         totals = weights.sum(axis=1, keepdims=True, dtype=np.float64)
+        if np.isnan(totals).any():
+            raise InputError(f"{self.name} computed NaN: its weights or an observation are faulty")
         if not (totals > 0).all():
             raise InputError(f"{self.name} finds no legal action: do observation and mask match?")
         return weights / totals

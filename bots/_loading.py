@@ -48,17 +48,17 @@ def shipped_bots() -> list[dict[str, Any]]:
 
 def checkpoint_path(source: BotSource, game: AnyGame | None = None) -> Path | None:
     """The file that `source` stands for, if any. A shipped name needs the `game`."""
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, str | os.PathLike) or source == "":
         return None
     if isinstance(source, str) and (name := plain_name(source)) in NAMES:
         if game is None or not game.has_choices or name not in ("ppo", "best"):
             return None
         return shipped_folder() / f"{game.name}_{game.num_players}p_{name}.safetensors"
-    path = Path(source).expanduser()
-    if path.is_dir():
+    path = Path(os.path.expanduser(source))
+    if os.path.isdir(path):  # Unlike Path's own checks, these never raise.
         return path / "bot.safetensors"
     looks_like_a_path = path.suffix or len(path.parts) > 1 or not isinstance(source, str)
-    if path.exists() or (looks_like_a_path and not _FUNCTION.fullmatch(str(source))):
+    if os.path.exists(path) or (looks_like_a_path and not _FUNCTION.fullmatch(str(source))):
         return path
     return None
 
@@ -150,6 +150,8 @@ def _imported(reference: str) -> Any:
 def _wrap(policy: Any, name: str, game: AnyGame) -> Bot:
     if isinstance(policy, Bot):
         return policy
+    if isinstance(policy, type):
+        raise InputError(f"the bot {name} is a class: give an object of it")
     function: Any = getattr(policy, "probabilities", policy)
     if not callable(function):
         raise InputError(

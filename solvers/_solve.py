@@ -11,6 +11,7 @@ from ..envs.giro_tactics._game import GiroTactics
 from ._ciao_ciao import ANNOUNCING, CiaoCiaoSolver
 from ._giro import Odds, exact_odds, race_graph, simulated_odds
 from ._giro_tactics import MOVING, GiroTacticsSolver
+from ._graph import OutOfReach
 
 SIMULATED_RACES = 100_000
 
@@ -18,6 +19,8 @@ SIMULATED_RACES = 100_000
 @lru_cache(maxsize=4)
 def solver_for(game: AnyGame) -> CiaoCiaoSolver | GiroTacticsSolver:
     """The shared solver of a two-player game with choices. Others raise `OutOfReach`."""
+    if not game.has_choices:
+        raise OutOfReach(f"{game.name} has no choices, so no strategy. `solve` gives its odds.")
     return GiroTacticsSolver(game) if isinstance(game, GiroTactics) else CiaoCiaoSolver(game)
 
 
