@@ -19,6 +19,8 @@ from ..envs._errors import InputError, whole_number
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SECONDS_TO_ANSWER = 10
 _OBJECT_STORE_BYTES = 2**29
+# A head speaks gRPC, so it answers this with a frame of that type. Redis has the same port.
+_HTTP2_GREETING, _HTTP2_SETTINGS = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", b"\x04"
 # Ray asks a metadata server about any TPU that it finds.
 NO_ACCELERATORS: dict[str, Any] = {"num_gpus": 0, "resources": {"TPU": 0}}
 
@@ -75,7 +77,11 @@ def _reached(address: str) -> str:
     if not host or "/" in host or not port.isdecimal() or int(port) >= 2**16:
         raise InputError(f"address: give the head's host:port, or auto, not {address!r}")
     try:
-        socket.create_connection((host, int(port)), _SECONDS_TO_ANSWER).close()
+        with socket.create_connection((host, int(port)), _SECONDS_TO_ANSWER) as link:
+            if os.environ.get("RAY_USE_TLS", "0").lower() not in ("1", "true"):
+                link.sendall(_HTTP2_GREETING)
+                if link.recv(4, socket.MSG_WAITALL)[3:] != _HTTP2_SETTINGS:
+                    raise ConnectionError("another kind of server has that port")
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"address: no Ray answers at {address} ({error}). Start one there with "
@@ -94,6 +100,13 @@ def _init(options: dict[str, Any]) -> None:
             f"address: {str(error).rstrip('.')}. To join a cluster, this machine must be one of "
             "its nodes and hold its token."
         ) from None
+    except Exception as error:
+        if "timed out during startup" not in str(error):  # Ray gives it no class of its own.
+            raise
+        raise TimeoutError(
+            "Ray did not start in the time that it allows itself. Try again when this machine "
+            "is less busy."
+        ) from error
     finally:
         if callable(handler) and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, handler)

@@ -87,7 +87,7 @@ def _layers(policy: Any) -> list[nn.Module]:
 def _normalising(network: Network, normalizer: VecNormalize) -> Network:
     """Fold the mean and the scale into the first layer, and clip the raw inputs instead."""
     statistics: Any = normalizer.obs_rms
-    if np.shape(getattr(statistics, "mean", None)) != (network.sizes[0],):
+    if np.shape(getattr(statistics, "mean", ())) != (network.sizes[0],):
         raise InputError("the VecNormalize statistics are for other observations")
     mean, scale = statistics.mean, np.sqrt(statistics.var + normalizer.epsilon)
     weight = (network.weights[0] / scale).astype(np.float32)

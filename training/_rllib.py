@@ -5,6 +5,7 @@ moving average of the policy's weights, as in `ppo`. A step is one decision at o
 """
 
 import copy
+import time
 from contextlib import ExitStack
 from typing import Any, Literal
 
@@ -108,12 +109,21 @@ class RLlib(Trainer[RLlibConfig]):
         return ppo.debugging(seed=int(np.random.default_rng(config.seed).integers(2**31)))
 
     def iterate(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        workers = self.algorithm.env_runner_group
+        is_deserted = self.config.workers and not workers.num_healthy_remote_workers()
+        if is_deserted and not self.algorithm.restore_env_runners(workers):
+            return {"workers": 0}  # Asked to train, RLlib would warn of slow workers every second.
         rate = self.config.learning_rate * (1 - progress)
         set_learning_rate(self.optimiser, rate)
+        began, busy_before = time.perf_counter(), time.thread_time()
         result = self.algorithm.train()
-        numbers = {"workers": self.algorithm.env_runner_group.num_healthy_remote_workers()}
+        busy = (time.thread_time() - busy_before) / (time.perf_counter() - began)
+        numbers = {
+            "workers": workers.num_healthy_remote_workers(),
+            "waiting": max(1 - busy, 0),  # The most that more workers could save.
+        }
         size = int(result.get("num_env_steps_sampled_lifetime", 0)) - self.sampled
-        if size <= 0:  # Every worker is lost for now.
+        if size <= 0:  # The last worker has just been lost.
             return numbers
         self.sampled += size
         self.steps += size

@@ -1,9 +1,13 @@
 """A real Ray cluster on loopback, and a watch on the processes and sockets that Ray makes."""
 
 import ipaddress
+import random
+import socket
 from contextlib import contextmanager, suppress
 
 import ray
+from ray._private.node import Node
+from ray._private.utils import get_dashboard_dependency_error
 from ray.cluster_utils import Cluster
 
 from ciaogiro.adapters._ray import NO_ACCELERATORS, on_loopback
@@ -12,6 +16,29 @@ from ciaogiro.adapters._ray import NO_ACCELERATORS, on_loopback
 import psutil  # Ray brings its own.
 
 PATIENCE = 300  # Seconds. Only a fault uses them up.
+_UNUSED = -1
+
+
+def start_nodes_patiently(monkeypatch):
+    """A node that must ask its agents for their ports dies if they take 15 seconds to start."""
+    start_raylet = Node.start_raylet
+
+    def with_known_ports(node, *arguments, **options):
+        ports, params = _free_ports(), node._ray_params
+        params.runtime_env_agent_port = next(ports)
+        for name in "metrics_agent_port", "metrics_export_port", "dashboard_agent_listen_port":
+            setattr(params, name, _UNUSED if get_dashboard_dependency_error() else next(ports))
+        start_raylet(node, *arguments, **options)
+
+    monkeypatch.setattr(Node, "start_raylet", with_known_ports)
+
+
+def _free_ports():
+    """Below those that the system hands out, so that they stay free."""
+    for port in random.SystemRandom().sample(range(20_000, 30_000), 100):
+        with suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield port
 
 
 class LoopbackCluster(Cluster):

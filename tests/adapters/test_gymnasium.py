@@ -87,6 +87,12 @@ def test_the_learner_sees_and_earns_what_its_seat_does_in_the_aec_game(game, sea
     np.testing.assert_array_equal(observation.ravel(), table.observe(agent)["observation"])
 
 
+def test_an_opponent_can_be_named_as_module_and_function():
+    named = gymnasium.make(CIAO, opponent="tests.adapters.helpers:first_legal")
+    assert play(named, 0) == play(gymnasium.make(CIAO, opponent=first_legal), 0)
+    assert play(named, 0) != play(gymnasium.make(CIAO), 0)
+
+
 def test_the_shipped_best_bot_is_an_opponent():
     assert first_rewards(gymnasium.make_vec(CIAO, 200, opponent="best")).mean() < -0.5
 

@@ -1,9 +1,13 @@
 """All the tests that start Ray are here, so that they run one at a time."""
 
 import json
+import os
 import secrets
+import signal
 import socket
+import socketserver
 import tempfile
+import threading
 import time
 
 import numpy as np
@@ -21,7 +25,7 @@ from ciaogiro.envs import InputError
 from ciaogiro.evaluation import exploitability
 from ciaogiro.training import train
 from ciaogiro.training._rllib import RLlib
-from tests.adapters.cluster import PATIENCE, Watch, two_nodes
+from tests.adapters.cluster import PATIENCE, Watch, start_nodes_patiently, two_nodes
 from tests.adapters.helpers import TINY, legal_actions, random_play, run_example
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*Overriding env")
@@ -40,6 +44,7 @@ def private_ray():
         patch.setenv("RAY_memory_monitor_refresh_ms", "0")  # Others' memory use is no fault here.
         patch.delenv("RAY_ADDRESS", raising=False)
         patch.setattr("ray.tune.trainable.trainable.DEFAULT_STORAGE_PATH", folder)
+        start_nodes_patiently(patch)
         yield
 
 
@@ -100,7 +105,7 @@ def test_the_command_learns_on_a_local_ray_and_resumes(ciaogiro, tmp_path, monke
 
 
 def test_training_on_two_nodes_survives_the_loss_of_one(tmp_path, monkeypatch, watch):
-    """A node dies with its worker. Training goes on, and takes up a new node when one comes."""
+    """A node dies, and then the last worker. Training goes on, and takes up a new node."""
     iterate, story, nodes = RLlib.iterate, [], []
     deadline = time.monotonic() + 2 * PATIENCE
 
@@ -115,16 +120,21 @@ def test_training_on_two_nodes_survives_the_loss_of_one(tmp_path, monkeypatch, w
                 time.sleep(1)  # A new worker needs the core more than this does.
             pytest.fail(f"there never were {workers} workers at work")
 
-        def whereabouts():
+        def ask(question):
             group = trainer.algorithm.env_runner_group
-            here = lambda _: ray.get_runtime_context().get_node_id()  # noqa: E731
-            return set(group.foreach_env_runner(here, local_env_runner=False))
+            return set(group.foreach_env_runner(question, local_env_runner=False))
+
+        def whereabouts():
+            return ask(lambda _: ray.get_runtime_context().get_node_id())
 
         until(2)
         nodes.append(whereabouts())
-        watch.look()
         cluster.lose_a_node()
         until(1)
+        until(1)
+        (last_worker,) = ask(lambda _: os.getpid())
+        os.kill(last_worker, signal.SIGKILL)
+        assert iterate(trainer, progress, rng)["workers"] == 0
         until(1)
         cluster.add_a_node()
         until(2)
@@ -137,9 +147,10 @@ def test_training_on_two_nodes_survives_the_loss_of_one(tmp_path, monkeypatch, w
         with pytest.raises(InputError, match=r"workers: 3 need a CPU each.* has 2"):
             train("ciao_ciao_2p_rllib", tmp_path, workers=3, **settings)
         bot = train("ciao_ciao_2p_rllib", tmp_path, workers=2, **settings)
-    assert story == [(2, True), (1, True), (1, True), (2, True), (2, True)]
+    assert story == [(workers, True) for workers in (2, 1, 1, 1, 2, 2)]
     assert len(nodes[0]) == len(nodes[1]) == 2 and len(nodes[0] & nodes[1]) == 1
-    assert log_of(tmp_path)[-1]["workers"] == 2 and 0 < exploitability(bot) < 1
+    last = log_of(tmp_path)[-1]
+    assert last["workers"] == 2 and 0 < last["waiting"] < 1 and 0 < exploitability(bot) < 1
 
 
 def test_each_seat_is_paid_once_and_workers_with_one_seed_play_different_games():
@@ -165,6 +176,27 @@ def test_an_address_where_nothing_answers_is_refused_at_once(ciaogiro, tmp_path)
             "train", "ciao_ciao_2p_rllib", "--out", tmp_path, "--set", address
         )
     assert status == 2 and "no Ray answers at 127.0.0.1" in err
+
+
+def test_a_server_that_is_not_ray_is_refused_at_once():
+    class Echo(socketserver.StreamRequestHandler):
+        def handle(self):
+            self.wfile.write(self.rfile.readline())
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Echo) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        address = f"127.0.0.1:{server.server_address[1]}"
+        with pytest.raises(InputError, match="another kind of server"), connect(address):
+            pass
+
+
+def test_a_ray_that_starts_too_slowly_is_reported_plainly(ciaogiro, tmp_path, monkeypatch):
+    def init(**_):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr(ray, "init", init)
+    status, _, err = ciaogiro("train", "ciao_ciao_2p_rllib", "--out", tmp_path)
+    assert status == 2 and "less busy" in err
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1", ":1", "127.0.0.1:70000", "ray://127.0.0.1:x"])
