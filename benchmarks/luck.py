@@ -1,6 +1,7 @@
 """How many times fewer games the adjusted score needs, and how often the intervals hold the truth.
 
-The players are scripted, so their exact strength is known. No figure depends on the machine.
+The players are scripted, so their exact strength is known. Nothing is timed. The exit status is 1
+if one of the three steady players misses the target.
 
 python benchmarks/luck.py [--bot BOT] [--games K] [--seed S] [--json]
 """

@@ -39,6 +39,15 @@ def report(
 
     with progress("scoring") as advance:
         contests = read_contests(db, advance)
+    # The files go first, since a pipe that closes early ends the command.
+    writers = {
+        "--html": _report_html.report_html,
+        "--csv": _report_csv.games_csv,
+        "--moves-csv": _report_csv.moves_csv,
+    }
+    for flag, path in files.items():
+        write_whole(path, writers[flag](contests))
+        tell(f"Wrote {path}")
     if as_json:
         print_json(summarise(contests))
     else:
@@ -50,14 +59,6 @@ def report(
                 print_table(*table)
             say("\n".join(["", *text.findings(contest), ""]))
         say("\n".join(text.LEGEND) if contests else text.NO_GAMES)
-    writers = {
-        "--html": _report_html.report_html,
-        "--csv": _report_csv.games_csv,
-        "--moves-csv": _report_csv.moves_csv,
-    }
-    for flag, path in files.items():
-        write_whole(path, writers[flag](contests))
-        tell(f"Wrote {path}")
 
 
 def _check_files(files: dict[str, Path], db: Path) -> None:

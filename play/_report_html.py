@@ -22,10 +22,11 @@ h2 { margin-bottom: 0 }
 .scroll { overflow-x: auto; margin: 1rem 0 }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums;
   border-block: 2px solid #1d232a }
-th, td { text-align: left; padding: .25rem 1rem .25rem 0; white-space: nowrap }
+th, td { text-align: left; padding: .25rem .6rem .25rem 0; overflow-wrap: normal }
 th { border-bottom: 1px solid #1d232a }
 .plots { display: grid; gap: 1rem }
 @media (min-width: 48rem) { .plots { grid-template-columns: repeat(2, minmax(0, 1fr)) } }
+@media (max-width: 30rem) { table { font-size: .72rem } }
 img { max-width: 100% }
 summary { cursor: pointer }
 @media print { section { break-inside: avoid } }
