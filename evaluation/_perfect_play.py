@@ -110,7 +110,7 @@ def _other_bridges(solver: CiaoCiaoSolver, progress: Progress | None) -> list[Js
     return rows
 
 
-def _rates(counts: Values, totals: Values) -> list[Any]:
+def _rates(counts: NDArray[Any], totals: NDArray[Any]) -> list[Any]:
     rates: NDArray[Any] = (counts / np.where(totals > 0, totals, 1)).clip(0, 1).astype(object)
     rates[np.broadcast_to(totals <= 0, rates.shape)] = None
     return rates.tolist()

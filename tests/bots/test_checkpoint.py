@@ -34,6 +34,7 @@ def refusal(path, *arguments, **settings):
 
 @pytest.mark.parametrize("name", KEPT)
 def test_a_kept_file_plays_as_it_did_when_it_was_written(name):
+    """The cases are ones that stay put when the weights change by a rounding error."""
     bot, cases = load_bot(FORMATS / name), KEPT[name]
     about = read(FORMATS / name)[1]
     assert len(cases) >= 6
