@@ -40,7 +40,7 @@ class SB3Config(RunConfig):
     gae_lambda: float = Field(0.7, ge=0, le=1, description="0 trusts the critic, 1 the outcome")
     clip: float = Field(0.2, gt=0, description="How far one rollout may change a probability")
     entropy: float = Field(0.2, gt=0, description="The pull towards uniform play at the start")
-    final_entropy: float = Field(0.05, gt=0, description="And at the end")
+    final_entropy: float = Field(0.12, gt=0, description="And at the end")
     averaging: float = Field(0.1, gt=0, le=1, description="Of the run so far, the share averaged")
     pool: int = Field(3, ge=0, le=64, description="Past selves to play, besides the present one")
     pool_every: int = Field(2, ge=1, description="Updates between one past self and the next")
