@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..envs._kernel import kernel
 from ..envs._table import Floats, Table
-from ..envs.ciao_ciao._rules import CLAIMS
+from ..envs.ciao_ciao._rules import CLAIMS, PAWNS
 from ..solvers._graph import Values
 from ..solvers._index import distinct
 from ..solvers._regret import solve_turns
@@ -24,12 +24,11 @@ from ..solvers._turn import (
     tabulate,
 )
 from ._bot import sample
-from ._network import Network
-from ._planner import Planner
+from ._planner import Planner, Valuer
 
 # Rounds of regret matching. The checkpoint format fixes the first: a stored bot plays by it.
 ROUNDS_IN_PLAY = 300
-ROUNDS_IN_TRAINING = 60
+ROUNDS_IN_TRAINING = 100
 
 
 @kernel
@@ -73,10 +72,14 @@ class CiaoCiaoPlanner(Planner):
     values_per_seat = 1
 
     def new_tables(self, count: int, rng: np.random.Generator) -> Table:
-        return np.tile(self.game.new_table(), (count, 1))
+        """Half of them begin short of pawns: good play seldom is, but an attacker steers there."""
+        tables, players = np.tile(self.game.new_table(), (count, 1)), self.game.num_players
+        lost = rng.integers(self.game.settings.pawns, size=(count, players), dtype=np.int32)
+        tables[:, PAWNS : PAWNS + players] -= lost * (rng.random((count, 1)) < 0.5)
+        return tables
 
     def back_up(
-        self, network: Network, tables: Table, explore: float, rng: np.random.Generator
+        self, network: Valuer, tables: Table, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], Table]:
         after, asked, worth = self._look(network, tables)
         if self.rival is None:
@@ -89,7 +92,7 @@ class CiaoCiaoPlanner(Planner):
         outcomes = sample((1 - explore) * played + explore / played.shape[1], rng)
         return (worth * chances).sum(axis=(2, 3)), after[np.arange(len(tables)), outcomes]
 
-    def decide(self, network: Network, observations: Floats) -> NDArray[Any]:
+    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
         decisions = Decisions(self.game, observations)
         tables, rows = distinct(decisions.tables)
         _, asked, worth = self._look(network, tables)
@@ -102,7 +105,7 @@ class CiaoCiaoPlanner(Planner):
             strategy.challenge[:, place] = response.challenge[:, place]
         return decisions.probabilities(strategy, rows)
 
-    def _look(self, network: Network, tables: Table) -> tuple[Table, Flags, Values]:
+    def _look(self, network: Valuer, tables: Table) -> tuple[Table, Flags, Values]:
         """The tables that can follow, who is asked, and each [table, place, claim, outcome]."""
         after, asked = following(self.game, tables)
         after = after.reshape(len(tables), -1, self.game.table_size)

@@ -11,8 +11,7 @@ from ..envs.giro._race import SIDES
 from ..envs.giro_tactics._rules import ACTIONS, FIRST_ROLLED, HAND, POCKET, SECOND_ROLLED
 from ..solvers._throws import KEPT, PLAYED, THROW_CHANCE, THROW_OF, following, tabulate
 from ._bot import sample
-from ._network import Network
-from ._planner import Planner
+from ._planner import Planner, Valuer
 
 
 def tables_after_keeping(game: AnyGame, observations: Floats) -> tuple[Table, NDArray[Any], Table]:
@@ -44,7 +43,7 @@ class GiroTacticsPlanner(Planner):
         return tables
 
     def back_up(
-        self, network: Network, tables: Table, explore: float, rng: np.random.Generator
+        self, network: Valuer, tables: Table, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], Table]:
         rows, after = np.arange(len(tables)), following(self.game, tables)
         values = self.values(network, tables, after)  # [table, throw played, place, pocket]
@@ -67,7 +66,7 @@ class GiroTacticsPlanner(Planner):
         later[rows, POCKET + tables[:, TO_ACT]] = kept[rows, move]
         return targets, later
 
-    def decide(self, network: Network, observations: Floats) -> NDArray[Any]:
+    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
         tables, hands, after = tables_after_keeping(self.game, observations)
         own = self.values(network, tables, after)[:, :, 0]
         return keep_the_best(hands, np.take_along_axis(own, hands[..., None] - 1, axis=2)[..., 0])

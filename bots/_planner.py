@@ -1,6 +1,7 @@
 """Looking one turn ahead with the known rules and a value network: what the games share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 
 from ..envs._game import AnyGame
 from ..envs._table import RUNNING, STATUS, TO_ACT, Floats, Table
+from ..solvers._index import distinct
 from ._bot import Bot, Masks
-from ._network import Network
+
+Valuer = Callable[[Floats], Floats]  # A value network, in NumPy or in torch.
 
 
 class Planner(ABC):
@@ -28,16 +31,23 @@ class Planner(ABC):
         self.game = game
         self.rival = rival
         self.outputs = game.num_players * self.values_per_seat
+        # A value is `middle + reach * tanh(output)`, between a loss and a win: leads add up far
+        # better on that scale than as chances. Money has no such bounds, so it gets wide ones.
+        loss = -1 / (game.num_players - 1)
+        is_money = getattr(game.settings, "reward", None) == "money"
+        self.middle, self.reach = (0.0, 16.0) if is_money else ((1 + loss) / 2, (1 - loss) / 2)
 
     def features(self, tables: Table) -> Floats:
         return self.game.observe_tables(tables)[0]
 
-    def values(self, network: Network, tables: Table, after: Table) -> Floats:
+    def values(self, network: Valuer, tables: Table, after: Table) -> Floats:
         """What each of `after` [table, n] is worth: [table, n, place from its table's mover, k]."""
         game, players = self.game, self.game.num_players
         running = after[..., STATUS] == RUNNING
         values = np.empty((*running.shape, players, self.values_per_seat), np.float32)
-        values[running] = network(self.features(after[running])).reshape(-1, *values.shape[2:])
+        different, which = distinct(after[running])
+        outputs = network(self.features(different)).reshape(-1, *values.shape[2:])
+        values[running] = (self.middle + self.reach * np.tanh(outputs))[which]
         ended = after[~running]
         rewards = np.empty((len(ended), players), np.float32)
         game.loops.pay_tables(ended, game.rules, rewards)
@@ -53,7 +63,7 @@ class Planner(ABC):
 
     @abstractmethod
     def back_up(
-        self, network: Network, tables: Table, explore: float, rng: np.random.Generator
+        self, network: Valuer, tables: Table, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], Table]:
         """What the network should say of each table, and each table one turn later.
 
@@ -61,14 +71,14 @@ class Planner(ABC):
         """
 
     @abstractmethod
-    def decide(self, network: Network, observations: Floats) -> NDArray[Any]:
+    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
         """The weight of each action."""
 
 
 class LookaheadBot(Bot):
     """Works out each turn from its value network as it plays."""
 
-    def __init__(self, planner: Planner, name: str, network: Network) -> None:
+    def __init__(self, planner: Planner, name: str, network: Valuer) -> None:
         super().__init__(planner.game, name)
         self._planner = planner
         self._network = network

@@ -1,8 +1,10 @@
 """The PettingZoo AEC environment, written once for all games."""
 
+import sys
 from collections import deque
 from collections.abc import Iterable, Mapping
-from typing import Any
+from itertools import repeat
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import logger, spaces
@@ -17,6 +19,30 @@ from ._table import CALLED_OFF, STATUS, TO_ACT, Floats
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
 Observation = dict[str, NDArray[Any]]
+
+
+class _NoGame:
+    """Stands in until the first reset. A `__getattr__` on the environment would slow every step."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError("there is no game yet: call reset() first")
+
+
+class _Actions(spaces.Discrete):
+    """`Discrete`, except that `sample()` with no mask keeps to the legal actions of its agent.
+
+    An illegal action is an error here, and PettingZoo's `state_test`, for one, passes no mask.
+    """
+
+    def __init__(self, env: "GameEnv", agent: str) -> None:
+        super().__init__(len(env.action_names))
+        self._env, self._agent = env, agent
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        if mask is None and probability is None and hasattr(self._env, "agents"):
+            legal = self._env.observe(self._agent)["action_mask"]
+            mask = legal if legal.any() else None
+        return super().sample(mask, probability)
 
 
 class GameEnv(AECEnv[str, Observation, Any]):
@@ -54,20 +80,16 @@ class GameEnv(AECEnv[str, Observation, Any]):
             )
             for agent in self.possible_agents
         }
-        self.action_spaces = {
-            agent: spaces.Discrete(game.num_actions) for agent in self.possible_agents
-        }
+        self.action_spaces = {agent: _Actions(self, agent) for agent in self.possible_agents}
         self.state_space = box(np.concatenate([game.observation_high, game.secret_high]))
         self._game = game
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._stream = new_streams(None, 1)
         self._dice: deque[int] = deque()
         self._over = False
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("_playthrough", "agents", "agent_selection", "rewards", "terminations"):
-            raise AttributeError("there is no game yet: call reset() first")
-        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        self._playthrough: Playthrough = cast(Playthrough, _NoGame())
+        self._ahead: Floats | None = None  # The mover's observation, until it is handed out.
+        self.agent_selection = self.possible_agents[0]
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -77,15 +99,14 @@ class GameEnv(AECEnv[str, Observation, Any]):
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a game. Options: `dice`, faces to use first, and `position`, a table."""
-        options = options or {}
-        dice = self._checked_dice(options.get("dice"))
-        table = self._checked_table(options.get("position"))
+        dice = self._checked_dice(options.get("dice")) if options else deque()
+        table = self._checked_table(options.get("position")) if options else None
         if seed is not None:
             self._stream = new_streams(seed, 1)
         self._dice = dice
         self._playthrough = Playthrough(self._game, table)
         self._roll()
-        self._over = False
+        self._over, self._ahead = False, None
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -106,17 +127,32 @@ class GameEnv(AECEnv[str, Observation, Any]):
             playthrough.apply(action)
             self._roll()
         else:
-            playthrough.apply(action, self._stream)
-        if playthrough.over:
-            self._pay_out()
-        else:
+            self._ahead = playthrough.apply(action, self._stream)
+        if playthrough.allowed:
             self.agent_selection = self.possible_agents[playthrough.table.item(TO_ACT)]
+        else:
+            self._pay_out()
         if self.render_mode == "human":
             self.render()
 
     def observe(self, agent: str) -> Observation:
         seat, playthrough = self._seat(agent), self._playthrough
         return {"observation": playthrough.observation(seat), "action_mask": playthrough.mask(seat)}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        agent, ahead = self.agent_selection, self._ahead
+        if observe and ahead is not None:  # Under way, so there is no reward and no ending.
+            self._ahead, mask = None, self._game.masks[self._playthrough.allowed].copy()
+            return {"observation": ahead, "action_mask": mask}, 0.0, False, False, self.infos[agent]
+        return super().last(observe)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """Each agent whose turn it is, until all have left or there were `max_iter` turns."""
+        self._playthrough.table  # noqa: B018 (It complains if there is no game.)
+        for _ in repeat(None, min(max_iter, sys.maxsize)):
+            if not self.agents:
+                return
+            yield self.agent_selection
 
     def view(self, agent: str) -> Json:
         """All that this agent may know, as plain JSON data."""
@@ -173,7 +209,7 @@ class GameEnv(AECEnv[str, Observation, Any]):
         self._playthrough.roll(self._stream)
 
     def _pay_out(self) -> None:
-        self._over = True
+        self._over, self._ahead = True, None
         called_off = self._playthrough.table.item(STATUS) == CALLED_OFF
         self.rewards = dict(zip(self.agents, self._playthrough.rewards(), strict=True))
         self._cumulative_rewards = self.rewards.copy()
@@ -186,7 +222,13 @@ class GameEnv(AECEnv[str, Observation, Any]):
             raise InputError("the game is over and every agent has left: call reset()")
         if action is not None:
             raise InputError(f"the game is over, so the only legal action is None, not {action!r}")
-        self._was_dead_step(None)
+        agent = self.agent_selection
+        self.agents.remove(agent)
+        del self._cumulative_rewards[agent], self.infos[agent]
+        del self.terminations[agent], self.truncations[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
 
 
 def box(high: Floats) -> spaces.Box:

@@ -5,13 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _loops
 from ._errors import InputError, whole_number
 from ._game import AnyGame
+from ._kernel import specialise
 from ._playthrough import illegal_action
 from ._streams import new_streams
 from ._table import TO_ACT, Floats
@@ -19,6 +22,7 @@ from ._table import TO_ACT, Floats
 MAX_TABLES = 10_000_000
 MAX_BATCH_BYTES = 8 * 2**30
 MAX_THREADS = 256
+_WORTH_COMPILING = 2048  # Tables. From here on, a batch gets code compiled for its very settings.
 
 
 @dataclass(slots=True, eq=False)
@@ -119,10 +123,19 @@ class BatchEnv:
             array[:] = saved[name]
         return self.reset(where=~self._everywhere)
 
+    @property
+    def _loops(self) -> Any:
+        game = self._game
+        return (
+            _fitted_loops(game.kernels, game.rules.tobytes())
+            if self.num_envs >= _WORTH_COMPILING
+            else game.loops
+        )
+
     def _chosen(self, where: ArrayLike | None) -> NDArray[np.bool_]:
         if where is None:
             return self._everywhere
-        chosen = np.ascontiguousarray(where)
+        chosen = np.array(where)  # A copy, as it may be an array that the step writes over.
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise InputError(
                 f"where must be {self.num_envs} booleans, one for each table, "
@@ -149,7 +162,7 @@ class BatchEnv:
         game, outputs = self._game, self._kept_outputs or self._new_outputs()
         inputs = (self._tables, game.rules, self._streams, self._allowed, actions, chosen, restart)
         if self._threads == 1:
-            illegal = game.loops.advance_tables(*inputs, 0, self.num_envs, *outputs)
+            illegal = self._loops.advance_tables(*inputs, 0, self.num_envs, *outputs)
         else:
             illegal = -1 if restart else game.loops.first_illegal(self._allowed, actions, chosen)
             if illegal < 0:
@@ -164,7 +177,7 @@ class BatchEnv:
         return step
 
     def _advance_in_threads(self, inputs: tuple[Any, ...], outputs: tuple[Any, ...]) -> None:
-        advance, pool = self._game.loops.advance_tables, _pool(os.getpid())
+        advance, pool = self._loops.advance_tables, _pool(os.getpid())
         edges = [self.num_envs * part // self._threads for part in range(self._threads + 1)]
         others = [
             pool.submit(advance, *inputs, first, last, *outputs)
@@ -173,6 +186,11 @@ class BatchEnv:
         advance(*inputs, 0, edges[1], *outputs)
         for other in others:
             other.result()
+
+
+@cache
+def _fitted_loops(kernels: ModuleType, rules: bytes) -> Any:
+    return specialise(_loops, kernels, rules)
 
 
 @cache

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from . import _loops
 from ._errors import InputError, whole_number
-from ._kernel import specialise
+from ._kernel import skip_dispatch, specialise
 from ._settings import Settings
-from ._table import PLAYERS, RULES_HEADER, SLICES, Floats, Rules, Table
+from ._table import OBSERVATION_SIZE, PLAYERS, RULES_HEADER, SLICES, Floats, Rules, Table
 
 Json = dict[str, Any]
 _S = TypeVar("_S", bound=Settings)
@@ -46,6 +46,8 @@ class Game(ABC, Generic[_S]):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.loops = specialise(_loops, cls.kernels)
+        for name in ("play", "roll", "legal"):
+            skip_dispatch(cls.loops, name)
 
     def __init__(self, num_players: int, settings: _S) -> None:
         self.num_players = whole_number(
@@ -56,10 +58,17 @@ class Game(ABC, Generic[_S]):
         self.layout, self.observation_high = _lay_out(self.observation_slices())
         self.secret_layout, self.secret_high = _lay_out(self.secret_slices())
         self.observation_size = len(self.observation_high)
+        self.blank_observation = np.zeros(self.observation_size, np.float32)
+        # For each set of legal actions, given as bits. These and the blank are copied, never lent.
+        bits = np.arange(1 << self.num_actions)[:, None] >> np.arange(self.num_actions)
+        self.masks = list((bits & 1).astype(np.int8))
         starts = [run.start for run in (*self.layout.values(), *self.secret_layout.values())]
         self.rules = self.encode_rules()
         self.rules[PLAYERS] = self.num_players
+        self.rules[OBSERVATION_SIZE] = self.observation_size
         self.rules[SLICES:RULES_HEADER][: len(starts)] = starts
+        self._start = np.empty(self.table_size, np.int32)
+        self.loops.set_up(self._start, self.rules)
 
     @property
     def full_name(self) -> str:
@@ -98,9 +107,7 @@ class Game(ABC, Generic[_S]):
 
     def new_table(self) -> Table:
         """The table at the start, before any die is drawn."""
-        table = np.empty(self.table_size, np.int32)
-        self.loops.set_up(table, self.rules)
-        return table
+        return self._start.copy()
 
     def observe_tables(self, tables: Table) -> tuple[Floats, NDArray[np.int8]]:
         """The observation and the mask of the seat to act at each table."""

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._kernel import bare, clear
 from ._table import (
     CALLED_OFF,
     DICE_DUE,
     FINISHED,
+    OBSERVATION_SIZE,
     PLAYERS,
     RUNNING,
     STATUS,
@@ -22,7 +24,9 @@ from ._table import (
     Table,
 )
 
-game: Any = None  # Bound by `specialise`.
+# Both are bound by `specialise`. Rules that are known when compiling fold into the code.
+game: Any = None
+FIXED_RULES: Any = None
 
 Streams = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
@@ -54,20 +58,17 @@ def roll(table: Table, rules: Rules, streams: Streams, stream: int) -> int:
     return legal(table, rules)
 
 
-def play(table: Table, rules: Rules, action: int, streams: Streams) -> int:
+def play(table: Table, rules: Rules, action: int, streams: Streams, seen: Floats) -> int:
+    """A whole step of one table. What the next seat to act sees is written over zeros."""
     game.apply(table, rules, action)
-    return roll(table, rules, streams, 0)
+    allowed = roll(table, rules, streams, 0)
+    game.observe(table, rules, table[TO_ACT], seen)
+    return allowed
 
 
 def set_up(table: Table, rules: Rules) -> None:
-    for field in range(len(table)):
-        table[field] = 0
+    clear(table, len(table))
     game.start(table, rules)
-
-
-def clear(row: Floats) -> None:
-    for entry in range(len(row)):
-        row[entry] = 0
 
 
 def write_mask(mask: Masks, actions: int) -> None:
@@ -99,16 +100,17 @@ def recall_tables(observations: Floats, rules: Rules, tables: Table) -> None:
 
 
 def first_illegal(allowed: NDArray[np.int32], actions: Ints, chosen: Flags) -> int:
-    for i in range(len(actions)):
-        in_range = 0 <= actions[i] < game.ACTIONS
-        if chosen[i] and not (in_range and (allowed[i] >> actions[i]) & 1):
-            return i
-    return -1
+    none = first = len(actions)
+    for i in range(len(actions)):  # With no early exit, this compiles to vector instructions.
+        in_range = (actions[i] >= 0) & (actions[i] < game.ACTIONS)
+        is_legal = in_range & (allowed[i] >> (actions[i] & 31))
+        first = min(first, i if chosen[i] & (is_legal == 0) else none)
+    return -1 if first == none else first
 
 
 def advance_tables(
     tables: Table,
-    rules: Rules,
+    given_rules: Rules,
     streams: Streams,
     allowed: NDArray[np.int32],
     actions: Ints,
@@ -133,27 +135,30 @@ def advance_tables(
         illegal = first_illegal(allowed[first:last], actions[first:last], chosen[first:last])
         if illegal >= 0:
             return first + illegal
-    for i in range(max(first, 0), last):
-        table = tables[i]
+    rules = bare(FIXED_RULES) if len(FIXED_RULES) else bare(given_rules)
+    clear(rewards[first:last], rewards[first:last].size)
+    clear(terminated[first:last], terminated[first:last].size)
+    clear(truncated[first:last], truncated[first:last].size)
+    clear(winners[first:last], winners[first:last].size)
+    clear(final_observations[first:last], final_observations[first:last].size)
+    for i in range(np.uint64(first), np.uint64(last)):  # Unsigned: no test for a minus sign.
+        table = bare(tables[i])
         if chosen[i] and not restart:
             game.apply(table, rules, actions[i])
             allowed[i] = roll(table, rules, streams, i)
-        status = table[STATUS]
-        terminated[i] = status == FINISHED
-        truncated[i] = status == CALLED_OFF
-        for seat in range(rules[PLAYERS]):
-            rewards[i, seat] = 0.0 if status == RUNNING else game.payoff(table, rules, seat)
-            winners[i, seat] = (table[WINNERS] >> seat) & 1
-        if len(final_observations):
+        if table[STATUS] != RUNNING:
+            terminated[i] = table[STATUS] == FINISHED
+            truncated[i] = table[STATUS] == CALLED_OFF
             for seat in range(rules[PLAYERS]):
-                clear(final_observations[i, seat])
-                if status != RUNNING:
-                    game.observe(table, rules, seat, final_observations[i, seat])
-        if status != RUNNING or (chosen[i] and restart):
-            set_up(table, rules)
+                rewards[i, seat] = game.payoff(table, rules, seat)
+                winners[i, seat] = (table[WINNERS] >> seat) & 1
+                if len(final_observations):
+                    game.observe(table, rules, seat, bare(final_observations[i, seat]))
+        if table[STATUS] != RUNNING or (chosen[i] and restart):
+            set_up(tables[i], rules)
             allowed[i] = roll(table, rules, streams, i)
         seats[i] = table[TO_ACT]
-        clear(observations[i])
-        game.observe(table, rules, table[TO_ACT], observations[i])
-        write_mask(masks[i], allowed[i])
+        clear(observations[i], rules[OBSERVATION_SIZE])
+        game.observe(table, rules, table[TO_ACT], bare(observations[i]))
+        write_mask(bare(masks[i]), allowed[i])
     return -1

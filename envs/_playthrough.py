@@ -2,7 +2,6 @@
 
 import copy
 import operator
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -13,18 +12,26 @@ from ._game import AnyGame, Json
 from ._table import DICE_DUE, RUNNING, STATUS, TO_ACT, WINNERS, Floats, Table
 
 
-@cache
-def _mask(allowed: int, num_actions: int) -> NDArray[np.int8]:
-    return np.array([allowed >> action & 1 for action in range(num_actions)], np.int8)
+def _as_number(action: Any) -> int:
+    try:
+        return -1 if isinstance(action, bool) else operator.index(action)
+    except TypeError:
+        return -1
 
 
 class Playthrough:
-    """A table and how it came about. While `dice_due`, call `apply_die`; otherwise `apply`."""
+    """A table and how it came about. While `dice_due`, call `apply_die`; otherwise `apply`.
+
+    Attributes:
+        allowed: One bit for each action that is legal now.
+    """
+
+    __slots__ = ("_moves", "allowed", "game", "table")
 
     def __init__(self, game: AnyGame, table: Table | None = None) -> None:
         self.game = game
         self.table = game.new_table() if table is None else table
-        self._allowed: int = game.loops.legal(self.table, game.rules)
+        self.allowed: int = game.loops.legal(self.table, game.rules)
         self._moves: list[tuple[bytes, int]] = []
 
     def copy(self) -> Self:
@@ -45,44 +52,47 @@ class Playthrough:
         return None if self.over else self.table.item(TO_ACT)
 
     def legal_actions(self) -> list[int]:
-        return [action for action in range(self.game.num_actions) if self._allowed >> action & 1]
+        return [action for action in range(self.game.num_actions) if self.allowed >> action & 1]
 
     def apply_die(self, face: int) -> None:
         game = self.game
         if not self.dice_due or face not in game.kernels.FACES:
             raise InputError(f"a die showing {face!r} cannot be used now")
         game.kernels.apply_die(self.table, game.rules, int(face))
-        self._allowed = game.loops.legal(self.table, game.rules)
+        self.allowed = game.loops.legal(self.table, game.rules)
 
     def roll(self, stream: NDArray[np.uint64]) -> None:
         """Draw from `stream` every die that is due."""
-        self._allowed = self.game.loops.roll(self.table, self.game.rules, stream, 0)
+        self.allowed = self.game.loops.roll(self.table, self.game.rules, stream, 0)
 
-    def apply(self, action: Any, stream: NDArray[np.uint64] | None = None) -> None:
-        """Take an action for the seat to act and, given a stream, draw the dice that follow."""
-        game = self.game
-        try:
-            number = -1 if action.__class__ is bool else operator.index(action)
-        except TypeError:
-            number = -1
-        if not (0 <= number < game.num_actions and self._allowed >> number & 1):
-            raise illegal_action(game, action, self.table.item(TO_ACT), self._allowed)
-        self._moves.append((self.table.tobytes(), number))
+    def apply(self, action: Any, stream: NDArray[np.uint64] | None = None) -> Floats | None:
+        """Take an action for the seat to act.
+
+        Given a stream, the same compiled call draws the dice that follow, and the result is the
+        observation of the next seat to act.
+        """
+        game, table = self.game, self.table
+        number = action if type(action) is int else _as_number(action)
+        if number < 0 or not self.allowed >> number & 1:
+            raise illegal_action(game, action, table.item(TO_ACT), self.allowed)
+        self._moves.append((table.tobytes(), number))
         if stream is None:
-            game.kernels.apply(self.table, game.rules, number)
-            self._allowed = game.loops.legal(self.table, game.rules)
-        else:
-            self._allowed = game.loops.play(self.table, game.rules, number, stream)
+            game.kernels.apply(table, game.rules, number)
+            self.allowed = game.loops.legal(table, game.rules)
+            return None
+        seen = game.blank_observation.copy()
+        self.allowed = game.loops.play(table, game.rules, number, stream, seen)
+        return seen
 
     def observation(self, seat: int) -> Floats:
         game = self.game
-        observation = np.zeros(game.observation_size, np.float32)
+        observation = game.blank_observation.copy()
         game.kernels.observe(self.table, game.rules, seat, observation)
         return observation
 
     def mask(self, seat: int) -> NDArray[np.int8]:
-        allowed = self._allowed if seat == self.table.item(TO_ACT) else 0
-        return _mask(allowed, self.game.num_actions).copy()
+        allowed = self.allowed if seat == self.table.item(TO_ACT) else 0
+        return self.game.masks[allowed].copy()
 
     def state(self) -> Floats:
         """Seat 0's observation, followed by everything that an observation leaves out."""

@@ -121,10 +121,15 @@ def _decode(data: bytes) -> str:
         return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
 
 
+def _float_or_text(text: str) -> float | str:
+    """What may be a thousand is left as text, for the key's type to accept or refuse."""
+    return text if re.fullmatch(r"[1-9]\d{0,2}\.000", text) else float(text)
+
+
 def _parse(text: str) -> dict[str, Any]:
-    text = re.sub(r"\r+\n?", "\n", text).rstrip("\x1a")
+    text = re.sub(r"\r*\n|\r", "\n", text).rstrip("\x1a")
     try:
-        return _fold_all(tomllib.loads(text))
+        return _fold_all(tomllib.loads(text, parse_float=_float_or_text))
     except RecursionError:
         raise InputError(f"values are nested more than {MAX_NESTING} deep") from None
     except tomllib.TOMLDecodeError as error:

@@ -16,8 +16,8 @@ Floats = NDArray[np.float32]
 TO_ACT, STATUS, WINNERS, DICE_DUE, TABLE_HEADER = range(5)  # WINNERS has one bit a seat.
 RUNNING, FINISHED, CALLED_OFF = range(3)
 
-PLAYERS = 0
-SLICES = 1  # Where each slice of the observation begins, and then each slice of the secrets.
+PLAYERS, OBSERVATION_SIZE = 0, 1
+SLICES = 2  # Where each slice of the observation begins, and then each slice of the secrets.
 RULES_HEADER = SLICES + 16
 
 NOBODY = -1

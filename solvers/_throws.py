@@ -38,7 +38,7 @@ def following(game: AnyGame, tables: Table, throws: NDArray[np.intp] | None = No
     return after
 
 
-def tabulate(game: AnyGame, tables: Table, pockets: NDArray[np.intp], policy: Policy) -> Values:
+def tabulate(game: AnyGame, tables: Table, pockets: NDArray[np.integer], policy: Policy) -> Values:
     """How a policy chooses with each table's pocket: [table, throw rolled, die of the hand]."""
     rows = np.arange(len(tables))
     rolled = np.repeat(tables[:, None], len(THROWS), axis=1)

@@ -28,3 +28,9 @@ def ciaogiro(monkeypatch, capsys):
         return Outcome(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_curves(monkeypatch):
+    """Drawing its learning curve is most of the time of a tiny run."""
+    monkeypatch.setattr("ciaogiro.training._folder.RunFolder.draw_curve", lambda *_: None)

@@ -1,6 +1,5 @@
 """A run's folder: what it holds, who may write to it, and how it is saved and read back."""
 
-import io
 import json
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -15,6 +14,7 @@ from ..bots._checkpoint import pack, unpack
 from ..envs._errors import InputError
 from ..envs._files import write_whole
 from ..envs._settings import FORMAT as SETTINGS_FORMAT
+from ..evaluation._figures import new_figure, to_png
 from ._trainer import Arrays
 
 FORMAT = 1
@@ -95,13 +95,10 @@ class RunFolder:
             raise InputError(f"{self._state}: is not the state of a run") from None
 
     def draw_curve(self, log: list[dict[str, float]]) -> None:
-        from matplotlib.figure import Figure
-
         names = [name for name in _CURVES if any(name in row for row in log)]
         if not names:
             return
-        figure = Figure(figsize=(3.6 * len(names), 3))
-        figure.subplots_adjust(0.2 / len(names), 0.16, 0.98, 0.9, wspace=0.35)
+        figure = new_figure(3.6 * len(names), 3)
         for axes, name in zip(figure.subplots(1, len(names), squeeze=False)[0], names, strict=True):
             steps, values = zip(*((r["steps"], r[name]) for r in log if name in r), strict=True)
             axes.plot(steps, values, marker="." if len(steps) < 30 else "")
@@ -109,6 +106,4 @@ class RunFolder:
             axes.grid(alpha=0.3)
             if name.startswith("exploitability") and min(values) > 0:
                 axes.set_yscale("log")
-        png = io.BytesIO()
-        figure.savefig(png, format="png", dpi=100)
-        write_whole(self._curve, png.getvalue())
+        write_whole(self._curve, to_png(figure))

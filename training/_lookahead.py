@@ -15,24 +15,28 @@ from ..bots._bot import Bot
 from ..bots._checkpoint import planner_for
 from ..bots._network import Network
 from ..envs._game import AnyGame
-from ..envs._table import RUNNING, STATUS
+from ..envs._table import RUNNING, STATUS, Floats, Table
+from ..solvers._index import distinct
 from ._config import RunConfig, Widths
 from ._soap import Soap
 from ._torch import perceptron, restore_torch, set_learning_rate, to_network, torch_state
 from ._trainer import Arrays, Trainer
 
 _WARM_UP_UPDATES = 50
+_CHUNK = 1024  # Rows at a time, so that the layers stay in the processor's cache.
 
 
 class LookaheadConfig(RunConfig):
-    hidden: Widths = Field((128, 128, 128), description="The widths of the value network")
+    hidden: Widths = Field((96, 96, 96, 96), description="The widths of the value network")
     activation: Literal["relu", "tanh", "silu"] = Field("silu", description="Between its layers")
     num_envs: int = Field(1024, ge=1, le=65_536, description="Games played at once")
-    explore: float = Field(0.3, ge=0, le=1, description="The share of turns played at random")
-    memory: int = Field(32_768, ge=1, le=4_194_304, description="Recent tables kept to learn from")
-    updates: int = Field(2, ge=1, le=1000, description="Gradient steps after each turn")
+    explore: float = Field(0.2, ge=0, le=1, description="The share of turns played at random")
+    revisit: float = Field(0, ge=0, le=0.5, description="The share of games moved to hard tables")
+    memory: int = Field(65_536, ge=1, le=4_194_304, description="Recent tables kept to learn from")
+    updates: int = Field(1, ge=1, le=1000, description="Gradient steps after each turn")
     minibatch: int = Field(1024, ge=1, le=65_536, description="Tables in a gradient step")
-    learning_rate: float = Field(3e-3, gt=0, description="At the start. It falls to 0")
+    learning_rate: float = Field(8e-3, gt=0, description="At the start. It falls to 0")
+    decay: float = Field(1, gt=0, description="It falls as the budget left, to this power")
 
 
 class Lookahead(Trainer[LookaheadConfig]):
@@ -53,27 +57,45 @@ class Lookahead(Trainer[LookaheadConfig]):
         config = self.config
         self._play_a_turn(rng)
         warmth = min(self.steps // config.num_envs * config.updates / _WARM_UP_UPDATES, 1)
-        rate = config.learning_rate * warmth * (1 - progress)
+        rate = config.learning_rate * warmth * (1 - progress) ** config.decay
         set_learning_rate(self.optimiser, rate)
         losses = [self._fit(rng) for _ in range(config.updates)]
         return {"value_error": float(np.mean(losses)) ** 0.5, "learning_rate": rate}
 
     def _play_a_turn(self, rng: np.random.Generator) -> None:
         config, planner = self.config, self.planner
-        targets, later = planner.back_up(self.network(), self.tables, config.explore, rng)
+        targets, later = planner.back_up(self._outputs, self.tables, config.explore, rng)
         slots = (self.steps + np.arange(config.num_envs)) % config.memory
         self.seen[slots], self.targets[slots] = self.tables, targets
         self.steps += config.num_envs
         over = later[:, STATUS] != RUNNING
         later[over] = planner.new_tables(int(over.sum()), rng)
+        if count := int(config.revisit * config.num_envs):
+            hardest = self._hardest(targets, count)
+            later[rng.choice(len(later), len(hardest), replace=False)] = hardest
         self.tables = later
+
+    def _hardest(self, targets: Floats, count: int) -> Table:
+        """The tables that the network has most wrong, each once."""
+        planner = self.planner
+        values = planner.middle + planner.reach * np.tanh(
+            self._outputs(planner.features(self.tables))
+        )
+        worst_first = np.argsort(-np.square(values - targets).sum(axis=1), kind="stable")
+        return distinct(self.tables[worst_first])[0][:count]
+
+    @torch.no_grad()
+    def _outputs(self, features: Floats) -> Floats:
+        chunks = torch.from_numpy(features).to(self.config.device).split(_CHUNK)
+        return torch.cat([self.value(chunk) for chunk in chunks]).numpy(force=True)
 
     def _fit(self, rng: np.random.Generator) -> float:
         config = self.config
         rows = rng.integers(min(self.steps, config.memory), size=config.minibatch)
         features = torch.from_numpy(self.planner.features(self.seen[rows])).to(config.device)
         targets = torch.from_numpy(self.targets[rows]).to(config.device)
-        loss = torch.nn.functional.mse_loss(self.value(features), targets)
+        values = self.planner.middle + self.planner.reach * self.value(features).tanh()
+        loss = torch.nn.functional.mse_loss(values, targets)
         self.optimiser.zero_grad()
         loss.backward()
         self.optimiser.step()

@@ -26,6 +26,7 @@ from ._trainer import Arrays, Trainer
 
 Reporter = Callable[[float, dict[str, float]], None]  # The share done, and the latest log row.
 
+_MAY_CHANGE = (*BUDGET, "threads", "device", "address", "workers")  # When a run is resumed.
 _LOG_ROWS = 100
 _GAMES = 500
 _MEASURING_SHARE = 0.1  # The most of a timed run that goes on measuring along the way.
@@ -83,18 +84,18 @@ def _resumed(
     source: StrPath,
     folder: RunFolder,
 ) -> RunConfig:
-    """The saved config. Flags need not be repeated, and only the budget may change."""
+    """The saved config. Flags need not be repeated, and what is learned may not change."""
     asked = with_overrides(with_overrides(values, record.overrides), overrides)
     saved, wanted = resolve(record.config, folder.path).plain(), resolve(asked, source).plain()
-    for key in sorted((saved.keys() | wanted.keys()) - set(BUDGET)):
+    for key in sorted((saved.keys() | wanted.keys()) - set(_MAY_CHANGE)):
         if saved.get(key) != wanted.get(key):
             raise InputError(
                 f"the run in {folder.path} has {key} = {saved.get(key)!r:.60}, not "
-                f"{wanted.get(key)!r:.60}. Only its budget can change: resume it with "
+                f"{wanted.get(key)!r:.60}. That cannot change: resume it with "
                 f"{folder.config} as the config, or give another --out."
             )
-    budget = {key: value for key, value in with_overrides({}, overrides).items() if key in BUDGET}
-    return resolve(with_overrides(saved, budget), folder.path)
+    changes = {k: value for k, value in with_overrides({}, overrides).items() if k in _MAY_CHANGE}
+    return resolve(with_overrides(saved, changes), folder.path)
 
 
 def _trainer(config: RunConfig, record: Record, arrays: Arrays | None, out: Path) -> Trainer[Any]:

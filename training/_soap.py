@@ -9,25 +9,24 @@ from typing import Any
 
 import torch
 
-_BETA = 0.95
 _SLOW_BETA = 0.99
 _STEPS_PER_BASIS = 40
 
 
 class Soap(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[torch.Tensor], lr: float) -> None:
-        super().__init__(parameters, {"lr": lr})
+    def __init__(self, parameters: Iterable[Any], lr: float) -> None:
+        super().__init__(parameters, {"lr": lr, "betas": (0.95, _SLOW_BETA)})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # pyright: ignore[reportIncompatibleMethodOverride]
         for group in self.param_groups:
             for parameter in group["params"]:
                 gradient = parameter.grad.view(len(parameter), -1)
-                direction = _direction(gradient, self.state[parameter])
+                direction = _direction(gradient, self.state[parameter], group["betas"][0])
                 parameter.sub_(direction.view_as(parameter), alpha=group["lr"])
 
 
-def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.Tensor:
+def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor], beta: float) -> torch.Tensor:
     if not state:
         state["step"] = torch.zeros(())
         state["mean"], state["square"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
@@ -39,10 +38,10 @@ def _direction(gradient: torch.Tensor, state: dict[str, torch.Tensor]) -> torch.
     if steps % _STEPS_PER_BASIS == 1 or steps in (2, 4, 8, 16):
         _renew_basis(state)
     left, right = state["rows_basis"], state["columns_basis"]
-    state["mean"].lerp_(gradient, 1 - _BETA)
+    state["mean"].lerp_(gradient, 1 - beta)
     state["square"].lerp_((left.T @ gradient @ right).square_(), 1 - _SLOW_BETA)
     scale = (state["square"] / (1 - _SLOW_BETA**steps)).sqrt_().add_(1e-9)
-    scaled = (left.T @ state["mean"] @ right).div_(scale.mul_(1 - _BETA**steps))
+    scaled = (left.T @ state["mean"] @ right).div_(scale.mul_(1 - beta**steps))
     return left @ scaled.clamp_(-3, 3) @ right.T
 
 

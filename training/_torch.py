@@ -8,12 +8,13 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch import nn
 
+from ..adapters._torch import ACTIVATIONS
 from ..bots._network import MAX_PARAMETERS, Network
 from ..envs._errors import InputError
 from ._config import RunConfig
 from ._trainer import Arrays, prefixed, under
 
-_LAYERS = {"relu": nn.ReLU, "tanh": nn.Tanh, "silu": nn.SiLU}
+_HAS_ONEDNN = torch.backends.mkldnn.is_available()
 
 
 @contextmanager
@@ -41,14 +42,26 @@ def check_size(sizes: Sequence[int]) -> None:
         raise InputError(f"hidden: {count:,} parameters are over the limit of {MAX_PARAMETERS:,}")
 
 
+class _Linear(nn.Linear):
+    """Multiplies large batches with oneDNN, which is twice as fast as torch's default on AMD.
+
+    oneDNN compiles code for each new shape, so batches of odd sizes go the usual way.
+    """
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if _HAS_ONEDNN and input.is_cpu and len(input) >= 1024 and len(input) % 256 == 0:
+            return super().forward(input.to_mkldnn()).to_dense()
+        return super().forward(input)
+
+
 def perceptron(sizes: Sequence[int], activation: str) -> nn.Sequential:
     """A network whose outputs start near zero."""
     check_size(sizes)
-    linears = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(sizes)]
+    linears = [_Linear(inputs, outputs) for inputs, outputs in pairwise(sizes)]
     for linear in linears:
         nn.init.orthogonal_(linear.weight, 0.01 if linear is linears[-1] else 2**0.5)
         nn.init.zeros_(linear.bias)
-    layers = [layer for linear in linears for layer in (linear, _LAYERS[activation]())]
+    layers = [layer for linear in linears for layer in (linear, ACTIVATIONS[activation]())]
     return nn.Sequential(*layers[:-1])
 
 

@@ -42,7 +42,8 @@ class Giro(Game[GiroSettings]):
         return max(self.settings.stake + 2 * self.settings.ante, 1) * (self.num_players - 1)
 
     def encode_rules(self) -> Rules:
-        settings, rules = self.settings, np.zeros(k.RULES_SIZE, np.int32)
+        settings = self.settings
+        rules = np.zeros(k.RIDES + (settings.finish + 1) * k.MOVES, np.int32)
         rules[k.FINISH] = settings.finish
         rules[k.STAKE] = settings.stake
         rules[k.ANTE] = settings.ante
@@ -58,6 +59,7 @@ class Giro(Game[GiroSettings]):
             role = k.TRAP if black.trap else k.GO_TO if black.go_to else k.MISS
             rules[k.ROLE + black.square] = role
             rules[k.DETAIL + black.square] = black.go_to or black.miss
+        k.write_rides(rules)
         return rules
 
     def observation_slices(self) -> list[Slice]:
@@ -99,13 +101,15 @@ class Giro(Game[GiroSettings]):
             return None
         rider, displaced = before.item(TO_ACT), after.item(k.DISPLACED)
         origin, dice = before.item(k.POSITION + rider), [after.item(k.LOW), after.item(k.HIGH)]
+        opened = origin == 0 and self.rules.item(k.opening(*dice)) > 0
+        _, bounced, aces = (0, False, 0) if opened else k.ride(self.rules, origin, sum(dice))
         return {
             "action": "throw",
             "dice": dice,
             "from": origin,
-            "opening": origin == 0 and self.rules.item(k.opening(*dice)) > 0,
-            "bounced": bool(after[k.BOUNCED]),
-            "aces": after.item(k.ACES_HIT),
+            "opening": opened,
+            "bounced": bounced,
+            "aces": aces,
             "landed": after.item(k.LANDED),
             "to": after.item(k.POSITION + rider),
             "displaced": None if displaced == NOBODY else displaced,

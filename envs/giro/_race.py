@@ -32,14 +32,16 @@ THROW, ACTIONS = 0, 1 + SIDES  # Action n above THROW keeps a die that shows n.
 # The table. ANTES counts antes, not money. The fields from LOW to DISPLACED tell of the last
 # throw, for the history.
 POSITION, WAITS, ANTES, THROWS = (TABLE_HEADER + SEATS * n for n in range(4))
-LOW, HIGH, BOUNCED, ACES_HIT, LANDED, DISPLACED, RACE_SIZE = range(THROWS + 1, THROWS + 8)
+LOW, HIGH, LANDED, DISPLACED, RACE_SIZE = range(THROWS + 1, THROWS + 6)
 
-# The rules. ROLE and DETAIL have an entry for each square, and OPENING for each pair of dice.
+# The rules. ROLE and DETAIL have an entry for each square, OPENING for each pair of dice, and
+# RIDES for each square and move: where `ride` leads, worked out once for the board.
 FINISH, STAKE, ANTE, MAX_TURNS, PAYS_MONEY, LONGEST_WAIT = range(RULES_HEADER, RULES_HEADER + 6)
 OPENING = LONGEST_WAIT + 1
 ROLE = OPENING + (SIDES + 1) ** 2
 DETAIL = ROLE + MAX_FINISH + 1
-RULES_SIZE = DETAIL + MAX_FINISH + 1
+RIDES = DETAIL + MAX_FINISH + 1
+MOVES = 2 * SIDES + 1
 PLAIN, ACE, GO_TO, MISS, TRAP = range(5)  # The last three are black.
 
 # The slices of an observation, then the secrets.
@@ -56,17 +58,16 @@ def opening(low: int, high: int) -> int:
 
 @kernel
 def settle_throw(table: Table, rules: Rules, first: int, second: int) -> None:
-    """Play two dice for the rider to act, and end the race or pass the turn."""
+    """Play two dice for the rider to act, and end the race or pass the turn.
+
+    Where the dice decide, these kernels calculate and do not branch: a processor cannot guess dice.
+    """
     rider, low, high = int(table[TO_ACT]), min(first, second), max(first, second)
     origin = table[POSITION + rider]
-    table[LOW], table[HIGH] = low, high
-    table[BOUNCED] = table[ACES_HIT] = 0
-    square = rules[opening(low, high)] if origin == 0 else 0
-    if square == 0:
-        square = ride(table, rules, origin, low + high)
-    table[LANDED] = square
-    if rules[ROLE + square] >= GO_TO:
-        square = suffer(table, rules, rider, square)
+    opened, ridden = rules[opening(low, high)], rules[RIDES + origin * MOVES + low + high]
+    landed = opened if (origin == 0) & (opened != 0) else ridden
+    table[LOW], table[HIGH], table[LANDED] = low, high, landed
+    square = suffer(table, rules, rider, landed)
     swap(table, rules, rider, origin, square)
     table[THROWS] += 1
     if square == rules[FINISH]:
@@ -80,25 +81,35 @@ def settle_throw(table: Table, rules: Rules, first: int, second: int) -> None:
 
 
 @kernel
-def ride(table: Table, rules: Rules, square: int, move: int) -> int:
-    """Move, and move again from every ace. After a bounce, the moves go backwards."""
+def ride(rules: Rules, square: int, move: int) -> tuple[int, bool, int]:
+    """Move, and move again from every ace. After a bounce, the moves go backwards.
+
+    Returns the square reached, whether there was a bounce, and the number of aces.
+    """
+    aces = 0
     while True:
         square = max(square + move, 1)
         if square > rules[FINISH]:
             square, move = 2 * rules[FINISH] - square, -move
-            table[BOUNCED] = 1
         if rules[ROLE + square] != ACE:
-            return square
-        table[ACES_HIT] += 1
+            return square, move < 0, aces
+        aces += 1
+
+
+@kernel
+def write_rides(rules: Rules) -> None:
+    for square in range(rules[FINISH] + 1):
+        for move in range(2, MOVES):
+            rules[RIDES + square * MOVES + move] = ride(rules, square, move)[0]
 
 
 @kernel
 def suffer(table: Table, rules: Rules, rider: int, square: int) -> int:
-    """Pay for a black square, and return where it leaves the rider."""
-    table[ANTES + rider] += 1
-    if rules[ROLE + square] == MISS:
-        table[WAITS + rider] = rules[DETAIL + square]
-    return rules[DETAIL + square] if rules[ROLE + square] == GO_TO else square
+    """If the square is black, pay and take its effect. Return where that leaves the rider."""
+    role, detail = rules[ROLE + square], rules[DETAIL + square]
+    table[ANTES + rider] += role >= GO_TO
+    table[WAITS + rider] = detail * (role == MISS)
+    return square + (detail - square) * (role == GO_TO)
 
 
 @kernel
@@ -129,11 +140,21 @@ def all_trapped(table: Table, rules: Rules) -> bool:
 
 
 @kernel
+def skip(table: Table, rules: Rules, rider: int, its_turn: bool) -> bool:
+    """Whether the turn has come to this rider and goes past it. That uses up a missed turn."""
+    misses = its_turn & (table[WAITS + rider] > 0)
+    table[WAITS + rider] -= misses
+    return misses | (its_turn & trapped(table, rules, rider))
+
+
+@kernel
 def pass_turn(table: Table, rules: Rules) -> None:
     rider = seat_after(rules, table[TO_ACT], 1)
-    while table[WAITS + rider] > 0 or trapped(table, rules, rider):
-        table[WAITS + rider] = max(table[WAITS + rider] - 1, 0)
-        rider = seat_after(rules, rider, 1)
+    passes = True
+    while passes:  # Two riders a round, since one is often skipped and two are seldom.
+        for _ in range(2):
+            passes = skip(table, rules, rider, passes)
+            rider = seat_after(rules, rider, passes)
     table[TO_ACT] = rider
 
 
