@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from ..envs._errors import InputError
+from ._bench import bench
 from ._common import say, tell
 from ._evaluate import evaluate, league, list_bots
 from ._play import play
@@ -31,6 +32,7 @@ _app.command("bots")(list_bots)
 _app.command("solve")(solve)
 _app.command("play")(play)
 _app.command("report")(report)
+_app.command("bench")(bench)
 
 
 def _show_version(asked: bool) -> None:

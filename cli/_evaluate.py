@@ -90,6 +90,8 @@ def _on_exploitability(result: dict[str, Any]) -> list[str]:
     if attack := result["attack"]:
         gain = with_interval(attack["lower_bound"], attack["interval"])
         lines.append(f"A trained attacker won {gain}: a lower bound on exploitability")
+        if attack["interval"][1] < 0:
+            lines.append("It still loses, so that bound says nothing: raise --attack-minutes.")
     return lines or ["Exploitability: no exact figure for this game. --attack gives a lower bound."]
 
 

@@ -31,7 +31,7 @@ class LookaheadConfig(RunConfig):
     activation: Literal["relu", "tanh", "silu"] = Field("silu", description="Between its layers")
     num_envs: int = Field(1024, ge=1, le=65_536, description="Games played at once")
     explore: float = Field(0.2, ge=0, le=1, description="The share of turns played at random")
-    revisit: float = Field(0, ge=0, le=0.5, description="The share of games moved to hard tables")
+    revisit: float = Field(0, ge=0, le=0.5, description="Games sent to hard tables. It falls to 0")
     memory: int = Field(65_536, ge=1, le=4_194_304, description="Recent tables kept to learn from")
     updates: int = Field(1, ge=1, le=1000, description="Gradient steps after each turn")
     minibatch: int = Field(1024, ge=1, le=65_536, description="Tables in a gradient step")
@@ -55,14 +55,14 @@ class Lookahead(Trainer[LookaheadConfig]):
 
     def iterate(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         config = self.config
-        self._play_a_turn(rng)
+        self._play_a_turn(config.revisit * (1 - progress), rng)
         warmth = min(self.steps // config.num_envs * config.updates / _WARM_UP_UPDATES, 1)
         rate = config.learning_rate * warmth * (1 - progress) ** config.decay
         set_learning_rate(self.optimiser, rate)
         losses = [self._fit(rng) for _ in range(config.updates)]
         return {"value_error": float(np.mean(losses)) ** 0.5, "learning_rate": rate}
 
-    def _play_a_turn(self, rng: np.random.Generator) -> None:
+    def _play_a_turn(self, revisit: float, rng: np.random.Generator) -> None:
         config, planner = self.config, self.planner
         targets, later = planner.back_up(self._outputs, self.tables, config.explore, rng)
         slots = (self.steps + np.arange(config.num_envs)) % config.memory
@@ -70,7 +70,7 @@ class Lookahead(Trainer[LookaheadConfig]):
         self.steps += config.num_envs
         over = later[:, STATUS] != RUNNING
         later[over] = planner.new_tables(int(over.sum()), rng)
-        if count := int(config.revisit * config.num_envs):
+        if count := int(revisit * config.num_envs):
             hardest = self._hardest(targets, count)
             later[rng.choice(len(later), len(hardest), replace=False)] = hardest
         self.tables = later

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test test-wheel test-git format bench clean
+
+demo: .venv/.package
+	$(BIN)/ciaogiro train ciao_ciao_2p_ppo --minutes 1 --out runs/demo --overwrite
+	$(BIN)/ciaogiro eval runs/demo/bot.safetensors --against random
+	$(BIN)/python examples/watch_a_game.py runs/demo/bot.safetensors
+
+test: .venv/.tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright --pythonpath $(BIN)/python
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+test-wheel test-git: test-%: .venv/.tests
+	$(BIN)/python .ci/check_install.py $*
+
+format: .venv/.tests
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: .venv/.peers
+	$(BIN)/python benchmarks/speed.py
+
+clean:
+	rm -rf .venv build dist *.egg-info
+
+# Torch goes first and alone, so that a CPU build that pip knows of is the one that stays.
+.venv/.package: pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing into .venv, which takes a few minutes the first time."
+	$(INSTALL) torch
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.tests: .venv/.package
+	$(INSTALL) --editable '.[dev,ray,openspiel]'
+	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
+	touch $@
+
+.venv/.peers: .venv/.tests benchmarks/requirements.txt
+	$(INSTALL) --requirement benchmarks/requirements.txt
+	touch $@

@@ -1,0 +1,39 @@
+import json
+
+import numpy as np
+import pytest
+
+from ciaogiro.envs import make, make_batch
+from ciaogiro.evaluation import _speed
+
+
+def test_it_measures_every_game_that_has_the_table_size(ciaogiro, monkeypatch):
+    monkeypatch.setattr(_speed, "_RECORDED", 1000)
+    monkeypatch.setattr("ciaogiro.cli._bench._TABLES_A_THREAD", 16)
+    arguments = "bench", "--players", 5, "--tables", 32, "--seconds", 0.001
+    games = json.loads(ciaogiro(*arguments, "--json").out)["games"]
+    assert [row.pop("game") for row in games] == ["giro_v0", "giro_tactics_v0"]
+    assert games[0]["observation_size"] == make_batch("giro", 1, 5).observation_size
+    assert all(number > 0 for row in games for number in row.values())
+    assert "giro_tactics_v0" in ciaogiro(*arguments).out
+
+
+@pytest.mark.parametrize("mistake", [("--players", 7), ("--tables", 0), ("--seconds", 0)])
+def test_a_mistake_is_refused(ciaogiro, mistake):
+    outcome = ciaogiro("bench", *mistake)
+    assert outcome.status == 2 and "must be" in outcome.err
+
+
+def test_the_work_that_is_timed_takes_the_decisions_that_it_reports(monkeypatch):
+    for env, prepare in (
+        (make("ciao_ciao"), _speed.aec_play),
+        (make_batch("ciao_ciao", 1000), _speed.batch_play),
+    ):
+        work, usual, taken = prepare(env), env.step, []
+
+        def step(action, usual=usual, taken=taken):
+            taken.append(0 if action is None else np.size(action))
+            return usual(action)
+
+        monkeypatch.setattr(env, "step", step)
+        assert work() + work() == sum(taken) > 0

@@ -1,0 +1,28 @@
+"""Runs that take a moment."""
+
+import safetensors.numpy
+
+from ciaogiro.training import train
+
+from ..envs.games import TINY_CIAO_CIAO
+
+SMALL = {"hidden": [16], "num_envs": 64, "minibatch": 64, "measurements": 2, **TINY_CIAO_CIAO}
+
+
+def small_run(out, algorithm="ppo", steps=4096, **changes):
+    more = {"memory": 256, "revisit": 0.1} if algorithm == "lookahead" else {}
+    return train(f"ciao_ciao_2p_{algorithm}", out, steps=steps, **SMALL | more | changes)
+
+
+def flags(**settings):
+    return [
+        part for key, value in (SMALL | settings).items() for part in ("--set", f"{key}={value}")
+    ]
+
+
+def arrays(path):
+    return {key: array.tobytes() for key, array in safetensors.numpy.load_file(path).items()}
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

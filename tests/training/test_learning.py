@@ -1,0 +1,138 @@
+"""A few seconds of each trainer, and of the attacker, measured by the exact solver."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from ciaogiro.bots import load_bot
+from ciaogiro.bots._planner import LookaheadBot
+from ciaogiro.envs import InputError
+from ciaogiro.evaluation import exploitability, match
+from ciaogiro.training import attack, train
+from ciaogiro.training._config import resolve
+from ciaogiro.training._lookahead import Lookahead
+from ciaogiro.training._ppo import PPO
+from ciaogiro.training._run import iterate
+from ciaogiro.training._soap import Soap
+from ciaogiro.training._torch import perceptron, seeded_torch, to_network
+
+from ..envs.games import EVERY_TABLE, SHORT_BOARD, TINY_CIAO_CIAO
+
+pytestmark = pytest.mark.usefixtures("no_curves")
+QUICK = {"hidden": [32, 32], "num_envs": 256, "minibatch": 256, "measurements": 1}
+
+
+@pytest.mark.parametrize(
+    ("config", "settings", "steps", "bound"),
+    [
+        ("ciao_ciao_2p_ppo", TINY_CIAO_CIAO, 200_000, 0.15),
+        ("ciao_ciao_2p_ppo", TINY_CIAO_CIAO | {"optimiser": "adam"}, 200_000, 0.15),
+        ("ciao_ciao_2p_lookahead", TINY_CIAO_CIAO | {"memory": 2048}, 100_000, 0.04),
+        ("giro_tactics_2p_ppo", SHORT_BOARD, 200_000, 0.2),
+        ("giro_tactics_2p_lookahead", SHORT_BOARD | {"memory": 2048}, 40_000, 0.03),
+    ],
+)
+def test_training_cuts_exploitability(tmp_path, config, settings, steps, bound):
+    bot = train(config, tmp_path, steps=steps, **QUICK, **settings)
+    assert exploitability(tmp_path / "snapshots" / f"{0:012d}.safetensors") > 2 * bound
+    assert exploitability(bot) < bound
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "lookahead"])
+@pytest.mark.parametrize(
+    ("game", "players"), [t for t in EVERY_TABLE if t[0] != "giro" and t[1] > 2]
+)
+def test_every_larger_table_learns_to_beat_random(tmp_path, game, players, algorithm):
+    settings = TINY_CIAO_CIAO if game == "ciao_ciao" else SHORT_BOARD
+    steps = 50_000 if algorithm == "ppo" else 15_000
+    bot = train(f"{game}_{players}p_{algorithm}", tmp_path, steps=steps, **QUICK, **settings)
+    assert match(bot, "random", games=1800).interval[0] > 0
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "lookahead"])
+def test_the_money_reward_is_learned(tmp_path, algorithm):
+    settings = SHORT_BOARD | {"reward": "money", "stake": 1000, "ante": 100}
+    bot = train(f"giro_tactics_2p_{algorithm}", tmp_path, steps=40_000, **QUICK, **settings)
+    assert match(bot, "random", games=1000).interval[0] > 100
+
+
+def test_a_win_on_anothers_move_is_credited_to_the_seat_that_earned_it():
+    config = resolve({"algorithm": "ppo", "game": "ciao_ciao", "num_players": 3}, "")
+    trainer = PPO(config.make_game(), config.model_copy(update={"gae_lambda": 0.5}))
+    movers = torch.tensor([[2], [0], [1], [0]])  # Seat 2 announces, 0 accepts, 1 doubts in vain.
+    rewards = torch.tensor([[[0, 0, 0]], [[0, 0, 0]], [[-0.5, -0.5, 1]]])
+    ended = torch.tensor([[False], [False], [True]])
+    next_game = torch.zeros(4, 1, 3).index_fill(0, torch.tensor(3), 9)
+    gains = trainer._credit(
+        next_game, torch.zeros(3, 1, 3), torch.ones(3, 1), movers, rewards, ended
+    )
+    assert gains[:, 0, 0].tolist() == [0.25, -0.25, -0.5]
+
+
+def test_the_attacker_comes_near_the_exact_best_response():
+    bot = load_bot("heuristic", "ciao_ciao", **TINY_CIAO_CIAO)
+    values = {"algorithm": "lookahead", "game": "ciao_ciao", "memory": 2048, **QUICK}
+    with seeded_torch(config := resolve(values, "")):
+        trainer = Lookahead(bot._game, config, rival=bot)
+        for progress in np.linspace(0, 1, 200):
+            iterate(trainer, progress)
+    result = match(LookaheadBot(trainer.planner, "attacker", trainer.network()), bot, games=40_000)
+    assert result.interval[0] - 0.01 < exploitability(bot) < result.interval[1] + 0.01
+
+
+@pytest.mark.parametrize(
+    ("game", "settings"), [("ciao_ciao", TINY_CIAO_CIAO), ("giro_tactics", SHORT_BOARD)]
+)
+def test_an_attack_on_three_random_players_gains(game, settings):
+    outcome = attack("random", minutes=0.03, games=1500, game=game, num_players=3, **settings)
+    assert outcome.steps > 0
+    assert outcome.match.interval[0] > 0
+
+
+def test_the_command_calls_an_attack_a_lower_bound(ciaogiro):
+    arguments = (
+        "eval",
+        "random",
+        "--players",
+        3,
+        "--games",
+        300,
+        "--attack",
+        "--attack-minutes",
+        0.01,
+    )
+    assert "a lower bound on exploitability" in ciaogiro(*arguments).out
+    result = json.loads(ciaogiro(*arguments, "--json").out)
+    low, high = result["attack"]["interval"]
+    assert result["exploitability"] is None
+    assert low < result["attack"]["lower_bound"] < high
+
+
+def test_a_game_without_choices_cannot_be_attacked():
+    with pytest.raises(InputError, match="no choices"):
+        attack("random", game="giro")
+
+
+@pytest.mark.parametrize("rows", [5, 1024])
+def test_torch_and_numpy_agree_on_a_network(rows):
+    module, inputs = perceptron([7, 16, 16, 3], "silu"), torch.rand(rows, 7)
+    expected = to_network(module, "silu")(inputs.numpy())
+    np.testing.assert_allclose(module(inputs).detach(), expected, atol=1e-6)
+
+
+def test_soap_solves_a_badly_scaled_problem_that_adam_has_not_yet():
+    generator = torch.Generator().manual_seed(0)
+    mixing = torch.linalg.qr(torch.randn(12, 12, generator=generator)).Q
+    inputs = torch.randn(256, 12, generator=generator) * torch.logspace(0, -2, 12) @ mixing
+    truth, errors = torch.randn(4, 12, generator=generator), []
+    for kind in (Soap, torch.optim.Adam):
+        weight = torch.zeros(4, 12, requires_grad=True)
+        optimiser = kind([weight], 0.05)
+        for _ in range(300):
+            optimiser.zero_grad()
+            (inputs @ (weight - truth).T).square().mean().backward()
+            optimiser.step()
+        errors.append((weight - truth).norm().item())
+    assert errors[0] < errors[1] / 5
