@@ -26,13 +26,13 @@ from ciaogiro.training._folder import Record, RunFolder
 
 # For each config: the seeds to train, and the minutes of the attack. Seed 0 is the one shipped.
 PLAN = {
-    "ciao_ciao_2p_lookahead": (3, 2),
+    "ciao_ciao_2p_lookahead": (3, 1),
     "ciao_ciao_2p_ppo": (3, 1),
     "ciao_ciao_3p_lookahead": (1, 5),
     "ciao_ciao_4p_lookahead": (1, 5),
     "giro_tactics_2p_lookahead": (1, 0),
     "giro_tactics_2p_ppo": (1, 0),
-    **{f"giro_tactics_{players}p_lookahead": (1, 1) for players in range(3, 7)},
+    **{f"giro_tactics_{players}p_lookahead": (1, 0.5) for players in range(3, 7)},
 }
 GAMES = 12_000
 

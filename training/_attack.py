@@ -2,21 +2,25 @@
 
 The attacker knows the rules and the bot's strategy, as a perfect opponent would, but like any
 player it sees no hidden die. It learns by `Lookahead` with every other seat played by the bot.
+Against a bot that has a value network it starts from that network, and so as the bot's equal:
+from nothing, it would spend its minutes on catching up.
 """
 
 import time
 from dataclasses import dataclass
 
 from ..bots._bot import Bot
+from ..bots._network import Network
 from ..bots._planner import LookaheadBot
 from ..envs._errors import InputError, whole_number
 from ..evaluation._match import MAX_GAMES, MatchResult, Progress, play_match
 from ._config import resolve
 from ._lookahead import Lookahead, LookaheadConfig
 from ._run import iterate
-from ._torch import seeded_torch
+from ._torch import load_network, seeded_torch
 
 _TRAINING_SHARE = 0.8  # Of the progress bar.
+_FINE_RATE = 1e-3  # The learning rate for a network that is trained already.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +38,11 @@ class Attack:
     steps: int
 
 
+def _value_network(bot: Bot) -> Network | None:
+    network = bot._network if isinstance(bot, LookaheadBot) else None
+    return network if isinstance(network, Network) else None
+
+
 def train_attack(
     bot: Bot, minutes: float, games: int, seed: int, progress: Progress | None = None
 ) -> Attack:
@@ -42,11 +51,17 @@ def train_attack(
         raise InputError(f"{game.name} has no choices, so there is no strategy to attack")
     whole_number("games", games, game.num_players, MAX_GAMES)
     values = {"game": game.full_name, "minutes": minutes, "seed": seed, "algorithm": "lookahead"}
+    start = _value_network(bot)
+    if start is not None:
+        values |= {"hidden": start.sizes[1:-1], "activation": start.activation}
+        values |= {"learning_rate": _FINE_RATE}
     config = resolve(values, "the attack")
     assert isinstance(config, LookaheadConfig)
     report = progress or (lambda share: None)
     with seeded_torch(config):
         trainer = Lookahead(game, config, rival=bot)
+        if start is not None:
+            load_network(trainer.value, start)
         iterate(trainer, 0)
         began = time.monotonic()
         while (spent := config.progress(0, time.monotonic() - began)) < 1:

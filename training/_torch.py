@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -73,6 +73,14 @@ def to_network(module: nn.Module, activation: str) -> Network:
         [linear.bias.numpy(force=True).copy() for linear in linears],
         activation,
     )
+
+
+@torch.no_grad()
+def load_network(module: nn.Module, network: Network) -> None:
+    """Undo `to_network`."""
+    arrays = chain.from_iterable(zip(network.weights, network.biases, strict=True))
+    for parameter, array in zip(module.parameters(), arrays, strict=True):
+        parameter.copy_(torch.tensor(array))
 
 
 @torch.no_grad()

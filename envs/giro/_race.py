@@ -65,7 +65,7 @@ def settle_throw(table: Table, rules: Rules, first: int, second: int) -> None:
     rider, low, high = int(table[TO_ACT]), min(first, second), max(first, second)
     origin = table[POSITION + rider]
     opened, ridden = rules[opening(low, high)], rules[RIDES + origin * MOVES + low + high]
-    landed = opened if (origin == 0) & (opened != 0) else ridden
+    landed = int(opened if (origin == 0) & (opened != 0) else ridden)
     table[LOW], table[HIGH], table[LANDED] = low, high, landed
     square = suffer(table, rules, rider, landed)
     swap(table, rules, rider, origin, square)

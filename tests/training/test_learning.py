@@ -136,3 +136,8 @@ def test_soap_solves_a_badly_scaled_problem_that_adam_has_not_yet():
             optimiser.step()
         errors.append((weight - truth).norm().item())
     assert errors[0] < errors[1] / 5
+
+
+def test_an_attack_on_a_value_network_starts_as_its_equal():
+    bot = load_bot("best", "giro_tactics")
+    assert attack(bot, minutes=1e-9, games=1000).match.interval[1] > 0
