@@ -148,3 +148,9 @@ def test_overrides_are_read_as_toml_or_else_as_text():
 def test_a_board_of_format_1_opens_whole():
     path = Path(__file__).parent.parent / "formats" / "board_1.toml"
     assert make("giro", rules=path)._game == make("giro")._game
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n", "\r\r\n"])
+def test_a_blank_line_in_a_text_outlives_any_line_ends(tmp_path, end):
+    (path := tmp_path / "text.toml").write_bytes('text = """a\n\nb"""'.replace("\n", end).encode())
+    assert read_settings(path) == {"text": "a\n\nb"}
