@@ -48,6 +48,7 @@ def server_for(host: Host) -> uvicorn.Server:
     """A server to `run` on a listener. It logs no request: links hold recruiting ids."""
     config = uvicorn.Config(
         make_app(host),
+        log_config=None,  # Its own would close every logging handler of the process.
         log_level="warning",
         access_log=False,
         server_header=False,
