@@ -19,6 +19,7 @@ import peers
 
 from ciaogiro.envs import make, make_batch
 from ciaogiro.envs._files import write_whole
+from ciaogiro.evaluation._figures import new_figure, to_png
 from ciaogiro.evaluation._speed import Work, aec_play, batch_play, mere_writing, rate
 
 GAMES = ("ciao_ciao", "giro", "giro_tactics")
@@ -215,11 +216,7 @@ def start() -> None:
 
 
 def plot(panels: dict[str, Rates]) -> bytes:
-    import io
-
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    figure = new_figure(11, 3.6)
     for axes, (title, rates) in zip(figure.subplots(1, 2), panels.items(), strict=True):
         low, median, high = np.percentile(np.array([*rates.values()]) / 1e6, [0, 50, 100], axis=1)
         colours = ["#c8372d" if name.startswith(GAMES) else "#8d877a" for name in rates]
@@ -228,9 +225,7 @@ def plot(panels: dict[str, Rates]) -> bytes:
         axes.set(title=title, xlabel="million decisions a second, one core")
         axes.margins(x=0.15)
         axes.invert_yaxis()
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=90)
-    return png.getvalue()
+    return to_png(figure)
 
 
 def main() -> None:

@@ -81,6 +81,18 @@ def game_of(
     return configure(own.full_name, num_players, rules, merged(base, settings or {}))
 
 
+def game_of_all(
+    sources: Sequence[BotSource],
+    game: str | None,
+    num_players: int | None,
+    rules: StrPath | None,
+    settings: Mapping[str, Any],
+) -> AnyGame:
+    """What is not said is taken from the first bot that knows its game."""
+    knowing = (source for source in sources if isinstance(source, Bot) or checkpoint_path(source))
+    return game_of(next(knowing, "random"), game, num_players, rules, settings)
+
+
 def bots_for_one_game(
     sources: Sequence[BotSource],
     game: str | None,
@@ -88,9 +100,8 @@ def bots_for_one_game(
     rules: StrPath | None,
     settings: Mapping[str, Any],
 ) -> list[Bot]:
-    """Bots that are to meet. What is not said is taken from the first that knows its game."""
-    knowing = (source for source in sources if isinstance(source, Bot) or checkpoint_path(source))
-    table = game_of(next(knowing, "random"), game, num_players, rules, settings)
+    """Bots that are to meet."""
+    table = game_of_all(sources, game, num_players, rules, settings)
     return [bot_for(source, table) for source in sources]
 
 

@@ -13,7 +13,7 @@ from ._bot import Bot, Masks
 
 MAX_LAYERS = 16
 MAX_PARAMETERS = 25_000_000
-_CHUNK = 1024  # Rows at a time, so that the layers stay in the processor's cache.
+CHUNK = 1024  # Rows at a time, so that the layers stay in the processor's cache.
 
 
 def _silu(x: Floats) -> Floats:
@@ -52,14 +52,14 @@ class Network:
     def __call__(self, inputs: Floats) -> Floats:
         outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
         activate = ACTIVATIONS[self.activation]
-        for first in range(0, len(inputs), _CHUNK):
-            x = inputs[first : first + _CHUNK]
+        for first in range(0, len(inputs), CHUNK):
+            x = inputs[first : first + CHUNK]
             if self.input_range is not None:
                 x = np.clip(x, *self.input_range)
             for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
                 x = (activate(x) if layer else x) @ weight.T
                 x += bias
-            outputs[first : first + _CHUNK] = x
+            outputs[first : first + CHUNK] = x
         return outputs
 
 

@@ -40,14 +40,17 @@ class Planner(ABC):
     def features(self, tables: Table) -> Floats:
         return self.game.observe_tables(tables)[0]
 
+    def estimate(self, network: Valuer, tables: Table) -> NDArray[Any]:
+        """The network's values of running tables: [table, output]."""
+        return self.middle + self.reach * np.tanh(network(self.features(tables)))
+
     def values(self, network: Valuer, tables: Table, after: Table) -> Floats:
         """What each of `after` [table, n] is worth: [table, n, place from its table's mover, k]."""
         game, players = self.game, self.game.num_players
         running = after[..., STATUS] == RUNNING
         values = np.empty((*running.shape, players, self.values_per_seat), np.float32)
         different, which = distinct(after[running])
-        outputs = network(self.features(different)).reshape(-1, *values.shape[2:])
-        values[running] = (self.middle + self.reach * np.tanh(outputs))[which]
+        values[running] = self.estimate(network, different).reshape(-1, *values.shape[2:])[which]
         ended = after[~running]
         rewards = np.empty((len(ended), players), np.float32)
         game.loops.pay_tables(ended, game.rules, rewards)

@@ -69,6 +69,7 @@ class BatchEnv:
                 f"of {MAX_BATCH_BYTES // 2**30} GiB for one batch: lower num_envs"
             )
         self._game = game
+        self._fixed_rules = game.rules.tobytes() if self.num_envs >= _WORTH_COMPILING else None
         self._final_observations = final_observations
         self._threads = min(whole_number("threads", threads, 1, MAX_THREADS), self.num_envs)
         self._streams = new_streams(seed, self.num_envs)
@@ -125,12 +126,9 @@ class BatchEnv:
 
     @property
     def _loops(self) -> Any:
-        game = self._game
-        return (
-            _fitted_loops(game.kernels, game.rules.tobytes())
-            if self.num_envs >= _WORTH_COMPILING
-            else game.loops
-        )
+        if self._fixed_rules is None:
+            return self._game.loops
+        return _fitted_loops(self._game.kernels, self._fixed_rules)
 
     def _chosen(self, where: ArrayLike | None) -> NDArray[np.bool_]:
         if where is None:

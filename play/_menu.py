@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..bots._loading import checkpoint_path, game_of, has_heuristic
+from ..bots._loading import checkpoint_path, game_of, game_of_all, has_heuristic
 from ..envs._files import StrPath
 from ..envs._game import AnyGame
 from ..envs._registry import GAMES, configure, game_type
@@ -18,8 +18,7 @@ def one_table(
     settings: Mapping[str, Any],
 ) -> list[Opponent]:
     """The given bots at the one table that the user means, or else the strongest at hand."""
-    knows_its_game = next((bot for bot in bots if checkpoint_path(bot)), "random")
-    table = game_of(knows_its_game, game, players, rules, settings)
+    table = game_of_all(bots, game, players, rules, settings)
     return load_opponents(bots or _shipped(table)[:1], table)
 
 

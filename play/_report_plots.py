@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..envs._errors import printable
 from ..envs._game import Json
+from ..evaluation._figures import new_figure
 from ..evaluation._results import Results
 from ._report import Contest
 from ._report_bluffs import HABITS
@@ -85,7 +86,7 @@ def running_win_rate(results: Results) -> bytes:
 
 
 def _axes(width: float, height: float) -> Axes:
-    axes = Figure(figsize=(width, height), layout="constrained").add_subplot()
+    axes = new_figure(width, height).add_subplot()
     axes.spines[["top", "right"]].set_visible(False)
     return axes
 

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from ..bots._bot import Bot
 from ..bots._checkpoint import planner_for
-from ..bots._network import Network
+from ..bots._network import CHUNK, Network
 from ..envs._game import AnyGame
 from ..envs._table import RUNNING, STATUS, Floats, Table
 from ..solvers._index import distinct
@@ -23,7 +23,6 @@ from ._torch import perceptron, restore_torch, set_learning_rate, to_network, to
 from ._trainer import Arrays, Trainer
 
 _WARM_UP_UPDATES = 50
-_CHUNK = 1024  # Rows at a time, so that the layers stay in the processor's cache.
 
 
 class LookaheadConfig(RunConfig):
@@ -77,16 +76,13 @@ class Lookahead(Trainer[LookaheadConfig]):
 
     def _hardest(self, targets: Floats, count: int) -> Table:
         """The tables that the network has most wrong, each once."""
-        planner = self.planner
-        values = planner.middle + planner.reach * np.tanh(
-            self._outputs(planner.features(self.tables))
-        )
+        values = self.planner.estimate(self._outputs, self.tables)
         worst_first = np.argsort(-np.square(values - targets).sum(axis=1), kind="stable")
         return distinct(self.tables[worst_first])[0][:count]
 
     @torch.no_grad()
     def _outputs(self, features: Floats) -> Floats:
-        chunks = torch.from_numpy(features).to(self.config.device).split(_CHUNK)
+        chunks = torch.from_numpy(features).to(self.config.device).split(CHUNK)
         return torch.cat([self.value(chunk) for chunk in chunks]).numpy(force=True)
 
     def _fit(self, rng: np.random.Generator) -> float:

@@ -17,12 +17,12 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from ..bots._network import Network
-from ..envs._batch import MAX_BATCH_BYTES, BatchEnv
-from ..envs._errors import InputError
+from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
 from ._config import RunConfig, Widths
 from ._soap import Soap
 from ._torch import (
+    check_rollout,
     move_towards,
     perceptron,
     restore_torch,
@@ -74,8 +74,7 @@ class PPO(Trainer[PPOConfig]):
     def __init__(self, game: AnyGame, config: PPOConfig) -> None:
         super().__init__(game, config)
         self.state_size = game.observation_size + len(game.secret_high)
-        if 8 * config.num_envs * (config.rollout + 1) * self.state_size > MAX_BATCH_BYTES:
-            raise InputError(f"num_envs times rollout needs over {MAX_BATCH_BYTES // 2**30} GiB")
+        check_rollout(config.num_envs * (config.rollout + 1) * self.state_size)
         hidden, activation = config.hidden, config.activation
         self.policy = perceptron([game.observation_size, *hidden, game.num_actions], activation)
         outputs = game.num_players * game.num_actions

@@ -21,11 +21,10 @@ from torch import nn
 from ..adapters._sb3_env import LearnerVecEnv
 from ..adapters._torch import ACTIVATIONS
 from ..bots._network import Network, PolicyBot
-from ..envs._batch import MAX_BATCH_BYTES
 from ..envs._errors import InputError
 from ..envs._game import AnyGame
 from ._config import RunConfig, Widths
-from ._torch import check_size, move_towards, restore_torch, to_network, torch_state
+from ._torch import check_rollout, check_size, move_towards, restore_torch, to_network, torch_state
 from ._trainer import Arrays, Trainer, prefixed, under
 
 
@@ -63,8 +62,7 @@ class SB3(Trainer[SB3Config]):
         super().__init__(game, config)
         self.size = config.num_envs * config.rollout
         check_size([game.observation_size, *config.hidden, game.num_actions])
-        if 8 * self.size * game.observation_size > MAX_BATCH_BYTES:
-            raise InputError(f"num_envs times rollout needs over {MAX_BATCH_BYTES // 2**30} GiB")
+        check_rollout(self.size * game.observation_size)
         if self.size % config.minibatch and self.size > config.minibatch:
             raise InputError(f"minibatch: must divide num_envs times rollout, {self.size:,}")
         self.env = _ScaledEnv(game, config.num_envs, "random", None)

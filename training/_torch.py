@@ -10,6 +10,7 @@ from torch import nn
 
 from ..adapters._torch import ACTIVATIONS
 from ..bots._network import MAX_PARAMETERS, Network
+from ..envs._batch import MAX_BATCH_BYTES
 from ..envs._errors import InputError
 from ._config import RunConfig
 from ._trainer import Arrays, prefixed, under
@@ -34,6 +35,11 @@ def seeded_torch(config: RunConfig) -> Generator[None]:
             yield
         finally:
             torch.set_num_threads(threads)
+
+
+def check_rollout(floats: int) -> None:
+    if 8 * floats > MAX_BATCH_BYTES:
+        raise InputError(f"num_envs times rollout needs over {MAX_BATCH_BYTES // 2**30} GiB")
 
 
 def check_size(sizes: Sequence[int]) -> None:
