@@ -14,10 +14,10 @@ from ciaogiro._files import StrPath
 from ..envs._aec import RENDER_MODES, box
 from ..envs._game import AnyGame
 from ..envs._registry import configure
-from ..envs._streams import SeededByGenerator
-from ..envs._table import Floats
-from ._learner_tables import Flags, ManyTables, OneTable
-from ._opposition import Opponent, Opposition, refuse_set_up
+from ..envs._seeding import SeededByGenerator
+from ..envs._state import Floats
+from .single_agent._games import Flags, ManyGames, OneGame
+from .single_agent._opponents import Opponent, Opposition, refuse_set_up
 
 Info = dict[str, Any]
 
@@ -80,7 +80,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
                 '"sync" or "async", give it as vector_kwargs={"autoreset_mode": ...}.'
             )
         played = configure(game, num_players, rules, settings)
-        self._table = OneTable(played, render_mode, history, series)
+        self._table = OneGame(played, render_mode, history, series)
         opposition = Opposition(played, self._table, opponent, seat)
         self.observation_space, self.action_space = self._describe(played, opposition, opponent)
         self._ended, self._next_bots = False, None
@@ -163,7 +163,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         is_limited = max_episode_steps not in (None, -1)  # As in `gymnasium.make`.
         self._limit = whole_number("max_episode_steps", max_episode_steps, 1) if is_limited else 0
         played = configure(game, num_players, rules, settings)
-        tables = ManyTables(played, num_envs, history, series)
+        tables = ManyGames(played, num_envs, history, series)
         single = self._describe(played, Opposition(played, tables, opponent, seat), opponent)
         self._ended, self._steps = np.zeros(tables.count, np.bool_), np.zeros(tables.count, int)
         self.num_envs = tables.count

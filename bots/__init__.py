@@ -5,15 +5,12 @@ from typing import Any
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
 
-from ..solvers._parts import stand_in_for_former_modules
 from ._agent import Agent
 from ._bot import Bot
-from ._checkpoint import Checkpoint
 from ._loading import BotSource, bot_for, game_of, history_of, is_network
+from .networks._checkpoint import Checkpoint
 
 __all__ = ["Agent", "Bot", "load_bot", "save_bot"]
-
-stand_in_for_former_modules()
 
 
 def load_bot(
@@ -71,7 +68,7 @@ def save_bot(
         raise InputError(
             f"save_bot takes a torch.nn.Module from observations to logits, not {module!r:.60}"
         )
-    from ._modules import network_of
+    from .networks._torch_module import network_of
 
     played = game_of(module, game, num_players, rules, settings)
     turns = history_of(module, played, history)

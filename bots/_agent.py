@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ciaogiro._errors import InputError
 
 from ..envs._game import AnyGame
-from ..envs._table import Floats
+from ..envs._state import Floats
 from ._bot import Bot, Masks, Probabilities, State, checked_answer
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ciaogiro._errors import InputError
 
 from ..envs._game import AnyGame
-from ..envs._table import Floats
+from ..envs._state import Floats
 from ._probabilities import Masks, Probabilities, each_allows_an_action, normalise, sample
 
 State = Any  # An array or a tuple of arrays, with one row for each seat.

@@ -17,12 +17,12 @@ from ciaogiro._files import StrPath, file_to_read
 from ciaogiro._settings import merged, plain_name, read_settings
 
 from ..envs._game import AnyGame
+from ..envs._parts import NamedBot, all_parts, lacking, parts_of
 from ..envs._registry import configure
-from ..solvers._graph import Policy
-from ..solvers._parts import NamedBot, all_parts, lacking, parts_of
+from ..solvers._state_graph import Policy
 from ._agent import Agent, AgentBot
 from ._bot import Bot, FunctionBot, RandomBot
-from ._checkpoint import Checkpoint
+from .networks._checkpoint import Checkpoint
 
 BotSource = StrPath | Policy | Agent | Callable[..., Any]
 
@@ -230,7 +230,7 @@ def _wrap(policy: Any, name: str, game: AnyGame, history: int | None) -> Bot:
     if isinstance(policy, type):
         raise InputError(f"the bot {name} is a class: give an object of it")
     if is_network(policy):
-        from ._modules import module_bot
+        from .networks._torch_module import module_bot
 
         return module_bot(policy, game, history_of(policy, game, history), name)
     if isinstance(policy, Agent):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..envs._batch import BatchStep
 from ..envs._game import AnyGame
 from ..envs._playthrough import Playthrough
-from ..envs._table import Floats
+from ..envs._state import Floats
 from ._agent import arrays_of, map_state
 from ._bot import Bot, Masks, Probabilities, State, sample
 
@@ -20,7 +20,7 @@ Indices = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 
-class Tables(Protocol):
+class Steppable(Protocol):
     """As much of a `BatchEnv` as the loop needs."""
 
     def step(self, actions: NDArray[np.int64], *, where: Flags) -> BatchStep: ...
@@ -64,7 +64,7 @@ class Seating:
             by_seat[tables] = np.roll(by_seat[tables], -places, axis=1)
 
     def play(
-        self, batch: Tables, step: BatchStep, playing: Flags, rng: np.random.Generator
+        self, batch: Steppable, step: BatchStep, playing: Flags, rng: np.random.Generator
     ) -> Iterator[BatchStep]:
         """Let the bots move until each table in `playing` waits for `NOBODY` or its game ends.
 

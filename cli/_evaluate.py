@@ -86,7 +86,7 @@ def evaluate(
     if exact:
         check_exact(player)
     if attack := attack or attack_steps is not None:
-        from ..training._attackers import checked_budget
+        from ..training.attacker._responses import checked_budget
 
         checked_budget(player, attack_minutes, attack_steps, seed)  # Before the match is played.
     with progress("playing") as advance:
@@ -94,7 +94,7 @@ def evaluate(
     measures = exact_measures(player, refusals.append, at_length=exact)
     result |= {"exploitability_upper_bound": None, **measures}
     if attack:
-        from ..training._attack import train_attack
+        from ..training.attacker._attack import train_attack
 
         with progress("attacking") as advance:
             outcome = train_attack(

@@ -89,11 +89,11 @@ def play(
         _list_participants(db, csv, spreadsheet, as_json)
     if participants or forget is not None or link is not None:
         return
-    from ..play.hosting._host import Host
-    from ..play.hosting._menu import every_table, one_table
-    from ..play.hosting._refusal import MAX_NICKNAME, checked_name
-    from ..play.hosting._study import Study
+    from ..play.sessions._host import Host
+    from ..play.sessions._menu import every_table, one_table
+    from ..play.sessions._refusal import MAX_NICKNAME, checked_name
     from ..play.store._store import Store
+    from ..play.study._design import Study
 
     if study:
         table = {"--game": game, "--players": players, "--bot": bots, "--rules": rules}
@@ -160,8 +160,8 @@ def _nobody(db: Path, participant: int) -> InputError:
 
 
 def _print_link(db: Path, participant: int, url: str) -> None:
-    from ..play._participants import LINK_DAYS, issue_resume_token
     from ..play.store._store import Store
+    from ..play.study._participants import LINK_DAYS, issue_resume_token
 
     whole_number("--link", participant, 1, 2**63 - 1)
     if not url.lower().startswith(("http://", "https://")):
@@ -176,9 +176,9 @@ def _print_link(db: Path, participant: int, url: str) -> None:
 
 
 def _list_participants(db: Path, csv: Path | None, spreadsheet: bool, as_json: bool) -> None:
-    from ..play._participants import flattened, participant_rows
     from ..play._spreadsheet import csv_lines
     from ..play.store._store import Store
+    from ..play.study._participants import flattened, participant_rows
 
     files = {"--csv": expanded(csv)} if csv else {}
     _check_files(files, expanded(db))

@@ -28,8 +28,8 @@ def solve(
 
     Example: ciaogiro solve ciao_ciao --set planks=6 --plot perfect.png
     """
-    from ..solvers._parts import part
-    from ..solvers._solve import answers
+    from ..envs._parts import part
+    from ..solvers._solver import answers
 
     check_plot(plot)
     table = configure(game, players, rules, parse_overrides(set_ or []))

@@ -44,15 +44,17 @@ def plan(
     if sample is not None:
         whole_number("--sample", sample, 20, 20_000)
     whole_number("--seed", seed, 0)
-    from ..play import _plan
-    from ..play.hosting._study import Study
+    from ..play.study import _planning
+    from ..play.study._design import Study
 
     with progress("simulating") as advance:
-        result = _plan.plan(Study.read(study), difference, power, thinking, sample, seed, advance)
+        result = _planning.plan(
+            Study.read(study), difference, power, thinking, sample, seed, advance
+        )
     if as_json:
         print_json(result)
     else:
-        _show_plan(result, thinking, f"over {_plan.MOST_PEOPLE:,}")
+        _show_plan(result, thinking, f"over {_planning.MOST_PEOPLE:,}")
 
 
 def _show_plan(result: dict[str, Any], thinking: float, too_many: str) -> None:
@@ -107,10 +109,10 @@ def rehearse(
 
     Example: ciaogiro rehearse study.toml --people 12 --db rehearsal.db
     """
-    from ..play import _rehearsal
-    from ..play.hosting._study import Study
     from ..play.report._words import counted, heads
     from ..play.store._store import Store
+    from ..play.study import _rehearsal
+    from ..play.study._design import Study
 
     whole_number("--people", people, 1, _rehearsal.MOST_PLAYERS)
     whole_number("--seed", seed, 0)

@@ -11,7 +11,7 @@ from ciaogiro._settings import parse_overrides
 from ._common import AsJson, Set, print_json, print_table, progress, say, tell
 
 if TYPE_CHECKING:
-    from ..training._folder import Record
+    from ..training._run_folder import Record
 
 _SHOWN = {
     "exploitability": "exploitability {:.4f}",
@@ -119,7 +119,7 @@ def _reported(record: "Record") -> dict[str, str]:
 
 
 def _result(record: "Record", out: Path) -> dict[str, Any]:
-    from ..training._folder import RunFolder
+    from ..training._run_folder import RunFolder
 
     latest = {key: value for row in record.log for key, value in row.items()}
     result = {"bot": str(RunFolder(out).bot), "steps": record.steps, "seconds": record.seconds}

@@ -2,5 +2,9 @@
 
 from importlib.metadata import version as _version
 
+from ._pickles import find_former_modules as _find_former_modules
+
 __all__ = ["__version__"]
 __version__ = _version("ciaogiro")
+
+_find_former_modules()

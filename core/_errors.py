@@ -10,6 +10,10 @@ class InputError(ValueError):
     """A mistake in what the user gave. The message names the cause."""
 
 
+class OutOfReach(InputError):
+    """There is no exact answer for this game, or it is too large to find."""
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     choices = list(known)

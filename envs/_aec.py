@@ -16,8 +16,8 @@ from ciaogiro._errors import InputError, unknown, whole_number
 from ._game import AnyGame, Json
 from ._history import carried
 from ._playthrough import Playthrough
-from ._streams import SeededByGenerator, new_streams
-from ._table import CALLED_OFF, STATUS, TO_ACT, Floats
+from ._seeding import SeededByGenerator, new_streams
+from ._state import CALLED_OFF, STATUS, TO_ACT, Floats
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
 Observation = dict[str, NDArray[Any]]
@@ -128,14 +128,14 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {} for agent in self.agents}
-        self.agent_selection = self.possible_agents[self._playthrough.table.item(TO_ACT)]
+        self.agent_selection = self.possible_agents[self._playthrough.state.item(TO_ACT)]
         self._skip_agent_selection = None
         if self.render_mode == "human":
             self.render()
 
     def step(self, action: Any) -> None:
         agent, playthrough = self.agent_selection, self._playthrough
-        playthrough.table  # noqa: B018 (It complains if there is no game.)
+        playthrough.state  # noqa: B018 (It complains if there is no game.)
         if self._over or self.truncations[agent] or self.terminations[agent]:
             self._leave(action)
             return
@@ -145,7 +145,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
         else:
             self._ahead = playthrough.apply(action, self._stream)
         if playthrough.allowed:
-            self.agent_selection = self.possible_agents[playthrough.table.item(TO_ACT)]
+            self.agent_selection = self.possible_agents[playthrough.state.item(TO_ACT)]
         else:
             self._pay_out()
         if self.render_mode == "human":
@@ -171,7 +171,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         """Each agent whose turn it is, until all have left or there were `max_iter` turns."""
-        self._playthrough.table  # noqa: B018 (It complains if there is no game.)
+        self._playthrough.state  # noqa: B018 (It complains if there is no game.)
         for _ in repeat(None, min(max_iter, sys.maxsize)):
             if not self.agents:
                 return
@@ -183,7 +183,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
 
     def state(self) -> Floats:
         """The whole table, secrets included, for a central critic."""
-        return self._playthrough.state()
+        return self._playthrough.full_observation()
 
     def render(self) -> str | NDArray[np.uint8] | None:
         """Show what is public: as text, as an image, or printed to the terminal for `human`."""
@@ -222,7 +222,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
         if not isinstance(position, Mapping):
             raise InputError(f"position must be a dict in the view's words, not {position!r}")
         try:
-            return self._game.table_at(position)
+            return self._game.state_at(position)
         except InputError as error:
             raise InputError(f"position: {error}") from None
 
@@ -233,7 +233,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
 
     def _pay_out(self) -> None:
         self._over, self._ahead = True, None
-        called_off = self._playthrough.table.item(STATUS) == CALLED_OFF
+        called_off = self._playthrough.state.item(STATUS) == CALLED_OFF
         self.rewards = dict(zip(self.agents, self._playthrough.rewards(), strict=True))
         self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, not called_off)

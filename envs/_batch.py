@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ciaogiro._errors import InputError, whole_number
 
+from ._batch_states import Arrays, BatchStates, aligned, aligned_copy, own_arrays
 from ._game import AnyGame
 from ._kernel import lanes_for
 from ._kernel._batch_loop import REST, RESTART
 from ._playthrough import illegal_action
-from ._table import Floats
-from ._tables import Arrays, Tables, aligned, aligned_copy, own_arrays
+from ._state import Floats
 
 MAX_THREADS = 256
 _TABLES_A_THREAD = 16_384  # With fewer, waking a thread costs about as much as it saves.
@@ -65,7 +65,7 @@ class BatchEnv:
         brief: bool = False,
     ) -> None:
         """A `brief` batch is not worth the seconds that compiling for its settings takes."""
-        self._tables = tables = Tables(
+        self._tables = tables = BatchStates(
             game,
             num_envs,
             seed,
@@ -193,7 +193,7 @@ def secrets_of(batch: BatchEnv) -> Floats:
     """What the observation of each seat to act leaves out, for a central critic."""
     game, tables = batch._game, batch._tables
     secrets = np.zeros((batch.num_envs, len(game.secret_high)), np.float32)
-    game.loops.reveal_tables(tables.rows(), game.rules, secrets)
+    game.loops.reveal_states(tables.rows(), game.rules, secrets)
     return secrets
 
 

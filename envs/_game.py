@@ -13,7 +13,7 @@ from ciaogiro._settings import Settings
 
 from ._history import MAX_HISTORY
 from ._kernel import _loops, skip_dispatch, specialise
-from ._table import (
+from ._state import (
     DICE_DUE,
     FIELDS,
     OBSERVATION_SIZE,
@@ -26,8 +26,8 @@ from ._table import (
     TURN_SIZE,
     WINNERS,
     Floats,
+    GameState,
     Rules,
-    Table,
 )
 from ._words import Words
 
@@ -55,7 +55,7 @@ class Game(ABC, Generic[_S]):
     `kernels` is the module with the rules. It holds the constants `FACES` and `ACTIONS`, and the
     kernels `start`, `apply_die`, `apply`, `legal`, `observe`, `reveal` and `payoff`. For
     history it also has `open_turn`, `close_turn` and `observe_turn`. With `IN_LANES = True` it
-    says that its kernels step a block of tables as well as one.
+    says that its kernels step a block of states as well as one.
     """
 
     name: ClassVar[str]
@@ -91,11 +91,11 @@ class Game(ABC, Generic[_S]):
         starts = [run.start for run in (*self.layout.values(), *self.secret_layout.values())]
         self.rules = self.encode_rules()
         self.rules[PLAYERS] = self.num_players
-        self.rules[FIELDS] = self.table_size
+        self.rules[FIELDS] = self.state_size
         self.rules[OBSERVATION_SIZE] = self.observation_size
         self.rules[TURN_SIZE] = self.turn_size
         self.rules[SLICES:RULES_HEADER][: len(starts)] = starts
-        self._start = np.empty(self.table_size, np.int32)
+        self._start = np.empty(self.state_size, np.int32)
         self.loops.set_up(self._start, self.rules)
 
     @property
@@ -127,16 +127,16 @@ class Game(ABC, Generic[_S]):
         """No game pays a seat less or more than these."""
         return self.win_bounds
 
-    def forfeit_reward(self, table: Table, seat: int) -> float:
-        """The result of a seat that leaves the game at this table: a loss."""
+    def forfeit_reward(self, state: GameState, seat: int) -> float:
+        """The result of a seat that leaves the game at this state: a loss."""
         return self.win_bounds[0]
 
     def __getstate__(self) -> Json:
         return {"num_players": self.num_players, "settings": self.settings}
 
-    def __setstate__(self, state: Json) -> None:
+    def __setstate__(self, stored: Json) -> None:
         """The arrays are made again: stored ones may be read-only, or laid out by older code."""
-        self.__init__(state["num_players"], state["settings"])
+        self.__init__(stored["num_players"], stored["settings"])
 
     def __repr__(self) -> str:
         return f"{self.full_name} for {self.num_players} players"
@@ -187,7 +187,7 @@ class Game(ABC, Generic[_S]):
         return np.pad(self.observation_high, (0, history * self.turn_size), constant_values=1)
 
     def field_ranges(self) -> dict[int, tuple[int, int]]:
-        """The least and the most that fields of a running table hold, where kernels rely on it."""
+        """The least and the most that fields of a running state hold, where kernels rely on it."""
         return {
             TO_ACT: (0, self.num_players - 1),
             STATUS: (RUNNING, RUNNING),
@@ -195,33 +195,33 @@ class Game(ABC, Generic[_S]):
             DICE_DUE: (0, 0),
         }
 
-    def check_tables(self, tables: NDArray[Any]) -> None:
-        """Refuse stored tables that kernels, which check no bounds, must not be given."""
-        if tables.dtype != np.int32 or tables.shape[1:] != (self.table_size,):
-            raise InputError(f"its tables are damaged: they are not tables of {self}")
+    def check_states(self, states: NDArray[Any]) -> None:
+        """Refuse stored states that kernels, which check no bounds, must not be given."""
+        if states.dtype != np.int32 or states.shape[1:] != (self.state_size,):
+            raise InputError(f"its states are damaged: they are not states of {self}")
         for field, (least, most) in self.field_ranges().items():
-            if ((tables[:, field] < least) | (tables[:, field] > most)).any():
-                raise InputError(f"its tables are damaged: no game of {self} reaches them")
+            if ((states[:, field] < least) | (states[:, field] > most)).any():
+                raise InputError(f"its states are damaged: no game of {self} reaches them")
 
-    def new_table(self) -> Table:
-        """The table at the start, before any die is drawn."""
+    def new_state(self) -> GameState:
+        """The state at the start, before any die is drawn."""
         return self._start.copy()
 
-    def observe_tables(self, tables: Table) -> tuple[Floats, NDArray[np.int8]]:
-        """The observation and the mask of the seat to act at each table."""
-        observations = np.zeros((len(tables), self.observation_size), np.float32)
-        masks = np.empty((len(tables), self.num_actions), np.int8)
-        self.loops.observe_tables(tables, self.rules, observations, masks)
+    def observe_states(self, states: GameState) -> tuple[Floats, NDArray[np.int8]]:
+        """The observation and the mask of the seat to act at each state."""
+        observations = np.zeros((len(states), self.observation_size), np.float32)
+        masks = np.empty((len(states), self.num_actions), np.int8)
+        self.loops.observe_states(states, self.rules, observations, masks)
         return observations, masks
 
-    def recall_tables(self, observations: Floats) -> Table:
-        """The table behind each observation, less its secrets, with the observer in seat 0.
+    def recall_states(self, observations: Floats) -> GameState:
+        """The state behind each observation, less its secrets, with the observer in seat 0.
 
         Only for games whose kernels include `recall`.
         """
-        tables = np.zeros((len(observations), self.table_size), np.int32)
-        self.loops.recall_tables(observations, self.rules, tables)
-        return tables
+        states = np.zeros((len(observations), self.state_size), np.int32)
+        self.loops.recall_states(observations, self.rules, states)
+        return states
 
     def per_seat(self, key: str, values: Sequence[int], high: int) -> list[int]:
         """Check one list of a start position."""
@@ -231,7 +231,7 @@ class Game(ABC, Generic[_S]):
 
     @property
     @abstractmethod
-    def table_size(self) -> int: ...
+    def state_size(self) -> int: ...
 
     @property
     @abstractmethod
@@ -250,14 +250,14 @@ class Game(ABC, Generic[_S]):
         """What `state()` holds beyond an observation."""
 
     @abstractmethod
-    def view(self, table: Table, seat: int | None) -> Json:
+    def view(self, state: GameState, seat: int | None) -> Json:
         """This game's own part of a seat's view. With no seat, only what is public."""
 
-    def table_at(self, position: Mapping[str, Any]) -> Table:
-        """The table at the start of a turn, from the view's words."""
+    def state_at(self, position: Mapping[str, Any]) -> GameState:
+        """The state at the start of a turn, from the view's words."""
         raise InputError(f"{self.name} cannot start from a position")
 
-    def event(self, before: Table, action: int, after: Table) -> Json | None:
+    def event(self, before: GameState, action: int, after: GameState) -> Json | None:
         """What everyone saw of an action, or None while its dice are still in the air."""
         return {}
 

@@ -1,4 +1,4 @@
-"""A finished turn in one number, which is how a table remembers it.
+"""A finished turn in one number, which is how a state remembers it.
 
 It has four parts of four bits: who moved, who answered or NOBODY, and two numbers whose meaning is
 the game's. It keeps secrets too, and the game's `observe_turn` shows a seat only its share. The
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ._kernel import Lanes, kernel, where
-from ._table import NOBODY, PLAYERS, Rules, seat_after
+from ._state import NOBODY, PLAYERS, Rules, seat_after
 
 if TYPE_CHECKING:
     from ._game import AnyGame

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ciaogiro._errors import InputError
+from ciaogiro._pickles import respelt
 
 from ._game import AnyGame, Json
 from ._history import MAX_HISTORY
-from ._table import DICE_DUE, RUNNING, STATUS, TO_ACT, WINNERS, Floats, Table
+from ._state import DICE_DUE, RUNNING, STATUS, TO_ACT, WINNERS, Floats, GameState
 
 
 def _as_number(action: Any) -> int:
@@ -24,29 +25,29 @@ def _as_number(action: Any) -> int:
 
 
 class Playthrough:
-    """A table and how it came about. While `dice_due`, call `apply_die`; otherwise `apply`.
+    """A state and how it came about. While `dice_due`, call `apply_die`; otherwise `apply`.
 
     Attributes:
         allowed: One bit for each action that is legal now.
     """
 
-    __slots__ = ("_earlier", "_moves", "allowed", "game", "table")
+    __slots__ = ("_earlier", "_moves", "allowed", "game", "state")
 
     def __init__(
-        self, game: AnyGame, table: Table | None = None, earlier: Sequence[int] = ()
+        self, game: AnyGame, state: GameState | None = None, earlier: Sequence[int] = ()
     ) -> None:
         """`earlier` are the turns of the series before this game, from `carried`."""
         self._earlier = tuple(earlier[:MAX_HISTORY])
         self.game = game
-        self.table = game.new_table() if table is None else table
-        self.allowed: int = game.loops.legal(self.table, game.rules)
+        self.state = game.new_state() if state is None else state
+        self.allowed: int = game.loops.legal(self.state, game.rules)
         self._moves: list[tuple[bytes, int]] = []
 
-    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        """The table is copied, because an unpickled array may be a view of a read-only buffer."""
-        for name, value in {"_earlier": (), **state[1]}.items():
+    def __setstate__(self, stored: tuple[None, dict[str, Any]]) -> None:
+        """The state is copied, because an unpickled array may be a view of a read-only buffer."""
+        for name, value in {"_earlier": (), **respelt(stored[1])}.items():
             setattr(self, name, value)
-        self.table = self.table.copy()
+        self.state = self.state.copy()
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -55,15 +56,15 @@ class Playthrough:
 
     @property
     def over(self) -> bool:
-        return self.table.item(STATUS) != RUNNING
+        return self.state.item(STATUS) != RUNNING
 
     @property
     def dice_due(self) -> bool:
-        return self.table.item(DICE_DUE) > 0
+        return self.state.item(DICE_DUE) > 0
 
     @property
     def to_act(self) -> int | None:
-        return None if self.over else self.table.item(TO_ACT)
+        return None if self.over else self.state.item(TO_ACT)
 
     def legal_actions(self) -> list[int]:
         return [action for action in range(self.game.num_actions) if self.allowed >> action & 1]
@@ -72,12 +73,12 @@ class Playthrough:
         game = self.game
         if not self.dice_due or face not in game.kernels.FACES:
             raise InputError(f"a die showing {face!r} cannot be used now")
-        game.kernels.apply_die(self.table, game.rules, int(face))
-        self.allowed = game.loops.legal(self.table, game.rules)
+        game.kernels.apply_die(self.state, game.rules, int(face))
+        self.allowed = game.loops.legal(self.state, game.rules)
 
     def roll(self, stream: NDArray[np.uint64]) -> None:
         """Draw from `stream` every die that is due."""
-        self.allowed = self.game.loops.roll(self.table, self.game.rules, stream, 0)
+        self.allowed = self.game.loops.roll(self.state, self.game.rules, stream, 0)
 
     def apply(self, action: Any, stream: NDArray[np.uint64] | None = None) -> Floats | None:
         """Take an action for the seat to act.
@@ -85,23 +86,23 @@ class Playthrough:
         Given a stream, the same compiled call draws the dice that follow, and the result is the
         observation of the next seat to act.
         """
-        game, table = self.game, self.table
+        game, state = self.game, self.state
         number = action if type(action) is int else _as_number(action)
         if number < 0 or not self.allowed >> number & 1:
-            raise illegal_action(game, action, table.item(TO_ACT), self.allowed)
-        self._moves.append((table.tobytes(), number))
+            raise illegal_action(game, action, state.item(TO_ACT), self.allowed)
+        self._moves.append((state.tobytes(), number))
         if stream is None:
-            game.kernels.apply(table, game.rules, number)
-            self.allowed = game.loops.legal(table, game.rules)
+            game.kernels.apply(state, game.rules, number)
+            self.allowed = game.loops.legal(state, game.rules)
             return None
         seen = game.blank_observation.copy()
-        self.allowed = game.loops.play(table, game.rules, number, stream, seen)
+        self.allowed = game.loops.play(state, game.rules, number, stream, seen)
         return seen
 
     def observation(self, seat: int, history: int = 0) -> Floats:
         game = self.game
         observation = np.zeros(game.observed_size(history), np.float32)
-        game.kernels.observe(self.table, game.rules, seat, observation)
+        game.kernels.observe(self.state, game.rules, seat, observation)
         for age, turn in enumerate(self.turns(history) if history else ()):
             game.kernels.observe_turn(turn, game.rules, seat, observation, game.observed_size(age))
         return observation
@@ -112,7 +113,7 @@ class Playthrough:
         return list(islice(chain(own, self._earlier), count))
 
     def _own_turns(self) -> Iterator[int]:
-        kernels, rules, after = self.game.kernels, self.game.rules, self.table
+        kernels, rules, after = self.game.kernels, self.game.rules, self.state
         for stored, action in reversed(self._moves):
             before = np.frombuffer(stored, np.int32).copy()
             if turn := kernels.close_turn(after, rules, kernels.open_turn(before, rules, action)):
@@ -120,28 +121,28 @@ class Playthrough:
             after = before
 
     def mask(self, seat: int) -> NDArray[np.int8]:
-        allowed = self.allowed if seat == self.table.item(TO_ACT) else 0
+        allowed = self.allowed if seat == self.state.item(TO_ACT) else 0
         return self.game.masks[allowed].copy()
 
-    def state(self) -> Floats:
+    def full_observation(self) -> Floats:
         """Seat 0's observation, followed by everything that an observation leaves out."""
         secrets = np.zeros(len(self.game.secret_high), np.float32)
-        self.game.kernels.reveal(self.table, self.game.rules, 0, secrets)
+        self.game.kernels.reveal(self.state, self.game.rules, 0, secrets)
         return np.concatenate([self.observation(0), secrets])
 
     def rewards(self) -> list[float]:
         payoff, rules = self.game.kernels.payoff, self.game.rules
-        return [payoff(self.table, rules, seat) for seat in range(self.game.num_players)]
+        return [payoff(self.state, rules, seat) for seat in range(self.game.num_players)]
 
     def winners(self) -> list[int] | None:
-        bits = self.table.item(WINNERS)
+        bits = self.state.item(WINNERS)
         return [s for s in range(self.game.num_players) if bits >> s & 1] if self.over else None
 
     def history(self) -> list[Json]:
         """What everyone has seen, one event an action."""
-        tables = [np.frombuffer(before, np.int32) for before, _ in self._moves] + [self.table]
+        states = [np.frombuffer(before, np.int32) for before, _ in self._moves] + [self.state]
         events = []
-        for before, (_, action), after in zip(tables, self._moves, tables[1:], strict=False):
+        for before, (_, action), after in zip(states, self._moves, states[1:], strict=False):
             event = self.game.event(before, action, after)
             if event is not None:
                 events.append({"seat": before.item(TO_ACT), **event})
@@ -152,7 +153,7 @@ class Playthrough:
         return {
             "seat": seat,
             "to_act": self.to_act,
-            **self.game.view(self.table, seat),
+            **self.game.view(self.state, seat),
             "winners": self.winners(),
             "history": self.history(),
         }

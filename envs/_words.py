@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ._table import Table
+from ._state import GameState
 
 _Json = dict[str, Any]
 _G = TypeVar("_G")
@@ -38,11 +38,11 @@ class Words(Generic[_G]):
         """What the seat to act is asked."""
         return "Your turn."
 
-    def choice(self, table: Table, action: int, names: Sequence[str]) -> _Json:
+    def choice(self, table: GameState, action: int, names: Sequence[str]) -> _Json:
         """What the seat to act can tell of an action beforehand: a `hint`, and more for a board."""
         return {}
 
-    def holding(self, table: Table, seat: int) -> _Json:
+    def holding(self, table: GameState, seat: int) -> _Json:
         """The `dice` that a seat has to decide on, the `sentence` that says so, and any more."""
         return {"dice": [], "sentence": None}
 

@@ -13,12 +13,12 @@ from ciaogiro._files import StrPath
 
 from ..bots import Bot, load_bot
 from ..bots._loading import BotSource, bots_for_one_game, bots_for_one_match
-from ._contrast import contrast
 from ._exploitability import exact_exploitability, exact_response
 from ._league import League, play_league
 from ._match import MatchResult, play_match
-from ._results import Results
-from ._scripted import play_study
+from ._scripted_study import play_study
+from .aivat._results import Results
+from .statistics._contrast import contrast
 
 __all__ = [
     "League",

@@ -13,9 +13,9 @@ from ciaogiro._errors import whole_number
 from ciaogiro._text import printable
 
 from ..bots._bot import Bot
-from ._adjusted import Adjusted
 from ._figures import new_figure, to_png
 from ._match import MatchResult, Progress, play_match
+from .aivat._match import Adjusted
 
 MAX_BOTS = 64
 _LONGEST_LABEL = 24

@@ -18,10 +18,10 @@ from ciaogiro._errors import InputError, whole_number
 from ..bots._bot import Bot
 from ..bots._seating import Seating
 from ..envs._batch import BatchEnv
-from ._adjusted import Adjusted, NotedSeating, adjusted
-from ._judge import TableJudge
-from ._judges import table_judge
-from ._moves import Moves
+from .aivat._judge import TableJudge
+from .aivat._judges import table_judge
+from .aivat._match import Adjusted, NotedSeating, adjusted
+from .records._moves import Moves
 
 MAX_GAMES = 10_000_000
 MAX_SERIES = 10_000

@@ -11,12 +11,12 @@ from typing import Any
 from ciaogiro._errors import InputError
 from ciaogiro._text import printable
 
-from .hosting._bodies import Ending, Form, Game, Me, Question
-from .hosting._host import Host
-from .hosting._questions import Value, a_number
-from .hosting._refusal import MAX_NICKNAME, Refusal, checked_name
-from .hosting._study_file import is_within
+from .sessions._host import Host
+from .sessions._refusal import MAX_NICKNAME, Refusal, checked_name
+from .sessions._responses import Ending, Form, Game, Me, Question
 from .store._people import TERMINAL_KEY
+from .study._file import is_within
+from .study._questions import Value, a_number
 
 DEFAULT_NAME = "player"
 _WIDTH = 80

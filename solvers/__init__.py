@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from ciaogiro._errors import OutOfReach
 from ciaogiro._files import StrPath
 
 from ..envs._registry import configure
-from ._graph import OutOfReach
-from ._solve import answers
+from ._solver import answers
 
 __all__ = ["OutOfReach", "solve"]
 

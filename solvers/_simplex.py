@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..envs._kernel import kernel, routine
-from ._graph import Values
+from ._state_graph import Values
 
 _GAIN = 1e-12  # A smaller reduced cost is rounding error.
 _PIVOT = 1e-10  # So is a smaller entry.

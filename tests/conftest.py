@@ -42,4 +42,4 @@ def ciaogiro(monkeypatch, capsys):
 @pytest.fixture
 def no_curves(monkeypatch):
     """Drawing its learning curve is most of the time of a tiny run."""
-    monkeypatch.setattr("ciaogiro.training._folder.RunFolder.draw_curve", lambda *_: None)
+    monkeypatch.setattr("ciaogiro.training._run_folder.RunFolder.draw_curve", lambda *_: None)

@@ -51,7 +51,7 @@ def games():
 
 
 def configs():
-    from ciaogiro.play.hosting._study import StudySettings
+    from ciaogiro.play.study._design import StudySettings
     from ciaogiro.training._config import ALGORITHMS, trainer_type
 
     for algorithm in ALGORITHMS:
@@ -69,8 +69,8 @@ def commands():
 
 
 def routes(folder):
-    from ciaogiro.play.hosting._host import Host
-    from ciaogiro.play.hosting._menu import one_table
+    from ciaogiro.play.sessions._host import Host
+    from ciaogiro.play.sessions._menu import one_table
     from ciaogiro.play.store._store import Store
     from ciaogiro.play.web._routes import make_app
 

@@ -8,9 +8,9 @@ from ciaogiro._files import StrPath, expanded
 
 from ..bots import load_bot
 from ..bots._loading import BotSource
-from ._attack import Attack, train_attack
-from ._folder import RunFolder
 from ._run import run
+from ._run_folder import RunFolder
+from .attacker._attack import Attack, train_attack
 
 __all__ = ["Attack", "attack", "train"]
 

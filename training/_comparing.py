@@ -8,7 +8,7 @@ from ciaogiro._errors import InputError
 from ciaogiro._text import printable
 
 from ._curves import Log
-from ._folder import Record, RunFolder
+from ._run_folder import Record, RunFolder
 
 _NOT_LEARNED = ("seed", "save_seconds", "measurements", "address")
 

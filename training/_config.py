@@ -12,7 +12,7 @@ from ciaogiro._errors import InputError, unknown
 from ciaogiro._files import StrPath
 from ciaogiro._settings import Settings, merged, plain_name, read_settings
 
-from ..bots._network import MAX_LAYERS
+from ..bots.networks._perceptron import MAX_LAYERS
 from ..envs._game import AnyGame
 from ..envs._registry import game_type
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # Each is imported only when it is used.
 ALGORITHMS = {
-    "ppo": ".algorithms._ppo:PPO",
+    "ppo": ".algorithms.ppo._trainer:PPO",
     "lookahead": ".algorithms._lookahead:Lookahead",
     "sb3": ".algorithms._sb3:SB3",
     "rllib": ".algorithms._rllib:RLlib",

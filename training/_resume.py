@@ -7,7 +7,7 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
 
 from ._config import BUDGET, RunConfig, is_file, resolve, with_overrides
-from ._folder import Record, RunFolder
+from ._run_folder import Record, RunFolder
 
 _MAY_CHANGE = (*BUDGET, "threads", "device", "address", "workers")
 _IN_A_NAME = ("game", "num_players", "algorithm")

@@ -17,17 +17,17 @@ from ciaogiro._files import StrPath
 from ciaogiro._settings import merged
 
 from ..bots._bot import Bot
-from ..bots._checkpoint import Checkpoint
 from ..bots._loading import bot_for, has_heuristic
+from ..bots.networks._checkpoint import Checkpoint
 from ..evaluation._exploitability import exact_measures
 from ..evaluation._match import MatchResult, play_match
 from ._config import read_config, resolve, trainer_type, with_overrides
-from ._events import Events
-from ._folder import Record, RunFolder
-from ._parts import split_objects
 from ._resume import resumed
-from ._torch import seeded_torch
+from ._run_folder import Record, RunFolder
+from ._tensorboard import Events
 from ._trainer import Arrays, Trainer
+from ._user_parts import split_objects
+from .algorithms._torch import seeded_torch
 
 Reporter = Callable[[float, dict[str, float]], None]  # The share done, and the latest log row.
 Callback = Callable[[dict[str, Any]], object]

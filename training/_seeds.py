@@ -14,8 +14,8 @@ from ciaogiro._files import StrPath
 
 from ..envs._batch import _cores
 from ._config import read_config, resolve, with_overrides
-from ._folder import Record, RunFolder
 from ._run import Stopped, run, signals_noted
+from ._run_folder import Record, RunFolder
 
 MAX_SEEDS = 1000
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bots._bot import Bot
-from ..bots._checkpoint import Kind
-from ..bots._graph import Graph
-from ..bots._network import Network
+from ..bots.networks._checkpoint import Kind
+from ..bots.networks._graph import Graph
+from ..bots.networks._perceptron import Network
 from ..envs._game import AnyGame
 from ._config import RunConfig
 

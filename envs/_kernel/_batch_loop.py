@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._table import (
+from .._state import (
     CALLED_OFF,
     FINISHED,
     HISTORY,
@@ -20,9 +20,9 @@ from .._table import (
     TURN_SIZE,
     WINNERS,
     Floats,
+    GameState,
     Rules,
-    Table,
-    copy_table,
+    copy_state,
 )
 from ._compile import apart, bare, clear
 from ._fields import WORD, spread, spread_masks
@@ -63,7 +63,7 @@ def observed_size(rules: Rules, turns: int) -> int:
     return rules[OBSERVATION_SIZE] + (turns * rules[TURN_SIZE] if REMEMBERS else 0)
 
 
-def table_in(fields: Numbers) -> Table:
+def table_in(fields: Numbers) -> GameState:
     if IN_BLOCKS:
         return as_block(fields)
     return bare(fields)
@@ -84,7 +84,7 @@ def give_orders(allowed: Numbers, actions: Ints, chosen: Flags, orders: Numbers)
 
 @apart
 def show(
-    table: Table,
+    table: GameState,
     given_rules: Rules,
     observer: Lanes,
     sheet: NDArray[Any],
@@ -123,7 +123,7 @@ def show(
 def advance_blocks(
     blocks: Numbers,
     given_rules: Rules,
-    start: Table,
+    start: GameState,
     streams: Streams,
     allowed: Numbers,
     orders: Numbers,
@@ -169,7 +169,7 @@ def advance_blocks(
                 show(table, given_rules, observer, sheet, counted, units, observations[at])
                 for lane in range(WIDTH):
                     if fields[STATUS * WIDTH + lane] != RUNNING:
-                        copy_table(observations[at + lane], final_observations[at + lane, seat])
+                        copy_state(observations[at + lane], final_observations[at + lane, seat])
             deal(table, rules, start, ended, ended | (order == RESTART), streams, at)
         write(allowed, at, legal(table, rules))
         write(seats, at, table[TO_ACT])

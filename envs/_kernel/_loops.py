@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._history import carry_turn
-from .._table import (
+from .._state import (
     DICE_DUE,
     FIELDS,
     HISTORY,
@@ -21,8 +21,8 @@ from .._table import (
     TO_ACT,
     TURN_SIZE,
     Floats,
+    GameState,
     Rules,
-    Table,
 )
 from ._compile import clear
 from ._fields import put
@@ -59,10 +59,10 @@ def write(array: NDArray[Any], at: int, value: Lanes) -> None:
 
 def draw_die(streams: Streams, at: int, when: Lanes) -> Lanes:
     """The next face from a table's own SplitMix64 stream, which moves on only `when`."""
-    state = read(streams, at)
-    bits = state + np.uint64(0x9E3779B97F4A7C15)
+    stream = read(streams, at)
+    bits = stream + np.uint64(0x9E3779B97F4A7C15)
     if IN_BLOCKS:
-        write(streams, at, where(when, bits, state))
+        write(streams, at, where(when, bits, stream))
     else:
         write(streams, at, bits)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -76,12 +76,12 @@ def draw_die(streams: Streams, at: int, when: Lanes) -> Lanes:
     return face
 
 
-def legal(table: Table, rules: Rules) -> Lanes:
+def legal(table: GameState, rules: Rules) -> Lanes:
     """One bit for each action that the seat to act may take."""
     return where((table[STATUS] == RUNNING) & (table[DICE_DUE] == 0), game.legal(table, rules), 0)
 
 
-def roll(table: Table, rules: Rules, streams: Streams, at: int) -> Lanes:
+def roll(table: GameState, rules: Rules, streams: Streams, at: int) -> Lanes:
     """Draw every die that is due, and return the legal actions that follow."""
     while some(table[DICE_DUE] > 0):
         due = table[DICE_DUE] > 0
@@ -92,7 +92,9 @@ def roll(table: Table, rules: Rules, streams: Streams, at: int) -> Lanes:
     return legal(table, rules)
 
 
-def move(table: Table, rules: Rules, action: Lanes, when: Lanes, streams: Streams, at: int) -> None:
+def move(
+    table: GameState, rules: Rules, action: Lanes, when: Lanes, streams: Streams, at: int
+) -> None:
     """Take an action, draw the dice that follow, and remember the turn if that ended it."""
     turn = 0
     if REMEMBERS:
@@ -112,7 +114,13 @@ def move(table: Table, rules: Rules, action: Lanes, when: Lanes, streams: Stream
 
 
 def deal(
-    table: Table, rules: Rules, start: Table, goes_on: Lanes, when: Lanes, streams: Streams, at: int
+    table: GameState,
+    rules: Rules,
+    start: GameState,
+    goes_on: Lanes,
+    when: Lanes,
+    streams: Streams,
+    at: int,
 ) -> None:
     """Begin the next game of the series where it `goes_on`, and else the first of a new one."""
     for field in range(rules[FIELDS]):
@@ -125,7 +133,7 @@ def deal(
     roll(table, rules, streams, at)
 
 
-def observe(table: Table, rules: Rules, observer: Lanes, turns: int, out: Floats) -> None:
+def observe(table: GameState, rules: Rules, observer: Lanes, turns: int, out: Floats) -> None:
     """What a seat sees, with so many turns of history, written over zeros."""
     game.observe(table, rules, observer, out)
     if REMEMBERS:
@@ -134,14 +142,14 @@ def observe(table: Table, rules: Rules, observer: Lanes, turns: int, out: Floats
             game.observe_turn(table[rules[FIELDS] + TURNS + age], rules, observer, out, at)
 
 
-def play(table: Table, rules: Rules, action: int, streams: Streams, seen: Floats) -> int:
+def play(table: GameState, rules: Rules, action: int, streams: Streams, seen: Floats) -> int:
     """A whole step of one table. What the next seat to act sees is written over zeros."""
     move(table, rules, action, True, streams, 0)
     game.observe(table, rules, table[TO_ACT], seen)
     return legal(table, rules)
 
 
-def set_up(table: Table, rules: Rules) -> None:
+def set_up(table: GameState, rules: Rules) -> None:
     clear(table, len(table))
     game.start(table, rules)
 
@@ -151,24 +159,24 @@ def write_mask(mask: Masks, actions: int) -> None:
         mask[action] = (actions >> action) & 1
 
 
-def observe_tables(tables: Table, rules: Rules, observations: Floats, masks: Masks) -> None:
+def observe_states(tables: GameState, rules: Rules, observations: Floats, masks: Masks) -> None:
     """What the seat to act sees at each table, written over zeros."""
     for i in range(len(tables)):
         game.observe(tables[i], rules, tables[i, TO_ACT], observations[i])
         write_mask(masks[i], legal(tables[i], rules))
 
 
-def reveal_tables(tables: Table, rules: Rules, secrets: Floats) -> None:
+def reveal_states(tables: GameState, rules: Rules, secrets: Floats) -> None:
     for i in range(len(tables)):
         game.reveal(tables[i], rules, tables[i, TO_ACT], secrets[i])
 
 
-def pay_tables(tables: Table, rules: Rules, rewards: Floats) -> None:
+def pay_states(tables: GameState, rules: Rules, rewards: Floats) -> None:
     for i in range(len(tables)):
         for seat in range(rules[PLAYERS]):
             rewards[i, seat] = game.payoff(tables[i], rules, seat)
 
 
-def recall_tables(observations: Floats, rules: Rules, tables: Table) -> None:
+def recall_states(observations: Floats, rules: Rules, tables: GameState) -> None:
     for i in range(len(tables)):
         game.recall(observations[i], rules, tables[i])

@@ -11,7 +11,7 @@ from ciaogiro._errors import InputError, whole_number
 from ciaogiro._settings import Settings
 
 from .._game import Game, Json, Slice
-from .._table import DICE_DUE, NOBODY, RUNNING, STATUS, TO_ACT, Rules, Table
+from .._state import DICE_DUE, NOBODY, RUNNING, STATUS, TO_ACT, GameState, Rules
 from . import _render
 from . import _rules as k
 from ._words import CiaoCiaoWords
@@ -41,7 +41,7 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
     kernels = k
 
     @property
-    def table_size(self) -> int:
+    def state_size(self) -> int:
         return k.PODIUM + self.settings.podium_spaces
 
     @property
@@ -86,31 +86,31 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
             ranges[k.POSITION + seat] = 0, settings.planks
             ranges[k.PAWNS + seat] = 0, settings.pawns
             ranges[k.ON_PODIUM + seat] = 0, settings.pawns_to_win - 1
-        owners = dict.fromkeys(range(k.PODIUM, self.table_size), (NOBODY, seats - 1))
+        owners = dict.fromkeys(range(k.PODIUM, self.state_size), (NOBODY, seats - 1))
         return super().field_ranges() | ranges | owners
 
     def secret_slices(self) -> list[Slice]:
         return [Slice("announcer_die", k.CLAIMS + 1)]
 
-    def view(self, table: Table, seat: int | None) -> Json:
-        announcer = table.item(k.ANNOUNCER) if table[STATUS] == RUNNING else None
+    def view(self, state: GameState, seat: int | None) -> Json:
+        announcer = state.item(k.ANNOUNCER) if state[STATUS] == RUNNING else None
         return {
-            **self._standing(table),
+            **self._standing(state),
             "announcer": announcer,
-            "claim": table.item(k.CLAIM) or None,
-            "die": table.item(k.DIE) if seat is not None and seat == announcer else None,
+            "claim": state.item(k.CLAIM) or None,
+            "die": state.item(k.DIE) if seat is not None and seat == announcer else None,
         }
 
-    def _standing(self, table: Table) -> Json:
-        podium = table[k.PODIUM :][: table[k.SPACES_TAKEN]].tolist()
+    def _standing(self, state: GameState) -> Json:
+        podium = state[k.PODIUM :][: state[k.SPACES_TAKEN]].tolist()
         return {
-            "positions": table[k.POSITION :][: self.num_players].tolist(),
-            "pawns": table[k.PAWNS :][: self.num_players].tolist(),
+            "positions": state[k.POSITION :][: self.num_players].tolist(),
+            "pawns": state[k.PAWNS :][: self.num_players].tolist(),
             "podium": [None if owner == NOBODY else owner for owner in podium],
-            "points": table[k.POINTS :][: self.num_players].tolist(),
+            "points": state[k.POINTS :][: self.num_players].tolist(),
         }
 
-    def event(self, before: Table, action: int, after: Table) -> Json:
+    def event(self, before: GameState, action: int, after: GameState) -> Json:
         announcer, claim = before.item(k.ANNOUNCER), before.item(k.CLAIM) or action + 1
         settled = after[k.CLAIM] == k.NO_CLAIM
         die, loser, mover = None, None, announcer if settled else None
@@ -128,16 +128,16 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
             **self._standing(after),
         }
 
-    def table_at(self, position: Mapping[str, Any]) -> Table:
+    def state_at(self, position: Mapping[str, Any]) -> GameState:
         given, settings, seats = _Position.checked(position), self.settings, self.num_players
         if len(given.podium) >= settings.podium_spaces:
             raise InputError("the podium is full, so the game is over")
-        table = self.new_table()
+        state = self.new_state()
         for owner in given.podium:
             if owner is not None:
                 whole_number("each owner on the podium", owner, 0, seats - 1)
-            k.take_space(table, self.rules, NOBODY if owner is None else owner, True)
-        arrived = table[k.ON_PODIUM :][:seats].tolist()
+            k.take_space(state, self.rules, NOBODY if owner is None else owner, True)
+        arrived = state[k.ON_PODIUM :][:seats].tolist()
         left = [max(settings.pawns - count, 0) for count in arrived]
         pawns = self.per_seat("pawns", left if given.pawns is None else given.pawns, settings.pawns)
         at = [0] * seats if given.positions is None else given.positions
@@ -151,10 +151,10 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
                 raise InputError(f"seat {seat} has no pawn to race, so its position must be 0")
         if not pawns[whole_number("to_act", given.to_act, 0, seats - 1)]:
             raise InputError(f"seat {given.to_act} has no pawn to race, so it cannot be to_act")
-        table[k.POSITION :][:seats] = positions
-        table[k.PAWNS :][:seats] = pawns
-        k.begin_turn(table, given.to_act, True)
-        return table
+        state[k.POSITION :][:seats] = positions
+        state[k.PAWNS :][:seats] = pawns
+        k.begin_turn(state, given.to_act, True)
+        return state
 
     def narrate(self, event: Json, names: Sequence[str]) -> str:
         return _render.narrate(event, names)

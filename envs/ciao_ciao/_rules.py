@@ -1,20 +1,20 @@
-"""The rules of Ciao, Ciao, for one table or a block of them. A rule acts only `when` it applies."""
+"""The rules of Ciao, Ciao, for one state or a block of them. A rule acts only `when` it applies."""
 
 from .._history import pack_turn, unpack_turn
 from .._kernel import Lanes, add_entry, count, entry, kernel, mark, put, put_entry, some, where
-from .._table import (
+from .._state import (
     DICE_DUE,
     NOBODY,
     PLAYERS,
     RULES_HEADER,
     RUNNING,
     SLICES,
+    STATE_HEADER,
     STATUS,
-    TABLE_HEADER,
     TO_ACT,
     Floats,
+    GameState,
     Rules,
-    Table,
     finish,
     marked,
     seat_after,
@@ -30,8 +30,8 @@ CLAIMS = 4
 ACCEPT, CHALLENGE, ACTIONS = range(CLAIMS, CLAIMS + 3)  # Action n below these announces n + 1.
 NO_CLAIM = 0
 
-# The table. PAWNS counts those racing or in reserve; PODIUM has the owner of each space taken.
-ANNOUNCER, CLAIM, DIE, SPACES_TAKEN = range(TABLE_HEADER, TABLE_HEADER + 4)
+# The state. PAWNS counts those racing or in reserve; PODIUM has the owner of each space taken.
+ANNOUNCER, CLAIM, DIE, SPACES_TAKEN = range(STATE_HEADER, STATE_HEADER + 4)
 POSITION, PAWNS, ON_PODIUM, POINTS, PODIUM = (SPACES_TAKEN + 1 + SEATS * n for n in range(5))
 
 # The rules.
@@ -44,92 +44,92 @@ POINT = 1 / 16  # A point, in an observation.
 
 
 @kernel
-def start(table: Table, rules: Rules) -> None:
+def start(state: GameState, rules: Rules) -> None:
     for seat in range(rules[PLAYERS]):
-        table[PAWNS + seat] = rules[PAWNS_EACH]
-    begin_turn(table, 0, True)
+        state[PAWNS + seat] = rules[PAWNS_EACH]
+    begin_turn(state, 0, True)
 
 
 @kernel
-def begin_turn(table: Table, announcer: Lanes, when: Lanes) -> None:
-    put(table, ANNOUNCER, announcer, when)
-    put(table, TO_ACT, announcer, when)
-    put(table, DICE_DUE, 1, when)
+def begin_turn(state: GameState, announcer: Lanes, when: Lanes) -> None:
+    put(state, ANNOUNCER, announcer, when)
+    put(state, TO_ACT, announcer, when)
+    put(state, DICE_DUE, 1, when)
 
 
 @kernel
-def apply_die(table: Table, rules: Rules, face: Lanes, when: Lanes = True) -> None:
-    put(table, DIE, face, when)
-    put(table, DICE_DUE, 0, when)
+def apply_die(state: GameState, rules: Rules, face: Lanes, when: Lanes = True) -> None:
+    put(state, DIE, face, when)
+    put(state, DICE_DUE, 0, when)
 
 
 @kernel
-def legal(table: Table, rules: Rules) -> Lanes:
-    return where(table[CLAIM] == NO_CLAIM, (1 << CLAIMS) - 1, 1 << ACCEPT | 1 << CHALLENGE)
+def legal(state: GameState, rules: Rules) -> Lanes:
+    return where(state[CLAIM] == NO_CLAIM, (1 << CLAIMS) - 1, 1 << ACCEPT | 1 << CHALLENGE)
 
 
 @kernel
-def apply(table: Table, rules: Rules, action: Lanes, when: Lanes = True) -> None:
+def apply(state: GameState, rules: Rules, action: Lanes, when: Lanes = True) -> None:
     """A challenge costs whoever was wrong a pawn. Whoever was right, or believed, advances."""
-    announcer, asked = table[ANNOUNCER], table[TO_ACT]
-    put(table, CLAIM, action + 1, when & (action < CLAIMS))
+    announcer, asked = state[ANNOUNCER], state[TO_ACT]
+    put(state, CLAIM, action + 1, when & (action < CLAIMS))
     challenged = when & (action == CHALLENGE)
-    settled = challenged | ask_next(table, rules, when & (action != CHALLENGE))
+    settled = challenged | ask_next(state, rules, when & (action != CHALLENGE))
     if some(settled):
-        caught = challenged & (table[DIE] != table[CLAIM])
-        lose_pawn(table, rules, where(caught, announcer, asked), challenged)
-        advance(table, rules, where(caught, asked, announcer), table[CLAIM], settled)
-        end_turn(table, rules, settled)
+        caught = challenged & (state[DIE] != state[CLAIM])
+        lose_pawn(state, rules, where(caught, announcer, asked), challenged)
+        advance(state, rules, where(caught, asked, announcer), state[CLAIM], settled)
+        end_turn(state, rules, settled)
 
 
 @kernel
-def ask_next(table: Table, rules: Rules, when: Lanes) -> Lanes:
+def ask_next(state: GameState, rules: Rules, when: Lanes) -> Lanes:
     """Turn to the next seat that may challenge. Returns whether nobody was left to ask."""
-    seats, seat, looking = rules[PLAYERS], table[TO_ACT], when
+    seats, seat, looking = rules[PLAYERS], state[TO_ACT], when
     nobody = when
     for _ in range(seats - 1):
         seat = seat_after(rules, seat, 1)
-        looking = looking & nobody & (seat != table[ANNOUNCER])
-        owns = entry(table, PAWNS, seats, seat) + entry(table, ON_PODIUM, seats, seat)
-        put(table, TO_ACT, seat, looking & (owns > 0))
+        looking = looking & nobody & (seat != state[ANNOUNCER])
+        owns = entry(state, PAWNS, seats, seat) + entry(state, ON_PODIUM, seats, seat)
+        put(state, TO_ACT, seat, looking & (owns > 0))
         nobody = nobody ^ (looking & (owns > 0))
     return nobody
 
 
 @kernel
-def lose_pawn(table: Table, rules: Rules, seat: Lanes, when: Lanes) -> None:
+def lose_pawn(state: GameState, rules: Rules, seat: Lanes, when: Lanes) -> None:
     """The racing pawn is thrown off. Without one, the podium pawn worth least is."""
     seats = rules[PLAYERS]
-    pawns = entry(table, PAWNS, seats, seat)
-    retire_pawn(table, rules, seat, when & (pawns > 0))
+    pawns = entry(state, PAWNS, seats, seat)
+    retire_pawn(state, rules, seat, when & (pawns > 0))
     owes = when & (pawns == 0)
     if some(owes):
-        add_entry(table, ON_PODIUM, seats, seat, -1, owes)
+        add_entry(state, ON_PODIUM, seats, seat, -1, owes)
         for space in range(rules[PODIUM_SPACES]):
-            lost = owes & (table[PODIUM + space] == seat)
-            put(table, PODIUM + space, NOBODY, lost)
-            add_entry(table, POINTS, seats, seat, -(space + 1), lost)
+            lost = owes & (state[PODIUM + space] == seat)
+            put(state, PODIUM + space, NOBODY, lost)
+            add_entry(state, POINTS, seats, seat, -(space + 1), lost)
             owes = owes ^ lost
 
 
 @kernel
-def retire_pawn(table: Table, rules: Rules, seat: Lanes, when: Lanes) -> None:
+def retire_pawn(state: GameState, rules: Rules, seat: Lanes, when: Lanes) -> None:
     """The racing pawn leaves the bridge, and the next, if there is one, is on the starting line."""
-    add_entry(table, PAWNS, rules[PLAYERS], seat, -1, when)
-    put_entry(table, POSITION, rules[PLAYERS], seat, 0, when)
+    add_entry(state, PAWNS, rules[PLAYERS], seat, -1, when)
+    put_entry(state, POSITION, rules[PLAYERS], seat, 0, when)
 
 
 @kernel
-def advance(table: Table, rules: Rules, seat: Lanes, planks: Lanes, when: Lanes) -> None:
+def advance(state: GameState, rules: Rules, seat: Lanes, planks: Lanes, when: Lanes) -> None:
     seats = rules[PLAYERS]
-    add_entry(table, POSITION, seats, seat, planks, when & (entry(table, PAWNS, seats, seat) > 0))
-    home = arrives(rules, entry(table, POSITION, seats, seat))
+    add_entry(state, POSITION, seats, seat, planks, when & (entry(state, PAWNS, seats, seat) > 0))
+    home = arrives(rules, entry(state, POSITION, seats, seat))
     if some(home):
-        retire_pawn(table, rules, seat, home)
-        take_space(table, rules, seat, home)
-        wins = home & wins_with(rules, entry(table, ON_PODIUM, seats, seat))
-        finish_on_points(table, rules, home & (table[SPACES_TAKEN] == rules[PODIUM_SPACES]))
-        finish(table, 1 << seat, wins)  # That beats points, when both happen in one move.
+        retire_pawn(state, rules, seat, home)
+        take_space(state, rules, seat, home)
+        wins = home & wins_with(rules, entry(state, ON_PODIUM, seats, seat))
+        finish_on_points(state, rules, home & (state[SPACES_TAKEN] == rules[PODIUM_SPACES]))
+        finish(state, 1 << seat, wins)  # That beats points, when both happen in one move.
 
 
 @kernel
@@ -143,45 +143,45 @@ def wins_with(rules: Rules, on_podium: Lanes) -> Lanes:
 
 
 @kernel
-def take_space(table: Table, rules: Rules, owner: Lanes, when: Lanes) -> None:
+def take_space(state: GameState, rules: Rules, owner: Lanes, when: Lanes) -> None:
     """Fill the podium's next space. The k-th is worth k points."""
-    put_entry(table, PODIUM, rules[PODIUM_SPACES], table[SPACES_TAKEN], owner, when)
-    table[SPACES_TAKEN] += when
+    put_entry(state, PODIUM, rules[PODIUM_SPACES], state[SPACES_TAKEN], owner, when)
+    state[SPACES_TAKEN] += when
     owned = when & (owner != NOBODY)
-    add_entry(table, ON_PODIUM, rules[PLAYERS], owner, 1, owned)
-    add_entry(table, POINTS, rules[PLAYERS], owner, table[SPACES_TAKEN], owned)
+    add_entry(state, ON_PODIUM, rules[PLAYERS], owner, 1, owned)
+    add_entry(state, POINTS, rules[PLAYERS], owner, state[SPACES_TAKEN], owned)
 
 
 @kernel
-def end_turn(table: Table, rules: Rules, when: Lanes) -> None:
+def end_turn(state: GameState, rules: Rules, when: Lanes) -> None:
     """The turn passes to the next seat that has a pawn to race. With none, the game is over."""
-    put(table, CLAIM, NO_CLAIM, when)
-    put(table, DIE, 0, when)
-    announcer, passing = table[ANNOUNCER], when & (table[STATUS] == RUNNING)
+    put(state, CLAIM, NO_CLAIM, when)
+    put(state, DIE, 0, when)
+    announcer, passing = state[ANNOUNCER], when & (state[STATUS] == RUNNING)
     for places in range(1, rules[PLAYERS] + 1):
         seat = seat_after(rules, announcer, places)
-        begins = passing & (entry(table, PAWNS, rules[PLAYERS], seat) > 0)
-        begin_turn(table, seat, begins)
+        begins = passing & (entry(state, PAWNS, rules[PLAYERS], seat) > 0)
+        begin_turn(state, seat, begins)
         passing = passing ^ begins
-    finish_on_points(table, rules, passing)
+    finish_on_points(state, rules, passing)
 
 
 @kernel
-def finish_on_points(table: Table, rules: Rules, when: Lanes) -> None:
+def finish_on_points(state: GameState, rules: Rules, when: Lanes) -> None:
     if some(when):
-        most, winners = table[POINTS], 0
+        most, winners = state[POINTS], 0
         for seat in range(1, rules[PLAYERS]):
-            most = max(most, table[POINTS + seat])
+            most = max(most, state[POINTS + seat])
         for seat in range(rules[PLAYERS]):
-            winners = winners | where(table[POINTS + seat] == most, 1 << seat, 0)
-        finish(table, winners, when)
+            winners = winners | where(state[POINTS + seat] == most, 1 << seat, 0)
+        finish(state, winners, when)
 
 
 payoff = win_reward
 
 
 @kernel
-def observe(table: Table, rules: Rules, observer: Lanes, out: Floats) -> None:
+def observe(state: GameState, rules: Rules, observer: Lanes, out: Floats) -> None:
     """Write over zeros what `observer` sees, with the seats counted from its own."""
     seats, spaces = rules[PLAYERS], rules[PODIUM_SPACES]
     for place in range(seats):
@@ -191,35 +191,35 @@ def observe(table: Table, rules: Rules, observer: Lanes, out: Floats) -> None:
             (PAWNS, rules[AT_PAWNS], rules[PAWNS_EACH] + 1),
             (ON_PODIUM, rules[AT_ON_PODIUM], rules[PAWNS_TO_WIN] + 1),
         ):
-            mark(out, at + place * size, size, entry(table, field, seats, seat), True)
-        count(out, rules[AT_POINTS] + place, entry(table, POINTS, seats, seat), POINT)
+            mark(out, at + place * size, size, entry(state, field, seats, seat), True)
+        count(out, rules[AT_POINTS] + place, entry(state, POINTS, seats, seat), POINT)
     for space in range(spaces):
-        owner, taken = table[PODIUM + space], space < table[SPACES_TAKEN]
+        owner, taken = state[PODIUM + space], space < state[SPACES_TAKEN]
         if not some(taken):
             break
         owned = taken & (owner != NOBODY)
         place = seen_from(rules, observer, owner)
         mark(out, rules[AT_PODIUM], spaces * seats, space * seats + place, owned)
-    mark(out, rules[AT_SPACES_TAKEN], spaces + 1, table[SPACES_TAKEN], True)
-    running, announcer = table[STATUS] == RUNNING, table[ANNOUNCER]
+    mark(out, rules[AT_SPACES_TAKEN], spaces + 1, state[SPACES_TAKEN], True)
+    running, announcer = state[STATUS] == RUNNING, state[ANNOUNCER]
     mark(out, rules[AT_ANNOUNCER], seats, seen_from(rules, observer, announcer), running)
-    mark(out, rules[AT_TO_ACT], seats, seen_from(rules, observer, table[TO_ACT]), running)
-    mark(out, rules[AT_CLAIM], CLAIMS, table[CLAIM] - 1, table[CLAIM] != NO_CLAIM)
-    sees_die = running & (observer == announcer) & (table[DICE_DUE] == 0)
-    mark(out, rules[AT_DIE], CLAIMS + 1, table[DIE], sees_die)
+    mark(out, rules[AT_TO_ACT], seats, seen_from(rules, observer, state[TO_ACT]), running)
+    mark(out, rules[AT_CLAIM], CLAIMS, state[CLAIM] - 1, state[CLAIM] != NO_CLAIM)
+    sees_die = running & (observer == announcer) & (state[DICE_DUE] == 0)
+    mark(out, rules[AT_DIE], CLAIMS + 1, state[DIE], sees_die)
 
 
 @kernel
-def open_turn(table: Table, rules: Rules, action: Lanes) -> Lanes:
+def open_turn(state: GameState, rules: Rules, action: Lanes) -> Lanes:
     """The turn as it will be remembered, if this action ends it."""
-    challenger = where(action == CHALLENGE, table[TO_ACT], NOBODY)
-    claim = where(action < CLAIMS, action + 1, table[CLAIM])
-    return pack_turn(table[ANNOUNCER], challenger, claim, table[DIE])
+    challenger = where(action == CHALLENGE, state[TO_ACT], NOBODY)
+    claim = where(action < CLAIMS, action + 1, state[CLAIM])
+    return pack_turn(state[ANNOUNCER], challenger, claim, state[DIE])
 
 
 @kernel
-def close_turn(table: Table, rules: Rules, turn: Lanes) -> Lanes:
-    return where(table[CLAIM] == NO_CLAIM, turn, 0)
+def close_turn(state: GameState, rules: Rules, turn: Lanes) -> Lanes:
+    return where(state[CLAIM] == NO_CLAIM, turn, 0)
 
 
 @kernel
@@ -234,24 +234,24 @@ def observe_turn(turn: Lanes, rules: Rules, observer: Lanes, out: Floats, at: in
 
 
 @kernel
-def reveal(table: Table, rules: Rules, observer: int, out: Floats) -> None:
-    if table[STATUS] == RUNNING:
-        out[rules[AT_SECRET] + table[DIE]] = 1
+def reveal(state: GameState, rules: Rules, observer: int, out: Floats) -> None:
+    if state[STATUS] == RUNNING:
+        out[rules[AT_SECRET] + state[DIE]] = 1
 
 
 @kernel
-def recall(seen: Floats, rules: Rules, table: Table) -> None:
+def recall(seen: Floats, rules: Rules, state: GameState) -> None:
     """Undo `observe` over zeros, with the observer in seat 0. An unseen die becomes a cross."""
     players, planks, pawns = rules[PLAYERS], rules[PLANKS] + 1, rules[PAWNS_EACH] + 1
     for seat in range(players):
-        table[POSITION + seat] = max(marked(seen, rules[AT_POSITIONS] + seat * planks, planks), 0)
-        table[PAWNS + seat] = max(marked(seen, rules[AT_PAWNS] + seat * pawns, pawns), 0)
+        state[POSITION + seat] = max(marked(seen, rules[AT_POSITIONS] + seat * planks, planks), 0)
+        state[PAWNS + seat] = max(marked(seen, rules[AT_PAWNS] + seat * pawns, pawns), 0)
     for space in range(marked(seen, rules[AT_SPACES_TAKEN], rules[PODIUM_SPACES])):
         owner = marked(seen, rules[AT_PODIUM] + space * players, players)
         # Only a made-up observation has a seat that has won already.
-        has_won = owner != NOBODY and table[ON_PODIUM + owner] + 1 >= rules[PAWNS_TO_WIN]
-        take_space(table, rules, NOBODY if has_won else owner, True)
-    table[ANNOUNCER] = max(marked(seen, rules[AT_ANNOUNCER], players), 0)
-    table[TO_ACT] = max(marked(seen, rules[AT_TO_ACT], players), 0)
-    table[CLAIM] = marked(seen, rules[AT_CLAIM], CLAIMS) + 1
-    table[DIE] = max(marked(seen, rules[AT_DIE], CLAIMS + 1), CROSS)
+        has_won = owner != NOBODY and state[ON_PODIUM + owner] + 1 >= rules[PAWNS_TO_WIN]
+        take_space(state, rules, NOBODY if has_won else owner, True)
+    state[ANNOUNCER] = max(marked(seen, rules[AT_ANNOUNCER], players), 0)
+    state[TO_ACT] = max(marked(seen, rules[AT_TO_ACT], players), 0)
+    state[CLAIM] = marked(seen, rules[AT_CLAIM], CLAIMS) + 1
+    state[DIE] = max(marked(seen, rules[AT_DIE], CLAIMS + 1), CROSS)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from .._game import Json
 from .._playthrough import Playthrough
-from .._table import TO_ACT, Table
+from .._state import TO_ACT, GameState
 from .._words import Passage, Words, counted
 from ._rules import ACCEPT, CHALLENGE
 
@@ -90,7 +90,7 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
             return f"You rolled a {view['die']}. Tell the truth, or bluff?"
         return "You rolled a cross, so you must bluff. What do you say?"
 
-    def choice(self, table: Table, action: int, names: Sequence[str]) -> Json:
+    def choice(self, table: GameState, action: int, names: Sequence[str]) -> Json:
         view = self.game.view(table, table.item(TO_ACT))
         if action == CHALLENGE:
             return {"hint": "lift the shaker", "risky": True}
@@ -102,14 +102,14 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         truthful = claim == view["die"]
         return {"hint": "the truth" if truthful else "bluff", "risky": not truthful, "die": claim}
 
-    def _would_arrive(self, table: Table) -> bool:
+    def _would_arrive(self, table: GameState) -> bool:
         """Whether the claim takes its pawn to the podium if all accept, which shows no die."""
         trial = Playthrough(self.game, table.copy())
         while ACCEPT in trial.legal_actions():
             trial.apply(ACCEPT)
         return trial.history()[-1]["arrived"]
 
-    def holding(self, table: Table, seat: int) -> Json:
+    def holding(self, table: GameState, seat: int) -> Json:
         view = self.game.view(table, seat)
         if view["die"] is None or view["claim"] is not None:
             return super().holding(table, seat)

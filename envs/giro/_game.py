@@ -10,7 +10,7 @@ from ciaogiro._errors import InputError, whole_number
 from ciaogiro._settings import Settings
 
 from .._game import Game, Json, Slice
-from .._table import DICE_DUE, NOBODY, TO_ACT, Rules, Table
+from .._state import DICE_DUE, NOBODY, TO_ACT, GameState, Rules
 from . import _race as k
 from . import _render, _rules
 from ._board import GiroSettings
@@ -35,8 +35,8 @@ class Giro(Game[GiroSettings]):
     hand_size = 0
 
     @property
-    def table_size(self) -> int:
-        return self.kernels.TABLE_SIZE
+    def state_size(self) -> int:
+        return self.kernels.STATE_SIZE
 
     @property
     def longest_game(self) -> int:
@@ -54,10 +54,10 @@ class Giro(Game[GiroSettings]):
         most_paid = float(self.settings.stake + self.settings.ante * self.settings.max_turns)
         return -most_paid, most_paid * (self.num_players - 1)
 
-    def forfeit_reward(self, table: Table, seat: int) -> float:
+    def forfeit_reward(self, state: GameState, seat: int) -> float:
         if not self.pays_money:
-            return super().forfeit_reward(table, seat)
-        return -float(self.settings.stake + self.settings.ante * table.item(k.ANTES + seat))
+            return super().forfeit_reward(state, seat)
+        return -float(self.settings.stake + self.settings.ante * state.item(k.ANTES + seat))
 
     @property
     def reward_scale(self) -> float:
@@ -104,7 +104,7 @@ class Giro(Game[GiroSettings]):
 
     def field_ranges(self) -> dict[int, tuple[int, int]]:
         settings = self.settings
-        dice = range(k.RACE_SIZE, self.table_size)
+        dice = range(k.RACE_SIZE, self.state_size)
         ranges: dict[int, tuple[int, int]] = dict.fromkeys(dice, (0, k.SIDES))
         for rider in range(self.num_players):
             ranges[k.POSITION + rider] = 0, settings.finish - 1
@@ -118,23 +118,23 @@ class Giro(Game[GiroSettings]):
             Slice("all_hands", self.num_players * self.hand_size * k.SIDES),
         ]
 
-    def view(self, table: Table, seat: int | None) -> Json:
-        return {**self._standing(table), "hand": []}
+    def view(self, state: GameState, seat: int | None) -> Json:
+        return {**self._standing(state), "hand": []}
 
-    def _standing(self, table: Table) -> Json:
+    def _standing(self, state: GameState) -> Json:
         riders = range(self.num_players)
         return {
-            "positions": [table.item(k.POSITION + rider) for rider in riders],
-            "waits": [table.item(k.WAITS + rider) for rider in riders],
-            "trapped": [self._is_trap(table.item(k.POSITION + rider)) for rider in riders],
-            "antes": [table.item(k.ANTES + rider) * self.settings.ante for rider in riders],
-            "pot": int(k.pot(table, self.rules)),
+            "positions": [state.item(k.POSITION + rider) for rider in riders],
+            "waits": [state.item(k.WAITS + rider) for rider in riders],
+            "trapped": [self._is_trap(state.item(k.POSITION + rider)) for rider in riders],
+            "antes": [state.item(k.ANTES + rider) * self.settings.ante for rider in riders],
+            "pot": int(k.pot(state, self.rules)),
         }
 
     def _is_trap(self, square: int) -> bool:
         return self.rules.item(k.ROLE + square) == k.TRAP
 
-    def event(self, before: Table, action: int, after: Table) -> Json | None:
+    def event(self, before: GameState, action: int, after: GameState) -> Json | None:
         if after[k.THROWS] == before[k.THROWS]:
             return None
         rider, displaced = before.item(TO_ACT), after.item(k.DISPLACED)
@@ -154,7 +154,7 @@ class Giro(Game[GiroSettings]):
             **self._standing(after),
         }
 
-    def table_at(self, position: Mapping[str, Any]) -> Table:
+    def state_at(self, position: Mapping[str, Any]) -> GameState:
         given, settings, seats = _Position.checked(position), self.settings, self.num_players
         at = [0] * seats if given.positions is None else given.positions
         positions = self.per_seat("positions", at, settings.finish - 1)
@@ -166,11 +166,11 @@ class Giro(Game[GiroSettings]):
                 raise InputError(f"two riders are on square {square}, and only 0 can be shared")
         if waits[to_act] or self._is_trap(positions[to_act]):
             raise InputError(f"seat {to_act} is trapped or misses its turn, so it cannot be to_act")
-        table = self.new_table()
-        table[k.POSITION :][:seats] = positions
-        table[k.WAITS :][:seats] = waits
-        table[TO_ACT] = to_act
-        return table
+        state = self.new_state()
+        state[k.POSITION :][:seats] = positions
+        state[k.WAITS :][:seats] = waits
+        state[TO_ACT] = to_act
+        return state
 
     def narrate(self, event: Json, names: Sequence[str]) -> str:
         return _render.narrate(event, names, self.settings)

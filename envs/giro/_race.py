@@ -1,11 +1,11 @@
 """The race that both Giro games run: what two dice do, and what everyone sees of it.
 
-The rules serve one table or a block of them. A rule acts only `when` it applies.
+The rules serve one state or a block of them. A rule acts only `when` it applies.
 """
 
 from .._history import pack_turn, unpack_turn
 from .._kernel import Lanes, add_entry, count, entry, kernel, mark, put, put_entry, some, where
-from .._table import (
+from .._state import (
     CALLED_OFF,
     FINISHED,
     NOBODY,
@@ -13,12 +13,12 @@ from .._table import (
     RULES_HEADER,
     RUNNING,
     SLICES,
+    STATE_HEADER,
     STATUS,
-    TABLE_HEADER,
     TO_ACT,
     Floats,
+    GameState,
     Rules,
-    Table,
     finish,
     marked,
     seat_after,
@@ -33,12 +33,12 @@ SIDES = 6
 FACES = (1, 2, 3, 4, 5, 6)
 THROW, ACTIONS = 0, 1 + SIDES  # Action n above THROW keeps a die that shows n.
 
-# The table. ANTES counts antes, not money. The fields from LOW to DISPLACED tell of the last
+# The state. ANTES counts antes, not money. The fields from LOW to DISPLACED tell of the last
 # throw, for the history.
-POSITION, WAITS, ANTES, THROWS = (TABLE_HEADER + SEATS * n for n in range(4))
+POSITION, WAITS, ANTES, THROWS = (STATE_HEADER + SEATS * n for n in range(4))
 LOW, HIGH, LANDED, DISPLACED, RACE_SIZE = range(THROWS + 1, THROWS + 6)
 
-# The rules. Lanes look a table up one by one, so each lookup gives as much as it can.
+# The rules. Lanes look a state up one by one, so each lookup gives as much as it can.
 # TRAPS has a bit for each square. ROLE has an entry for each: its role, and above that the square
 # that it sends to or the turns that it costs. OPENING has one for each pair of dice, and RIDES for
 # each square and move: where a throw from the start and from elsewhere lands.
@@ -65,23 +65,23 @@ def opening(low: Lanes, high: Lanes) -> Lanes:
 
 @kernel
 def settle_throw(
-    table: Table, rules: Rules, first: Lanes, second: Lanes, when: Lanes = True
+    state: GameState, rules: Rules, first: Lanes, second: Lanes, when: Lanes = True
 ) -> None:
     """Play two dice for the rider to act, and end the race or pass the turn."""
-    rider, low, high = table[TO_ACT], min(first, second), max(first, second)
-    origin = entry(table, POSITION, rules[PLAYERS], rider)
+    rider, low, high = state[TO_ACT], min(first, second), max(first, second)
+    origin = entry(state, POSITION, rules[PLAYERS], rider)
     landed = rules[where(origin == 0, opening(low, high), RIDES + origin * MOVES + low + high)]
-    put(table, LOW, low, when)
-    put(table, HIGH, high, when)
-    put(table, LANDED, landed, when)
-    square = suffer(table, rules, rider, landed, when)
-    swap(table, rules, rider, origin, square, when)
-    table[THROWS] += when
-    free, everyone = free_riders(table, rules), (1 << rules[PLAYERS]) - 1
-    put(table, STATUS, CALLED_OFF, when & (table[THROWS] == rules[MAX_TURNS]))
-    finish(table, everyone, when & (free == 0))
-    finish(table, 1 << rider, when & (square == rules[FINISH]))
-    pass_turn(table, rules, free, when & (table[STATUS] == RUNNING))
+    put(state, LOW, low, when)
+    put(state, HIGH, high, when)
+    put(state, LANDED, landed, when)
+    square = suffer(state, rules, rider, landed, when)
+    swap(state, rules, rider, origin, square, when)
+    state[THROWS] += when
+    free, everyone = free_riders(state, rules), (1 << rules[PLAYERS]) - 1
+    put(state, STATUS, CALLED_OFF, when & (state[THROWS] == rules[MAX_TURNS]))
+    finish(state, everyone, when & (free == 0))
+    finish(state, 1 << rider, when & (square == rules[FINISH]))
+    pass_turn(state, rules, free, when & (state[STATUS] == RUNNING))
 
 
 @kernel
@@ -118,39 +118,39 @@ def write_rides(rules: Rules) -> None:
 
 
 @kernel
-def suffer(table: Table, rules: Rules, rider: Lanes, square: Lanes, when: Lanes) -> Lanes:
+def suffer(state: GameState, rules: Rules, rider: Lanes, square: Lanes, when: Lanes) -> Lanes:
     """If the square is black, pay and take its effect. Return where that leaves the rider."""
     effect = rules[ROLE + square]
     role, detail = effect & (1 << ROLE_BITS) - 1, effect >> ROLE_BITS
-    add_entry(table, ANTES, rules[PLAYERS], rider, role >= GO_TO, when)
-    put_entry(table, WAITS, rules[PLAYERS], rider, where(role == MISS, detail, 0), when)
+    add_entry(state, ANTES, rules[PLAYERS], rider, role >= GO_TO, when)
+    put_entry(state, WAITS, rules[PLAYERS], rider, where(role == MISS, detail, 0), when)
     return where(role == GO_TO, detail, square)
 
 
 @kernel
 def swap(
-    table: Table, rules: Rules, rider: Lanes, origin: Lanes, square: Lanes, when: Lanes
+    state: GameState, rules: Rules, rider: Lanes, origin: Lanes, square: Lanes, when: Lanes
 ) -> None:
     """Put the rider on its square. Whoever was there pays, and goes to where the rider began."""
-    put(table, DISPLACED, NOBODY, when)
+    put(state, DISPLACED, NOBODY, when)
     for other in range(rules[PLAYERS]):
-        displaced = when & (table[POSITION + other] == square) & (other != rider)
-        put(table, POSITION + other, origin, displaced)
-        put(table, WAITS + other, 0, displaced)
-        put(table, ANTES + other, table[ANTES + other] + 1, displaced)
-        put(table, DISPLACED, other, displaced)
-    put_entry(table, POSITION, rules[PLAYERS], rider, square, when)
+        displaced = when & (state[POSITION + other] == square) & (other != rider)
+        put(state, POSITION + other, origin, displaced)
+        put(state, WAITS + other, 0, displaced)
+        put(state, ANTES + other, state[ANTES + other] + 1, displaced)
+        put(state, DISPLACED, other, displaced)
+    put_entry(state, POSITION, rules[PLAYERS], rider, square, when)
 
 
 @kernel
-def free_riders(table: Table, rules: Rules) -> Lanes:
+def free_riders(state: GameState, rules: Rules) -> Lanes:
     """One bit for each rider who is not trapped.
 
     No throw begins on a trap, so no swap leads to one, and whoever is on one is trapped.
     """
     free = 0
     for rider in range(rules[PLAYERS]):
-        square, traps = table[POSITION + rider], rules[TRAPS]
+        square, traps = state[POSITION + rider], rules[TRAPS]
         for word in range(1, rules[FINISH] // 32 + 1):
             traps = where(square >> 5 == word, rules[TRAPS + word], traps)
         free = free | ((traps >> (square & 31) & 1) ^ 1) << rider
@@ -158,58 +158,58 @@ def free_riders(table: Table, rules: Rules) -> Lanes:
 
 
 @kernel
-def pass_turn(table: Table, rules: Rules, free: Lanes, when: Lanes) -> None:
+def pass_turn(state: GameState, rules: Rules, free: Lanes, when: Lanes) -> None:
     """The turn goes past trapped riders, and past those who miss it, which uses that up."""
-    rider, passing = table[TO_ACT], when
+    rider, passing = state[TO_ACT], when
     while some(passing):
         for _ in range(2):  # Two riders a round, since one is often skipped and two are seldom.
             rider = seat_after(rules, rider, passing)
-            misses = passing & (entry(table, WAITS, rules[PLAYERS], rider) > 0)
-            add_entry(table, WAITS, rules[PLAYERS], rider, where(misses, -1, 0), True)
+            misses = passing & (entry(state, WAITS, rules[PLAYERS], rider) > 0)
+            add_entry(state, WAITS, rules[PLAYERS], rider, where(misses, -1, 0), True)
             passing = misses | (passing & ((free >> rider & 1) == 0))
-    table[TO_ACT] = rider
+    state[TO_ACT] = rider
 
 
 @kernel
-def pot(table: Table, rules: Rules) -> int:
+def pot(state: GameState, rules: Rules) -> int:
     money = 0
     for rider in range(rules[PLAYERS]):
-        money += rules[STAKE] + rules[ANTE] * table[ANTES + rider]
+        money += rules[STAKE] + rules[ANTE] * state[ANTES + rider]
     return money
 
 
 @kernel
-def payoff(table: Table, rules: Rules, rider: int) -> float:
-    if not rules[PAYS_MONEY] or table[STATUS] != FINISHED:
-        return win_reward(table, rules, rider)
-    paid = rules[STAKE] + rules[ANTE] * table[ANTES + rider]
-    return share(table, rules, rider) * pot(table, rules) - paid
+def payoff(state: GameState, rules: Rules, rider: int) -> float:
+    if not rules[PAYS_MONEY] or state[STATUS] != FINISHED:
+        return win_reward(state, rules, rider)
+    paid = rules[STAKE] + rules[ANTE] * state[ANTES + rider]
+    return share(state, rules, rider) * pot(state, rules) - paid
 
 
 @kernel
-def observe_race(table: Table, rules: Rules, observer: Lanes, out: Floats) -> None:
+def observe_race(state: GameState, rules: Rules, observer: Lanes, out: Floats) -> None:
     """Write over zeros what is public, with the seats counted from the observer's."""
     seats, squares, waits = rules[PLAYERS], rules[FINISH] + 1, rules[LONGEST_WAIT] + 1
     for place in range(seats):
         rider = seat_after(rules, observer, place)
-        square = entry(table, POSITION, seats, rider)
+        square = entry(state, POSITION, seats, rider)
         mark(out, rules[AT_POSITIONS] + place * squares, squares, square, True)
         count(out, rules[AT_PROGRESS] + place, square, 1 / rules[FINISH])
-        mark(out, rules[AT_WAITS] + place * waits, waits, entry(table, WAITS, seats, rider), True)
+        mark(out, rules[AT_WAITS] + place * waits, waits, entry(state, WAITS, seats, rider), True)
         if rules[PAYS_MONEY]:
-            count(out, rules[AT_ANTES] + place, entry(table, ANTES, seats, rider), ONE_ANTE)
-    to_act = seen_from(rules, observer, table[TO_ACT])
-    mark(out, rules[AT_TO_ACT], seats, to_act, table[STATUS] == RUNNING)
+            count(out, rules[AT_ANTES] + place, entry(state, ANTES, seats, rider), ONE_ANTE)
+    to_act = seen_from(rules, observer, state[TO_ACT])
+    mark(out, rules[AT_TO_ACT], seats, to_act, state[STATUS] == RUNNING)
 
 
 @kernel
-def open_turn(table: Table, rules: Rules, action: Lanes) -> Lanes:
-    return pack_turn(table[TO_ACT], NOBODY, 0, 0)
+def open_turn(state: GameState, rules: Rules, action: Lanes) -> Lanes:
+    return pack_turn(state[TO_ACT], NOBODY, 0, 0)
 
 
 @kernel
-def close_turn(table: Table, rules: Rules, turn: Lanes) -> Lanes:
-    return pack_turn(unpack_turn(turn)[0], NOBODY, table[LOW], table[HIGH])
+def close_turn(state: GameState, rules: Rules, turn: Lanes) -> Lanes:
+    return pack_turn(unpack_turn(turn)[0], NOBODY, state[LOW], state[HIGH])
 
 
 @kernel
@@ -222,21 +222,21 @@ def observe_turn(turn: Lanes, rules: Rules, observer: Lanes, out: Floats, at: in
 
 
 @kernel
-def reveal_race(table: Table, rules: Rules, observer: int, out: Floats) -> None:
+def reveal_race(state: GameState, rules: Rules, observer: int, out: Floats) -> None:
     for place in range(rules[PLAYERS]):
         rider = seat_after(rules, observer, place)
-        out[rules[AT_ALL_ANTES] + place] = table[ANTES + rider] * ONE_ANTE
-    out[rules[AT_THROWS]] = table[THROWS] / rules[MAX_TURNS]
+        out[rules[AT_ALL_ANTES] + place] = state[ANTES + rider] * ONE_ANTE
+    out[rules[AT_THROWS]] = state[THROWS] / rules[MAX_TURNS]
 
 
 @kernel
-def recall_race(seen: Floats, rules: Rules, table: Table) -> None:
+def recall_race(seen: Floats, rules: Rules, state: GameState) -> None:
     """Undo `observe_race` over zeros, with the observer in seat 0."""
     squares, waits = rules[FINISH] + 1, rules[LONGEST_WAIT] + 1
     for rider in range(rules[PLAYERS]):
         square = marked(seen, rules[AT_POSITIONS] + rider * squares, squares)
-        table[POSITION + rider] = max(square, 0)
-        table[WAITS + rider] = max(marked(seen, rules[AT_WAITS] + rider * waits, waits), 0)
+        state[POSITION + rider] = max(square, 0)
+        state[WAITS + rider] = max(marked(seen, rules[AT_WAITS] + rider * waits, waits), 0)
         if rules[PAYS_MONEY]:
-            table[ANTES + rider] = int(seen[rules[AT_ANTES] + rider] / ONE_ANTE)
-    table[TO_ACT] = max(marked(seen, rules[AT_TO_ACT], rules[PLAYERS]), 0)
+            state[ANTES + rider] = int(seen[rules[AT_ANTES] + rider] / ONE_ANTE)
+    state[TO_ACT] = max(marked(seen, rules[AT_TO_ACT], rules[PLAYERS]), 0)

@@ -36,9 +36,9 @@ def paid(standing: dict[str, Any], board: GiroSettings) -> list[int]:
 
 
 def _standing(view: dict[str, Any], seat: int, board: GiroSettings) -> str:
-    state = ", trapped" if view["trapped"][seat] else ""
-    state += f", misses {view['waits'][seat]}" if view["waits"][seat] else ""
-    return f"square {view['positions'][seat]}{state}, paid {paid(view, board)[seat]}"
+    held = ", trapped" if view["trapped"][seat] else ""
+    held += f", misses {view['waits'][seat]}" if view["waits"][seat] else ""
+    return f"square {view['positions'][seat]}{held}, paid {paid(view, board)[seat]}"
 
 
 def _winding(square: int, columns: int) -> tuple[int, int]:

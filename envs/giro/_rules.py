@@ -1,43 +1,43 @@
 """The rules of Giro d'Italia as printed: the rider throws, and the dice decide."""
 
 from .._kernel import Lanes, kernel, put, some, where
-from .._table import DICE_DUE, Rules, Table
+from .._state import DICE_DUE, GameState, Rules
 from . import _race
 from ._race import RACE_SIZE, THROW, settle_throw
 
 IN_LANES = True
 FACES, ACTIONS = _race.FACES, _race.ACTIONS
-FIRST_DIE, TABLE_SIZE = range(RACE_SIZE, RACE_SIZE + 2)
+FIRST_DIE, STATE_SIZE = range(RACE_SIZE, RACE_SIZE + 2)
 
 
 @kernel
-def start(table: Table, rules: Rules) -> None:
-    """Everyone is on square 0 and seat 0 is to throw, which a table of zeros says already."""
+def start(state: GameState, rules: Rules) -> None:
+    """Everyone is on square 0 and seat 0 is to throw, which a state of zeros says already."""
 
 
 @kernel
-def legal(table: Table, rules: Rules) -> int:
+def legal(state: GameState, rules: Rules) -> int:
     return 1 << THROW
 
 
 @kernel
-def apply(table: Table, rules: Rules, action: Lanes, when: Lanes = True) -> None:
-    put(table, DICE_DUE, 2, when)
+def apply(state: GameState, rules: Rules, action: Lanes, when: Lanes = True) -> None:
+    put(state, DICE_DUE, 2, when)
 
 
 @kernel
-def apply_die(table: Table, rules: Rules, face: Lanes, when: Lanes = True) -> None:
-    table[DICE_DUE] -= when
-    put(table, FIRST_DIE, face, when & (table[DICE_DUE] == 1))
-    both = when & (table[DICE_DUE] == 0)
+def apply_die(state: GameState, rules: Rules, face: Lanes, when: Lanes = True) -> None:
+    state[DICE_DUE] -= when
+    put(state, FIRST_DIE, face, when & (state[DICE_DUE] == 1))
+    both = when & (state[DICE_DUE] == 0)
     if some(both):
-        settle_throw(table, rules, table[FIRST_DIE], face, both)
+        settle_throw(state, rules, state[FIRST_DIE], face, both)
 
 
 @kernel
-def close_turn(table: Table, rules: Rules, turn: Lanes) -> Lanes:
+def close_turn(state: GameState, rules: Rules, turn: Lanes) -> Lanes:
     """A throw is not over while its dice are in the air."""
-    return where(table[DICE_DUE] == 0, _race.close_turn(table, rules, turn), 0)
+    return where(state[DICE_DUE] == 0, _race.close_turn(state, rules, turn), 0)
 
 
 open_turn = _race.open_turn

@@ -1,7 +1,7 @@
 """Giro d'Italia with a die in the pocket: Giro, and a hand in each seat's view."""
 
 from .._game import Json
-from .._table import Table
+from .._state import GameState
 from ..giro._game import Giro
 from . import _rules
 from ._words import GiroTacticsWords
@@ -15,10 +15,10 @@ class GiroTactics(Giro):
     kernels = _rules
     hand_size = _rules.HAND
 
-    def view(self, table: Table, seat: int | None) -> Json:
+    def view(self, state: GameState, seat: int | None) -> Json:
         hand = (
             []
             if seat is None
-            else [int(face) for face in _rules.hand(table, self.rules, seat) if face]
+            else [int(face) for face in _rules.hand(state, self.rules, seat) if face]
         )
-        return {**super().view(table, seat), "hand": hand}
+        return {**super().view(state, seat), "hand": hand}

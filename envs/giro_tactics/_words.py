@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .._game import Json
 from .._playthrough import Playthrough
-from .._table import TO_ACT, Table
+from .._state import TO_ACT, GameState
 from .._words import Passage, listed
 from ..giro._words import GiroWords
 from ._rules import POCKET
@@ -20,7 +20,7 @@ class GiroTacticsWords(GiroWords):
     def prompt(self, view: Json, names: Sequence[str]) -> str:
         return f"You hold {listed(view['hand'])}. Which do you keep in your pocket?"
 
-    def choice(self, table: Table, action: int, names: Sequence[str]) -> Json:
+    def choice(self, table: GameState, action: int, names: Sequence[str]) -> Json:
         trial, board = Playthrough(self.game, table.copy()), self.game.settings
         trial.apply(action)
         [event] = trial.history()
@@ -38,7 +38,7 @@ class GiroTacticsWords(GiroWords):
         leads_to = {key: event[key] for key in ("dice", "landed", "to", "displaced")}
         return {"hint": hint, "die": action, "leads_to": leads_to}
 
-    def holding(self, table: Table, seat: int) -> Json:
+    def holding(self, table: GameState, seat: int) -> Json:
         pocket, hand = table.item(POCKET + seat), self.game.view(table, seat)["hand"]
         if seat != table[TO_ACT] or len(hand) < self.game.hand_size:
             return {**super().holding(table, seat), "pocket": pocket}

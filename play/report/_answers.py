@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...envs._game import Json
-from ...evaluation._estimate import estimate
+from ...evaluation.statistics._estimate import estimate
 from ..store._records import Answer, StoredGame
 from ._pools import bots_at
 

@@ -1,7 +1,7 @@
 """The words and tables on the games against one bot, for the terminal and the HTML file."""
 
 from ...envs._game import Json
-from ...evaluation._estimate import MOST_GAMES
+from ...evaluation.statistics._estimate import MOST_GAMES
 from . import _words as words
 from ._numbers import Contest
 from ._words import NONE, Table, counted

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from ...envs._game import Json
-from ...evaluation._contrast import contrast
-from ...evaluation._results import Results
+from ...evaluation.aivat._results import Results
+from ...evaluation.statistics._contrast import contrast
 from ._numbers import Contest
 
 

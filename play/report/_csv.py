@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 
 from ...envs._game import Json
+from ...envs._parts import has_part, part
 from ...evaluation._match import Progress
-from ...solvers._parts import has_part, part
 from .._spreadsheet import utc
 from ..store._records import StoredGame
 from ..store._store import Store

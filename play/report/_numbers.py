@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...envs._game import Json
-from ...evaluation._estimate import Estimate, estimate
-from ...evaluation._results import Results, Selection
+from ...evaluation.aivat._results import Results, Selection
+from ...evaluation.statistics._estimate import Estimate, estimate
 from ..store._records import StoredGame
 from ._pools import Entry, Pool, bot_names
 

@@ -12,10 +12,10 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
 
 from ...envs._game import AnyGame
-from ...evaluation._judges import judge_of
-from ...evaluation._replay import Replay, replay
-from ...evaluation._results import Results
-from ...solvers._parts import has_part, part
+from ...envs._parts import has_part, part
+from ...evaluation.aivat._judges import judge_of
+from ...evaluation.aivat._results import Results
+from ...evaluation.records._replay import Replay, replay
 from ..store._database import DatabaseError
 from ..store._records import StoredGame
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
-from ...evaluation._record import GameRecord, Move
+from ...evaluation.records._record import GameRecord, Move
 from ._database import DatabaseError
 from ._records import Invitation, Left, Place, Status, StoredGame, StoredTable
 from ._rows import Rows

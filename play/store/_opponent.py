@@ -11,8 +11,8 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import expanded
 
 from ...bots._bot import Bot
-from ...bots._checkpoint import Checkpoint
 from ...bots._loading import bot_for, bot_name, checkpoint_path
+from ...bots.networks._checkpoint import Checkpoint
 from ...envs._game import AnyGame
 from ._fingerprint import code_sha256
 

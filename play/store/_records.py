@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ...evaluation._record import GameRecord
+from ...evaluation.records._record import GameRecord
 
 Status = Literal["finished", "abandoned", "in progress", "failed"]
 Left = Literal["gave up", "timed out"]

@@ -7,7 +7,7 @@ from collections import defaultdict
 from ...envs._game import Json
 from ._games import GameRows
 from ._people import PeopleRows
-from ._standing import Standing, standing
+from ._status import ParticipantStatus, standing
 
 # What a stored design means by a key that it lacks, as those of format 1 do.
 _DESIGN: Json = {
@@ -61,7 +61,7 @@ class Store(PeopleRows, GameRows):
         """Every wording that a page may still be showing."""
         return [text for [text] in self._run("SELECT text FROM consents WHERE study = ?", study)]
 
-    def standings(self, study: str) -> dict[int, Standing]:
+    def standings(self, study: str) -> dict[int, ParticipantStatus]:
         """By participant, scripted ones included."""
         design, now = self.design(study), self.clock()
         places, answers = defaultdict(list), defaultdict(list)

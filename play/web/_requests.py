@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..hosting._host import MAX_GAMES_EACH
-from ..hosting._refusal import Refusal
+from ..sessions._host import MAX_GAMES_EACH
+from ..sessions._refusal import Refusal
 
 KEY_HEADER = "X-Ciaogiro-Key"
 

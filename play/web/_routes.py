@@ -15,10 +15,10 @@ from pydantic import ValidationError
 from ciaogiro._errors import InputError
 from ciaogiro._text import printable
 
-from ..hosting._host import Host
-from ..hosting._refusal import Refusal
+from ..sessions._host import Host
+from ..sessions._refusal import Refusal
 from . import _v1, _v2
-from ._desk import Desk
+from ._dispatcher import Dispatcher
 from ._limits import Limits, problem
 
 _PAGE = Path(__file__).with_name("page")
@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 def make_app(host: Host) -> FastAPI:
-    desk, html = Desk(host), (_PAGE / "index.html").read_text("utf-8")
+    desk, html = Dispatcher(host), (_PAGE / "index.html").read_text("utf-8")
     app = FastAPI(openapi_url=None, exception_handlers=_HANDLERS, lifespan=desk.opened)
     app.state.desk = desk
     app.add_middleware(Limits, page=html)

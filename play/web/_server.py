@@ -12,7 +12,7 @@ import uvicorn
 
 from ciaogiro._errors import InputError, whole_number
 
-from ..hosting._host import Host
+from ..sessions._host import Host
 from ._limits import MAX_HEAD_BYTES
 from ._routes import make_app
 

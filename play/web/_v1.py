@@ -6,9 +6,9 @@ from fastapi import FastAPI
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from ...envs._game import Json
-from ..hosting import _bodies as bodies
-from ..hosting._refusal import Refusal
-from ._desk import Desk
+from ..sessions import _responses as bodies
+from ..sessions._refusal import Refusal
+from ._dispatcher import Dispatcher
 from ._requests import Action, Key, Number, OpponentChoice, RequestBody
 
 
@@ -106,7 +106,7 @@ def _me(me: bodies.Me) -> _Me:
     return _Me.model_validate({**dict(me), "completion_code": code})
 
 
-def add_routes(app: FastAPI, desk: Desk) -> None:
+def add_routes(app: FastAPI, desk: Dispatcher) -> None:
     host, ask = desk.host, desk.ask
 
     @app.get("/api/v1/offer")

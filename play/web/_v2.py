@@ -2,10 +2,10 @@
 
 from fastapi import FastAPI, Request, Response
 
-from ..hosting._bodies import Ending, Game, Lobby, Me, Offer, Review
-from ..hosting._refusal import Refusal
+from ..sessions._refusal import Refusal
+from ..sessions._responses import Ending, Game, Lobby, Me, Offer, Review
 from ..store._opponent import Opponent
-from ._desk import Desk
+from ._dispatcher import Dispatcher
 from ._requests import (
     Answers,
     Declining,
@@ -26,7 +26,7 @@ POLL_SECONDS = 20.0  # Under the time after which proxies usually give up.
 VISIT_SECONDS = 2.0
 
 
-def add_routes(app: FastAPI, desk: Desk) -> None:
+def add_routes(app: FastAPI, desk: Dispatcher) -> None:
     _add_games(app, desk)  # First, since routes are tried in order.
     _add_people(app, desk)
     _add_tables(app, desk)
@@ -40,7 +40,7 @@ def _answer(game: Game) -> Response:
     return Response(game.model_dump_json(), media_type="application/json")
 
 
-def _add_games(app: FastAPI, desk: Desk) -> None:
+def _add_games(app: FastAPI, desk: Dispatcher) -> None:
     host, ask = desk.host, desk.ask
 
     async def look(request: Request) -> Response:
@@ -72,7 +72,7 @@ def _add_games(app: FastAPI, desk: Desk) -> None:
         return await ask(host.review, key, number, slow=True)
 
 
-def _add_people(app: FastAPI, desk: Desk) -> None:
+def _add_people(app: FastAPI, desk: Dispatcher) -> None:
     host, ask = desk.host, desk.ask
 
     @app.get("/api/v2/offer")
@@ -109,7 +109,7 @@ def _add_people(app: FastAPI, desk: Desk) -> None:
         return await desk.watch(key, VISIT_SECONDS, seated) or await ask(host.wait, key)
 
 
-def _add_tables(app: FastAPI, desk: Desk) -> None:
+def _add_tables(app: FastAPI, desk: Dispatcher) -> None:
     host, lobbies, ask = desk.host, desk.host.lobbies, desk.ask
 
     def on_menu(choice: str) -> Opponent:

@@ -1,10 +1,10 @@
 """All that is known about Giro as printed, where there is nothing to choose."""
 
-from ...solvers._parts import Parts
+from ...envs._parts import Parts
 
 PARTS = Parts(
     __name__,
-    solution="_solution",
-    table_judge="_judge:GiroJudge",
-    move_details="_recorded:move_details",
+    solution="_summary",
+    table_judge="_values:GiroJudge",
+    move_details="_report:move_details",
 )

@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import betaincinv
 
+from ciaogiro._errors import OutOfReach
+
 from ...envs._batch import BatchEnv
 from ...envs._game import AnyGame
 from ...envs.giro._game import Giro
-from ...solvers._graph import Graph, OutOfReach, Values
-from ...solvers._index import ABSENT
+from ...solvers._state_graph import StateGraph, Values
+from ...solvers._state_index import ABSENT
 from ._throws import THROW_CHANCE, following
 
 MAX_POSITIONS = 100_000  # Mirror images counted once.
@@ -28,12 +30,14 @@ class Odds(NamedTuple):
     throws: float
 
 
-def race_graph(game: AnyGame, limit: int = MAX_POSITIONS) -> Graph:
+def race_graph(game: AnyGame, limit: int = MAX_POSITIONS) -> StateGraph:
     """The public positions of a two-rider race on this game's board, whatever the money."""
     settings = game.settings.model_copy(update={"reward": "win", "max_turns": 2})
     race = type(game)(2, settings)  # A position forgets the count of throws, so 2 is never reached.
     try:
-        return Graph(race, race.new_table()[None], lambda tables: following(race, tables), limit)
+        return StateGraph(
+            race, race.new_state()[None], lambda states: following(race, states), limit
+        )
     except OutOfReach:
         raise OutOfReach(
             f"this board has more positions than the solver's limit of {2 * limit:,} for "
@@ -41,7 +45,7 @@ def race_graph(game: AnyGame, limit: int = MAX_POSITIONS) -> Graph:
         ) from None
 
 
-def exact_odds(game: Giro, graph: Graph) -> Odds:
+def exact_odds(game: Giro, graph: StateGraph) -> Odds:
     """Follow the distribution over [position, mover] throw by throw, up to `max_turns`."""
     position, throw = np.nonzero(graph.next != ABSENT)
     movers = np.arange(2)[:, None]
@@ -66,7 +70,7 @@ def exact_odds(game: Giro, graph: Graph) -> Odds:
 
 
 def simulated_odds(game: Giro, races: int, seed: int) -> tuple[Odds, list[Values]]:
-    """The odds from one race at each of many tables, and the 95% interval of each."""
+    """The odds from one race at each of many states, and the 95% interval of each."""
     rng = np.random.default_rng(seed)
     sizes = [min(_TABLES, races - first) for first in range(0, races, _TABLES)]
     parts = [_one_race_each(BatchEnv(game, n, int(rng.integers(2**63)), copy=False)) for n in sizes]

@@ -1,4 +1,4 @@
-"""The 21 throws of two dice in Giro, and the tables that they lead to."""
+"""The 21 throws of two dice in Giro, and the states that they lead to."""
 
 from itertools import combinations_with_replacement
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ...envs._game import AnyGame
 from ...envs._kernel import kernel
-from ...envs._table import Rules, Table, copy_table
+from ...envs._state import GameState, Rules, copy_state
 from ...envs.giro._race import FACES, SIDES, settle_throw
 
 THROWS = np.array(list(combinations_with_replacement(FACES, 2)), np.int32)  # [throw, die]
@@ -17,16 +17,18 @@ THROW_OF[THROWS[:, 0], THROWS[:, 1]] = THROW_OF[THROWS[:, 1], THROWS[:, 0]] = ra
 
 
 @kernel
-def _write_following(tables: Table, rules: Rules, dice: Table, after: Table) -> None:
-    for i in range(len(tables)):
+def _write_following(states: GameState, rules: Rules, dice: GameState, after: GameState) -> None:
+    for i in range(len(states)):
         for throw in range(dice.shape[1]):
-            copy_table(tables[i], after[i, throw])
+            copy_state(states[i], after[i, throw])
             settle_throw(after[i, throw], rules, dice[i, throw, 0], dice[i, throw, 1])
 
 
-def following(game: AnyGame, tables: Table, throws: NDArray[np.intp] | None = None) -> Table:
-    """The table after playing each of `throws` [table, n], by default all 21. Hands stay put."""
-    dice = np.tile(THROWS, (len(tables), 1, 1)) if throws is None else THROWS[throws]
-    after = np.empty((*dice.shape[:2], game.table_size), np.int32)
-    _write_following(tables, game.rules, dice, after)
+def following(
+    game: AnyGame, states: GameState, throws: NDArray[np.intp] | None = None
+) -> GameState:
+    """The state after playing each of `throws` [state, n], by default all 21. Hands stay put."""
+    dice = np.tile(THROWS, (len(states), 1, 1)) if throws is None else THROWS[throws]
+    after = np.empty((*dice.shape[:2], game.state_size), np.int32)
+    _write_following(states, game.rules, dice, after)
     return after

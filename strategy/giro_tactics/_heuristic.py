@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ...bots._bot import Bot, Masks
 from ...envs._kernel import kernel
-from ...envs._table import FIELDS, PLAYERS, TO_ACT, WINNERS, Floats, Rules, Table
+from ...envs._state import FIELDS, PLAYERS, TO_ACT, WINNERS, Floats, GameState, Rules
 from ...envs.giro import _race as giro
 from ...envs.giro_tactics import _rules as tactics
 
@@ -15,7 +15,7 @@ Weights = NDArray[np.float64]
 
 
 @kernel
-def _worth(after: Table, rules: Rules, rider: int) -> float:
+def _worth(after: GameState, rules: Rules, rider: int) -> float:
     own, others, free = 0, 0, giro.free_riders(after, rules)
     for each in range(rules[PLAYERS]):
         progress = after[giro.POSITION + each] - 7 * after[giro.WAITS + each]
@@ -26,12 +26,12 @@ def _worth(after: Table, rules: Rules, rider: int) -> float:
 
 
 @kernel
-def _weigh(table: Table, rules: Rules, after: Table, weights: Weights) -> None:
+def _weigh(state: GameState, rules: Rules, after: GameState, weights: Weights) -> None:
     """All the weight on one die. It reads no pocket but the mover's."""
-    rider, best, most = table[TO_ACT], 0, -np.inf
-    for keep in tactics.hand(table, rules, rider):
+    rider, best, most = state[TO_ACT], 0, -np.inf
+    for keep in tactics.hand(state, rules, rider):
         for field in range(rules[FIELDS]):
-            after[field] = table[field]
+            after[field] = state[field]
         after[giro.THROWS] = 0  # No observation has it.
         tactics.apply(after, rules, keep)
         worth = _worth(after, rules, rider) + 0.1 * keep
@@ -41,9 +41,9 @@ def _weigh(table: Table, rules: Rules, after: Table, weights: Weights) -> None:
 
 
 @kernel
-def _weigh_tables(tables: Table, rules: Rules, after: Table, weights: Weights) -> None:
-    for i in range(len(tables)):
-        _weigh(tables[i], rules, after, weights[i])
+def _weigh_states(states: GameState, rules: Rules, after: GameState, weights: Weights) -> None:
+    for i in range(len(states)):
+        _weigh(states[i], rules, after, weights[i])
 
 
 class GiroTacticsHeuristic(Bot):
@@ -53,5 +53,5 @@ class GiroTacticsHeuristic(Bot):
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
         game, weights = self.game, np.empty(masks.shape)
-        _weigh_tables(game.recall_tables(observations), game.rules, game.new_table(), weights)
+        _weigh_states(game.recall_states(observations), game.rules, game.new_state(), weights)
         return weights

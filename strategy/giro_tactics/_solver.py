@@ -10,14 +10,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ciaogiro._errors import OutOfReach
+
 from ...envs._game import AnyGame
 from ...envs._kernel import routine
 from ...envs.giro._race import FACES, SIDES
 from ...envs.giro_tactics._game import GiroTactics
 from ...envs.giro_tactics._rules import HAND
-from ...solvers._graph import OutOfReach, Policy, Values
-from ...solvers._index import ABSENT
-from ...solvers._solve import Progress, solver_for
+from ...solvers._solver import Progress, solver_for
+from ...solvers._state_graph import Policy, Values
+from ...solvers._state_index import ABSENT
 from ..giro._odds import MAX_SWEEPS, race_graph
 from ..giro._throws import THROW_CHANCE, THROWS
 from ._hands import KEPT, PLAYED, tabulate
@@ -92,12 +94,12 @@ class GiroTacticsSolver:
         return self._iterate(_BEST, None)
 
     def tabulate(self, policy: Policy) -> Values:
-        tables, chunk = self.graph.tables, 128
+        states, chunk = self.graph.states, 128
         parts = []
-        for first in range(0, len(tables), chunk):
-            some = np.repeat(tables[first : first + chunk], SIDES, axis=0)
+        for first in range(0, len(states), chunk):
+            some = np.repeat(states[first : first + chunk], SIDES, axis=0)
             parts.append(tabulate(self.game, some, np.resize(FACES, len(some)), policy))
-        return np.concatenate(parts).reshape(len(tables), SIDES, len(THROWS), HAND)
+        return np.concatenate(parts).reshape(len(states), SIDES, len(THROWS), HAND)
 
     def best_response(self, theirs: Values) -> Values:
         """The values of a perfect opponent who knows this strategy and sees its pocket."""

@@ -7,9 +7,9 @@ import numpy as np
 import safetensors.numpy
 from safetensors import safe_open
 
-from ciaogiro.bots._checkpoint import Checkpoint, planner_for
-from ciaogiro.bots._network import Network
-from ciaogiro.bots._packing import pack
+from ciaogiro.bots.networks._checkpoint import Checkpoint, planner_for
+from ciaogiro.bots.networks._perceptron import Network
+from ciaogiro.bots.networks._safetensors import pack
 from ciaogiro.envs import make_batch
 from ciaogiro.envs._registry import configure
 from tests.envs.games import random_actions

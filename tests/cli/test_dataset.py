@@ -7,7 +7,7 @@ import pytest
 from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError, make
 from ciaogiro.envs._registry import configure
-from ciaogiro.evaluation._dataset import Dataset
+from ciaogiro.evaluation.records._dataset import Dataset
 from tests.play.reporting import read_games
 from tests.play.scripted import play_scripted
 

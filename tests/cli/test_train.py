@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ciaogiro.bots._checkpoint import Checkpoint
+from ciaogiro.bots.networks._checkpoint import Checkpoint
 from ciaogiro.evaluation import exploitability
 
 from ..training.runs import arrays, flags

@@ -23,7 +23,7 @@ def compare_one_game(table, settings, rng):
             playthrough.apply_die(next(dice))
         seat = int(rng.integers(reference.players))
         expected = reference.view(seat)
-        view = table.view(playthrough.table, seat)
+        view = table.view(playthrough.state, seat)
         view |= {"seat": seat, "to_act": playthrough.to_act, "winners": playthrough.winners()}
         assert {key: view[key] for key in expected} == expected
         assert playthrough.legal_actions() == reference.legal

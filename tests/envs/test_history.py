@@ -7,7 +7,7 @@ from ciaogiro.envs import BatchEnv, make, make_batch
 from ciaogiro.envs._history import carried
 from ciaogiro.envs._playthrough import Playthrough
 from ciaogiro.envs._registry import configure
-from ciaogiro.envs._streams import new_streams
+from ciaogiro.envs._seeding import new_streams
 
 from .games import (
     ACCEPT,

@@ -58,8 +58,8 @@ def test_an_observation_can_be_turned_back_into_its_table(game, players):
         batch = make_batch(game, 16, players, seed, **random_settings(game, rng))
         step = batch.reset()
         for _ in range(40):
-            observations, masks = batch._game.observe_tables(
-                batch._game.recall_tables(step.observation)
+            observations, masks = batch._game.observe_states(
+                batch._game.recall_states(step.observation)
             )
             assert np.array_equal(observations, step.observation)
             assert np.array_equal(masks, step.action_mask)

@@ -10,11 +10,11 @@ from ciaogiro.bots._bot import sample
 from ciaogiro.bots._loading import bot_for
 from ciaogiro.envs._playthrough import Playthrough
 from ciaogiro.envs._registry import configure
-from ciaogiro.evaluation._judges import judge_of
-from ciaogiro.evaluation._record import GameRecord, Move
-from ciaogiro.evaluation._replay import replay
-from ciaogiro.evaluation._results import Results
-from ciaogiro.solvers._solve import solver_for
+from ciaogiro.evaluation.aivat._judges import judge_of
+from ciaogiro.evaluation.aivat._results import Results
+from ciaogiro.evaluation.records._record import GameRecord, Move
+from ciaogiro.evaluation.records._replay import replay
+from ciaogiro.solvers._solver import solver_for
 
 
 def short_bridge(players=2):
@@ -65,8 +65,8 @@ def play(player, bot, games, seed, leaves=None):
         own = [i for i in playing if plays[i].to_act == seats[i]]
         theirs = [i for i in playing if plays[i].to_act != seats[i]]
         for mover, some in ((player, own), (bot, theirs)):
-            tables = np.array([plays[i].table for i in some], np.int32).reshape(-1, game.table_size)
-            chances = mover.probabilities(*game.observe_tables(tables))
+            tables = np.array([plays[i].state for i in some], np.int32).reshape(-1, game.state_size)
+            chances = mover.probabilities(*game.observe_states(tables))
             actions = sample(chances, rng).tolist()
             for i, action, row in zip(some, actions, chances.tolist(), strict=True):
                 how = {"seconds": 1.0} if some is own else {"probabilities": tuple(row)}

@@ -10,10 +10,10 @@ from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError
 from ciaogiro.evaluation import league
 from ciaogiro.evaluation._league import heat_map
-from ciaogiro.solvers._solve import solver_for
+from ciaogiro.solvers._solver import solver_for
 from tests.bots.made import ONE_TURN, always
 from tests.envs.games import ACCEPT, SHORT_BOARD, TINY_CIAO_CIAO
-from tests.solvers.plain import assert_agrees
+from tests.strategy.plain import assert_agrees
 
 BOTS = ["random", "heuristic", "nash"]
 

@@ -5,10 +5,10 @@ from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError, make
 from ciaogiro.evaluation import match
 from ciaogiro.solvers import solve
-from ciaogiro.solvers._solve import solver_for
+from ciaogiro.solvers._solver import solver_for
 from tests.bots.made import ONE_TURN, always, saved, uniform
 from tests.envs.games import ACCEPT, CHALLENGE, SHORT_BOARD, TINY_CIAO_CIAO
-from tests.solvers.plain import assert_agrees
+from tests.strategy.plain import assert_agrees
 
 
 def test_the_bot_takes_each_seat_in_turn():

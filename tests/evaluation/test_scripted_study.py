@@ -33,10 +33,10 @@ def exact_rewards(seated):
         total = 0
         for step, what, chance in ways:
             step(twin := play.copy(), what)
-            total += chance * after(twin.table.tobytes())
+            total += chance * after(twin.state.tobytes())
         return total
 
-    return after(game.new_table().tobytes())
+    return after(game.new_state().tobytes())
 
 
 def studies_of(results, room, count=200):

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from ciaogiro.play.hosting._study import Study
+from ciaogiro.play.study._design import Study
 from tests.play.serving import Clock, write_study
 
 

@@ -4,7 +4,7 @@ import random
 
 from ciaogiro.bots._loading import bot_for
 from ciaogiro.envs._registry import configure
-from ciaogiro.play.hosting._sitting import Memory, Sitting
+from ciaogiro.play.sessions._session import BotMemories, Session
 from ciaogiro.play.store._opponent import Opponent
 from ciaogiro.play.store._store import Store
 
@@ -41,8 +41,8 @@ def play_scripted(
         )
         for number in range(games):
             sitting, memory = (
-                Sitting.begin(game, chance),
-                Memory([rival] * game.num_players, [0], 60),
+                Session.begin(game, chance),
+                BotMemories([rival] * game.num_players, [0], 60),
             )
             play, seat, made = sitting.play, number % game.num_players, 0
             sitting.let_bots_answer(seat, memory, chance)

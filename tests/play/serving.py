@@ -8,7 +8,7 @@ import httpx
 import tomli_w
 
 from ciaogiro.envs._registry import configure
-from ciaogiro.play.hosting._host import Host
+from ciaogiro.play.sessions._host import Host
 from ciaogiro.play.store._opponent import load_opponents
 from ciaogiro.play.store._store import Store
 from ciaogiro.play.web._server import listen, running

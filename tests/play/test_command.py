@@ -11,7 +11,7 @@ import pytest
 from ciaogiro.envs._registry import configure
 from tests.play.reporting import read_games
 from tests.play.serving import browser, write_study
-from tests.play.test_questions import CHECK, question, stored
+from tests.play.study.test_questions import CHECK, question, stored
 
 
 @pytest.fixture

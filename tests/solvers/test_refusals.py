@@ -5,7 +5,7 @@ import pytest
 from ciaogiro.envs import InputError
 from ciaogiro.evaluation import best_response, exploitability
 from ciaogiro.solvers import OutOfReach, solve
-from ciaogiro.solvers._index import TableIndex
+from ciaogiro.solvers._state_index import StateIndex
 
 # Nobody gets past these twelve squares, and few get past ten of them.
 WALL = [{"square": square, "go_to": 1} for square in range(3, 15)]
@@ -16,13 +16,13 @@ SLOW = ENDLESS | {"black_squares": WALL[:-2]}
 @pytest.fixture
 def listed(monkeypatch):
     """How many tables the solver had listed, each time that it added some."""
-    counts, add = [0], TableIndex.add
+    counts, add = [0], StateIndex.add
 
     def counting(index, tables):
         counts.append(len(index))
         return add(index, tables)
 
-    monkeypatch.setattr(TableIndex, "add", counting)
+    monkeypatch.setattr(StateIndex, "add", counting)
     return counts
 
 

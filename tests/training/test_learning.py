@@ -12,11 +12,16 @@ from ciaogiro.evaluation import exploitability, match
 from ciaogiro.training import attack, train
 from ciaogiro.training._config import resolve
 from ciaogiro.training._run import iterate
-from ciaogiro.training._soap import Soap
-from ciaogiro.training._torch import perceptron, seeded_torch, set_learning_rate, to_network
 from ciaogiro.training.algorithms import _lookahead
 from ciaogiro.training.algorithms._lookahead import Lookahead
-from ciaogiro.training.algorithms._ppo_kernels import Rollout, td_errors
+from ciaogiro.training.algorithms._soap import Soap
+from ciaogiro.training.algorithms._torch import (
+    perceptron,
+    seeded_torch,
+    set_learning_rate,
+    to_network,
+)
+from ciaogiro.training.algorithms.ppo._kernels import Rollout, td_errors
 
 from ..envs.games import EVERY_TABLE, SHORT_BOARD, TINY_CIAO_CIAO
 from .runs import untrained
@@ -89,7 +94,7 @@ def test_a_few_far_targets_pull_the_values_unless_the_loss_is_hubers(huber, expe
     values = {"algorithm": "lookahead", "game": "ciao_ciao", "memory": 256, "huber": huber}
     with seeded_torch(config := resolve(values | QUICK, "")):
         trainer = Lookahead(config.make_game(), config)
-        trainer.steps, trainer.seen[:] = 256, trainer.game.new_table()
+        trainer.steps, trainer.seen[:] = 256, trainer.game.new_state()
         trainer.targets[::5], rng = 0.7, np.random.default_rng(0)
         for rate in np.linspace(0.003, 0, 200):
             set_learning_rate(trainer.optimiser, rate)

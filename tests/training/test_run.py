@@ -19,7 +19,7 @@ from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError
 from ciaogiro.evaluation import exploitability
 from ciaogiro.training import _run, train
-from ciaogiro.training._folder import RunFolder
+from ciaogiro.training._run_folder import RunFolder
 
 from .runs import arrays, contents, flags, small_run
 

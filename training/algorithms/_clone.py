@@ -18,12 +18,13 @@ from torch import nn
 from ciaogiro._errors import InputError
 
 from ...bots._loading import bot_for, has_heuristic
-from ...bots._network import Network
+from ...bots.networks._perceptron import Network
 from ...envs._game import AnyGame
 from ...envs._registry import game_type
-from ...evaluation._dataset import Dataset, Rows
+from ...evaluation.records._dataset import Dataset, Rows
 from .._config import BUDGET, RunConfig, Widths
-from .._torch import (
+from .._trainer import Arrays, Trainer
+from ._torch import (
     move_towards,
     perceptron,
     restore_torch,
@@ -31,7 +32,6 @@ from .._torch import (
     to_network,
     torch_state,
 )
-from .._trainer import Arrays, Trainer
 
 _STEPS = 1_000_000
 _UPDATES = 32  # In an iteration.

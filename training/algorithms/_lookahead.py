@@ -11,16 +11,16 @@ import numpy as np
 from pydantic import Field
 
 from ...bots._bot import Bot
-from ...bots._checkpoint import planner_for
-from ...bots._network import Network
+from ...bots.networks._checkpoint import planner_for
+from ...bots.networks._perceptron import Network
 from ...envs._game import AnyGame
-from ...envs._table import RUNNING, STATUS, Floats, Table
-from ...solvers._index import distinct
+from ...envs._state import RUNNING, STATUS, Floats, GameState
+from ...solvers._state_index import distinct
 from .._config import RunConfig, Widths
-from .._soap import Soap
-from .._torch import perceptron, restore_torch, set_learning_rate, to_network, torch_state
 from .._trainer import Arrays, Trainer, refill
-from ._backprop import CompiledPerceptron, Model, TorchModel, has_bfloat16
+from ._soap import Soap
+from ._torch import perceptron, restore_torch, set_learning_rate, to_network, torch_state
+from .ppo._backprop import CompiledPerceptron, Model, TorchModel, has_bfloat16
 
 _WARM_UP_UPDATES = 50
 _BFLOAT16_SHARE = 0.88  # Of the budget. Its rounding would outweigh the last, small steps.
@@ -60,8 +60,8 @@ class Lookahead(Trainer[LookaheadConfig]):
         if config.bfloat16 and config.device == "cpu" and has_bfloat16():
             self.model = TorchModel(self.value, config.device, bfloat16=True)
         self.optimiser = Soap(self.value.parameters(), config.learning_rate)
-        self.tables = self.planner.new_tables(config.num_envs, np.random.default_rng(config.seed))
-        self.seen = np.zeros((config.memory, game.table_size), np.int32)
+        self.tables = self.planner.new_states(config.num_envs, np.random.default_rng(config.seed))
+        self.seen = np.zeros((config.memory, game.state_size), np.int32)
         self.targets = np.zeros((config.memory, self.planner.outputs), np.float32)
 
     def iterate(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
@@ -82,13 +82,13 @@ class Lookahead(Trainer[LookaheadConfig]):
         self.seen[slots], self.targets[slots] = self.tables, targets
         self.steps += config.num_envs
         over = later[:, STATUS] != RUNNING
-        later[over] = planner.new_tables(int(over.sum()), rng)
+        later[over] = planner.new_states(int(over.sum()), rng)
         if count := int(revisit * config.num_envs):
             hardest = self._hardest(targets, count)
             later[rng.choice(len(later), len(hardest), replace=False)] = hardest
         self.tables = later
 
-    def _hardest(self, targets: Floats, count: int) -> Table:
+    def _hardest(self, targets: Floats, count: int) -> GameState:
         """The tables that the network has most wrong, each once."""
         values = self.planner.estimate(self._outputs, self.tables)
         worst_first = np.argsort(-np.square(values - targets).sum(axis=1), kind="stable")
@@ -123,7 +123,7 @@ class Lookahead(Trainer[LookaheadConfig]):
     def restore(self, state: Arrays) -> None:
         restore_torch(self.value, self.optimiser, state)
         refill(self._games(), state)
-        self.game.check_tables(np.concatenate([self.tables, self.seen[: self.steps]]))
+        self.game.check_states(np.concatenate([self.tables, self.seen[: self.steps]]))
 
     def _games(self) -> Arrays:
         return {"tables": self.tables, "seen": self.seen, "targets": self.targets}

@@ -16,10 +16,11 @@ from torch import nn
 from ciaogiro._errors import InputError
 from ciaogiro._extras import needs
 
-from ...bots._network import Network
+from ...bots.networks._perceptron import Network
 from ...envs._game import AnyGame
 from .._config import RunConfig, Widths
-from .._torch import (
+from .._trainer import Arrays, Trainer
+from ._torch import (
     check_size,
     move_towards,
     restore_torch,
@@ -27,14 +28,13 @@ from .._torch import (
     to_network,
     torch_state,
 )
-from .._trainer import Arrays, Trainer
 
 with needs("ray"):
     import ray
     from ray.rllib.algorithms.ppo import PPO
 
     from ...adapters._ray import connect, private
-    from ...adapters._rllib_ppo import MODULE, self_play_config
+    from ...adapters.rllib._ppo import MODULE, self_play_config
 
 _SLOWEST_STEPS_A_SECOND = 100
 

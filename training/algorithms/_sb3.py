@@ -20,13 +20,13 @@ from torch import nn
 
 from ciaogiro._errors import InputError
 
-from ...adapters._sb3_env import LearnerVecEnv
-from ...bots._network import Network, PolicyBot
-from ...bots._torch import ACTIVATIONS
+from ...adapters.sb3._vec_env import LearnerVecEnv
+from ...bots.networks._perceptron import Network, PolicyBot
+from ...bots.networks._torch_layers import ACTIVATIONS
 from ...envs._game import AnyGame
 from .._config import RunConfig, Widths
-from .._torch import check_rollout, check_size, move_towards, restore_torch, to_network, torch_state
 from .._trainer import Arrays, Trainer, prefixed, under
+from ._torch import check_rollout, check_size, move_towards, restore_torch, to_network, torch_state
 
 
 class SB3Config(RunConfig):

@@ -9,16 +9,16 @@ import torch
 from torch import nn
 
 from ...bots._bot import Bot
-from ...bots._network import Network, PolicyBot
 from ...bots._seating import Seating
-from .._folder import RunFolder
-from .._soap import Soap
-from .._torch import set_learning_rate
+from ...bots.networks._perceptron import Network, PolicyBot
+from .._run_folder import RunFolder
 from .._trainer import under
-from ._backprop import Model
-from ._ppo_config import PPOConfig
-from ._ppo_kernels import softmax
-from ._rollouts import Rollouts
+from ._soap import Soap
+from ._torch import set_learning_rate
+from .ppo._backprop import Model
+from .ppo._config import PPOConfig
+from .ppo._kernels import softmax
+from .ppo._rollouts import Rollouts
 
 _IMITATION_UPDATES = 300
 _IMITATION_RATE = 0.01

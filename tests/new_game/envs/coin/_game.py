@@ -3,7 +3,7 @@ import numpy as np
 from ciaogiro._settings import Settings
 
 from .._game import Game, Slice
-from .._table import RULES_HEADER
+from .._state import RULES_HEADER
 from . import _rules
 
 
@@ -14,7 +14,7 @@ class Coin(Game):
     action_names = ("heads", "tails")
     settings_type = Settings
     kernels = _rules
-    table_size = _rules.TABLE_SIZE
+    state_size = _rules.STATE_SIZE
     longest_game = 2
 
     def encode_rules(self):
@@ -26,5 +26,5 @@ class Coin(Game):
     def secret_slices(self):
         return [Slice("hidden_coin", 2)]
 
-    def view(self, table, seat):
-        return {"coin": table.item(_rules.COIN) if seat == 0 else None}
+    def view(self, state, seat):
+        return {"coin": state.item(_rules.COIN) if seat == 0 else None}

@@ -1,0 +1,117 @@
+"""Stable-Baselines3: an environment to train on, and a way from a model to a checkpoint."""
+
+from typing import Any
+
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+
+from ciaogiro._errors import InputError
+from ciaogiro._files import StrPath
+from ciaogiro._settings import merged, read_settings
+
+from ...bots.networks._checkpoint import Checkpoint
+from ...envs._game import AnyGame
+from ...envs._registry import configure
+from ..single_agent._opponents import Opponent
+from ._export import policy_network
+from ._vec_env import EpisodeMonitor, LearnerVecEnv
+from ._wrappers import trained_game
+
+__all__ = ["export", "make_vec_env"]
+
+
+def make_vec_env(
+    game: str,
+    num_envs: int,
+    num_players: int = 2,
+    opponent: Opponent = "random",
+    seed: int | None = None,
+    *,
+    seat: int | None = None,
+    rules: StrPath | None = None,
+    history: int = 0,
+    series: int = 1,
+    **settings: Any,
+) -> VecEnv:
+    """Make `num_envs` tables with one learner each, for `MaskablePPO`.
+
+    Args:
+        opponent: Anything that `load_bot` takes, or a list of such bots, from which every other
+            seat draws one for each episode. `set_attr("opponent", ...)` changes it later.
+        seed: For the dice, the seats and the bots. A model's own `seed` replaces it.
+        seat: The learner's, in an episode's first game. By default it is drawn.
+        series: The games in an episode. They are among the same players, with history carried
+            over and the first move going round, and each is paid when it ends.
+
+    The other arguments are those of `make`.
+
+    Example:
+        env = make_vec_env("ciao_ciao", 256, opponent="heuristic", history=4, series=5)
+        MaskablePPO("MlpPolicy", env, n_steps=32).learn(100_000)
+    """
+    played = configure(game, num_players, rules, settings)
+    env = LearnerVecEnv(played, num_envs, opponent, seat, history, series)
+    if seed is not None:
+        env.seed(seed)
+    return EpisodeMonitor(env)
+
+
+def export(
+    model: BaseAlgorithm,
+    path: StrPath,
+    game: str | None = None,
+    num_players: int | None = None,
+    *,
+    history: int | None = None,
+    vec_normalize: VecNormalize | None = None,
+    rules: StrPath | None = None,
+    **settings: Any,
+) -> None:
+    """Write the model's policy as a checkpoint with the same masked probabilities.
+
+    A policy that is recurrent, or has a features extractor of your own, needs the extra `onnx`.
+
+    Args:
+        game: With `num_players`, `rules` and `settings`, as for `make`. What is left out is taken
+            from the model's environment. A model that was loaded without one needs them.
+        history: The turns that it was shown. By default its environment's, or else 0.
+        vec_normalize: The statistics that it was trained under. By default its environment's.
+
+    Example:
+        export(MaskablePPO.load("model.zip"), "mine.safetensors", game="ciao_ciao")
+    """
+    if not isinstance(model, BaseAlgorithm):
+        raise InputError(f"export takes a model such as MaskablePPO.load(path), not {model!r:.60}")
+    if not isinstance(vec_normalize, VecNormalize | None):
+        raise InputError(f"vec_normalize takes VecNormalize.load(path, env), not {vec_normalize!r}")
+    try:
+        own, turns = trained_game(model)
+        played = _game(own, game, num_players, rules, settings)
+        turns = turns if history is None else played.checked_history(history)
+        network = policy_network(model, played, turns, vec_normalize)
+    except InputError as error:
+        raise type(error)(f"the model cannot be exported: {error}") from None
+    seed = None if model.seed is None else int(model.seed)
+    made_by = {"algorithm": type(model).__name__}, seed, model.num_timesteps
+    Checkpoint(played, "policy", network, *made_by, history=turns).save(path)
+
+
+def _game(
+    own: AnyGame | None,
+    name: str | None,
+    num_players: int | None,
+    rules: StrPath | None,
+    settings: dict[str, Any],
+) -> AnyGame:
+    if own is None:
+        if name is None:
+            raise InputError("it has no environment that tells its game: give game and num_players")
+        return configure(name, 2 if num_players is None else num_players, rules, settings)
+    same_game = name is None or configure(name).full_name == own.full_name
+    base = read_settings(rules) if rules else own.plain_settings() if same_game else {}
+    players = own.num_players if num_players is None else num_players
+    if difference := own.difference(
+        configure(name or own.full_name, players, None, merged(base, settings))
+    ):
+        raise InputError(f"it was trained on {difference}")
+    return own

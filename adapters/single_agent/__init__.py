@@ -1,0 +1,1 @@
+"""One learner against bots: what the Gymnasium and Stable-Baselines3 environments share."""

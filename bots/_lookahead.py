@@ -1,0 +1,97 @@
+"""Looking one turn ahead with the known rules and a value network: what the games share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..envs._game import AnyGame
+from ..envs._state import RUNNING, STATUS, TO_ACT, Floats, GameState
+from ..solvers._state_index import distinct
+from ._bot import Bot, Masks
+from .networks._perceptron import Network
+
+Valuer = Callable[[Floats], Floats]  # A value network, in NumPy or in torch.
+
+
+class Planner(ABC):
+    """A value network's view of one game, for playing from it and for training it.
+
+    The network takes a state between turns, as its mover sees it without any hidden die, and
+    gives `values_per_seat` values for each seat, counted from the mover.
+
+    A `rival` turns self-play into an attack. Each seat's value is then what it would win by
+    playing its best while all the others play as the rival does.
+    """
+
+    values_per_seat: int
+
+    def __init__(self, game: AnyGame, rival: Bot | None = None) -> None:
+        self.game = game
+        self.rival = rival
+        self.outputs = game.num_players * self.values_per_seat
+        # A value is `middle + reach * tanh(output)`, between a loss and a win: leads add up far
+        # better on that scale than as chances. Money has no such bounds, so it gets wide ones.
+        loss, win = game.win_bounds
+        bounded = (win + loss) / 2, (win - loss) / 2
+        self.middle, self.reach = (0.0, 16.0) if game.pays_money else bounded
+
+    def features(self, states: GameState) -> Floats:
+        return self.game.observe_states(states)[0]
+
+    def estimate(self, network: Valuer, states: GameState) -> NDArray[Any]:
+        """The network's values of running states: [state, output]."""
+        return self.middle + self.reach * np.tanh(network(self.features(states)))
+
+    def values(self, network: Valuer, states: GameState, after: GameState) -> Floats:
+        """What each of `after` [state, n] is worth: [state, n, place from its state's mover, k]."""
+        game, players = self.game, self.game.num_players
+        different, which = distinct(after.reshape(-1, game.state_size))
+        running, seats = different[:, STATUS] == RUNNING, np.arange(players)
+        by_seat = np.empty((len(different), players, self.values_per_seat), np.float32)
+        going_on, ended = different[running], different[~running]
+        by_place = self.estimate(network, going_on).reshape(-1, *by_seat.shape[1:])
+        places = (seats - going_on[:, TO_ACT, None]) % players
+        by_seat[running] = np.take_along_axis(by_place, places[..., None], axis=1)
+        rewards = np.empty((len(ended), players), np.float32)
+        game.loops.pay_states(ended, game.rules, rewards)
+        by_seat[~running] = rewards[..., None] / game.reward_scale
+        rows = players * which.reshape(*after.shape[:2], 1)
+        rows = rows + (states[:, TO_ACT, None, None] + seats) % players
+        return by_seat.reshape(-1, self.values_per_seat).take(rows, axis=0)
+
+    @abstractmethod
+    def new_states(self, count: int, rng: np.random.Generator) -> GameState:
+        """Games at their start."""
+
+    @abstractmethod
+    def back_up(
+        self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
+    ) -> tuple[NDArray[Any], GameState]:
+        """What the network should say of each state, and each state one turn later.
+
+        A share `explore` of the turns is played at random.
+        """
+
+    @abstractmethod
+    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
+        """The weight of each action."""
+
+
+class LookaheadBot(Bot):
+    """Works out each turn from its value network as it plays."""
+
+    def __init__(self, planner: Planner, name: str, network: Valuer) -> None:
+        super().__init__(planner.game, name)
+        self._planner = planner
+        self._network = network
+        self.thread_safe = planner.rival is None and isinstance(network, Network)
+
+    @property
+    def network(self) -> Valuer:
+        return self._network
+
+    def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
+        return self._planner.decide(self._network, observations)

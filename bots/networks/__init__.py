@@ -1,0 +1,1 @@
+"""Networks as bots: a perceptron, an ONNX graph or a PyTorch module, and their checkpoints."""

@@ -1,0 +1,97 @@
+"""A multilayer perceptron that needs no torch, and the bot that uses one as its policy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ciaogiro._errors import InputError
+
+from ...envs._game import AnyGame
+from ...envs._kernel import COMPILING
+from ...envs._state import Floats
+from .._bot import Bot, Masks
+from .._probabilities import lower_logits
+from ._compiled_forward import ACTIVATIONS, MOST_WEIGHTS, Packed, activate, forward, pack
+
+MAX_LAYERS = 16
+MAX_PARAMETERS = 25_000_000
+CHUNK = 1024  # Rows at a time, so that the layers stay in the processor's cache.
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Linear layers with an activation between them. Weights are [outputs, inputs], as in torch.
+
+    With `input_range`, inputs are first clipped to its two rows. That is all that a
+    normalisation with clipping needs, once its mean and scale are folded into the first layer.
+    """
+
+    weights: list[Floats]
+    biases: list[Floats]
+    activation: str
+    input_range: Floats | None = None
+
+    @property
+    def sizes(self) -> list[int]:
+        return [self.weights[0].shape[1], *(len(bias) for bias in self.biases)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another processor may pack the weights in another way."""
+        return {name: value for name, value in vars(self).items() if name != "_packed"}
+
+    @cached_property
+    def _packed(self) -> Packed | None:
+        is_small = sum(weight.size for weight in self.weights) <= MOST_WEIGHTS
+        return pack(self.weights, self.biases) if is_small and COMPILING else None
+
+    def __call__(self, inputs: Floats) -> Floats:
+        kind, size = ACTIVATIONS.index(self.activation), self.weights[0].shape[1]
+        if inputs.shape[1:] != (size,):
+            raise InputError(f"the network needs inputs [N, {size}], not {list(inputs.shape)}")
+        if self.input_range is not None:
+            inputs = np.clip(inputs, *self.input_range)
+        inputs = np.ascontiguousarray(inputs, np.float32)
+        if self._packed is not None:
+            return forward(self._packed, kind, inputs)
+        outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
+        for first in range(0, len(inputs), CHUNK):
+            x = inputs[first : first + CHUNK]
+            for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+                if layer:
+                    activate(kind, x.reshape(-1))
+                x = x @ weight.T + bias
+            outputs[first : first + CHUNK] = x
+        return outputs
+
+
+class PolicyBot(Bot):
+    """A network from the observation to one logit an action."""
+
+    def __init__(
+        self, game: AnyGame, name: str, network: Callable[[Floats], Floats], history: int = 0
+    ) -> None:
+        super().__init__(game, name)
+        self._network = network
+        self.history, self.thread_safe = history, isinstance(network, Network)
+
+    @property
+    def network(self) -> Callable[[Floats], Floats]:
+        return self._network
+
+    def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
+        return softmax_weights(self._network(observations), masks)
+
+
+def softmax_weights(logits: Floats, masks: Masks) -> NDArray[Any]:
+    if logits.shape != masks.shape:
+        raise InputError(
+            f"the network gave logits of {list(logits.shape)}, and one for each action makes "
+            f"{list(masks.shape)}"
+        )
+    lowered = np.array(logits, np.float32, order="C")
+    lower_logits(lowered, masks)
+    return np.exp(lowered, out=lowered)

@@ -1,0 +1,77 @@
+"""What the flat state of every game has in common.
+
+A *state* is one game in progress and the *rules* are its settings, each an int32 array that is
+read through named indices. Both begin with the fields below; a game adds its own after them.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._kernel import Lanes, kernel, put, where
+
+GameState = NDArray[np.int32]
+Rules = NDArray[np.int32]
+Floats = NDArray[np.float32]
+
+TO_ACT, STATUS, WINNERS, DICE_DUE, STATE_HEADER = range(5)  # WINNERS has one bit a seat.
+RUNNING, FINISHED, CALLED_OFF = range(3)
+
+# OBSERVATION_SIZE is without history. HISTORY and SERIES are set by the environment.
+# From SLICES on: where each slice of the observation begins, and then each slice of the secrets.
+PLAYERS, FIELDS, OBSERVATION_SIZE, TURN_SIZE, HISTORY, SERIES, SLICES = range(7)
+RULES_HEADER = SLICES + 16
+
+NOBODY = -1
+
+
+@kernel
+def seat_after(rules: Rules, seat: Lanes, places: Lanes) -> Lanes:
+    """The seat so many places on, for up to one round of the table."""
+    onward = seat + places
+    return where(onward >= rules[PLAYERS], onward - rules[PLAYERS], onward)
+
+
+@kernel
+def seen_from(rules: Rules, observer: Lanes, seat: Lanes) -> Lanes:
+    """How many places after `observer` a seat is."""
+    places = seat - observer
+    return where(places < 0, places + rules[PLAYERS], places)
+
+
+@kernel
+def copy_state(source: GameState, target: GameState) -> None:
+    for field in range(len(source)):
+        target[field] = source[field]
+
+
+@kernel
+def finish(state: GameState, winners: Lanes, when: Lanes = True) -> None:
+    put(state, STATUS, FINISHED, when)
+    put(state, WINNERS, winners, when)
+
+
+@kernel
+def share(state: GameState, rules: Rules, seat: int) -> float:
+    """1 for a sole winner, split between tied winners, and 0 for the others."""
+    if not (state[WINNERS] >> seat) & 1:
+        return 0.0
+    winners = 0
+    for other in range(rules[PLAYERS]):
+        winners += (state[WINNERS] >> other) & 1
+    return 1.0 / winners
+
+
+@kernel
+def win_reward(state: GameState, rules: Rules, seat: int) -> float:
+    if state[STATUS] != FINISHED:
+        return 0.0
+    return (rules[PLAYERS] * share(state, rules, seat) - 1.0) / (rules[PLAYERS] - 1)
+
+
+@kernel
+def marked(observation: Floats, start: int, size: int) -> int:
+    """Which entry of a one-hot run is set, or NOBODY."""
+    for entry in range(size):
+        if observation[start + entry] > 0.5:
+            return entry
+    return NOBODY

@@ -1,0 +1,72 @@
+"""Making sure that a bot is a function of its observation, as every exact figure assumes."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ciaogiro._errors import OutOfReach
+
+from ..bots._bot import Bot, Masks, Probabilities
+from ..envs._state import Floats
+
+_ROWS = 32  # Of each call, asked again.
+_SAME_CALL = 1e-5
+# Among other rows rounding differs, and can tip a near tie. So there only the mean gap counts.
+_MEAN_GAP = 0.02
+
+
+class NoFixedStrategy(OutOfReach):
+    def __init__(self, bot: Bot, cause: str) -> None:
+        super().__init__(
+            f"{bot.name} {cause}, so it has no exact exploitability or best response. Measure it "
+            "with `attack`, or `ciaogiro eval --attack`."
+        )
+
+
+class _Watched(Bot):
+    """Passes a bot's answers on, and asks for some of them again."""
+
+    def __init__(self, bot: Bot) -> None:
+        super().__init__(bot.game, bot.name)
+        self._bot, self.thread_safe = bot, bot.thread_safe
+        self._first: tuple[Floats, Masks, Probabilities] | None = None
+        self._gaps: list[float] = []
+
+    def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
+        answers = self._bot.probabilities(observations, masks)
+        if len(answers):
+            rows = np.linspace(len(answers) - 1, 0, _ROWS).astype(np.intp)
+            seen, legal = np.asarray(observations)[rows], np.asarray(masks)[rows]
+            again = self._bot.probabilities(seen, legal)
+            self._gaps.append(np.abs(again - answers[rows]).max(axis=1).mean())
+            if self._first is None:
+                self._first = seen, legal, again
+                self._repeat_first()
+        return answers
+
+    def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
+        return self.probabilities(observations, masks)
+
+    def _repeat_first(self) -> None:
+        if self._first is not None:
+            seen, legal, answers = self._first
+            if np.abs(self._bot.probabilities(seen, legal) - answers).max() > _SAME_CALL:
+                raise NoFixedStrategy(self, "changes its answers between calls")
+
+    def finish(self) -> None:
+        self._repeat_first()
+        if sum(self._gaps) > _MEAN_GAP * len(self._gaps):
+            raise NoFixedStrategy(self, "changes its answers between calls")
+
+
+@contextmanager
+def steady(bot: Bot) -> Generator[Bot]:
+    """The bot to tabulate. The block raises `NoFixedStrategy` if the table would mean nothing."""
+    if not bot.is_plain:
+        raise NoFixedStrategy(bot, "is an agent, whose play depends on earlier turns")
+    watched = _Watched(bot)
+    yield watched
+    watched.finish()

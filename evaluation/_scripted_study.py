@@ -1,0 +1,136 @@
+"""Scripted players in the place of a study's participants, with every game recorded and scored."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ciaogiro._errors import InputError, whole_number
+
+from ..bots._bot import Bot, sample
+from ..bots._seating import NOBODY, Seating
+from ..envs._history import carried
+from ..envs._playthrough import Playthrough
+from .aivat._judges import judge_of
+from .aivat._results import Results
+from .records._record import GameRecord, Move
+from .records._replay import replay
+
+
+@dataclass(frozen=True)
+class Round:
+    """One game of each player, table by table."""
+
+    records: list[GameRecord]
+    people: list[int]
+    tables: list[int] | None  # Where they sat together.
+
+    def results(self) -> Results:
+        judge = judge_of(self.records[0])
+        replays = [replay(record) for record in self.records]
+        return Results.of(
+            replays, self.people, None if isinstance(judge, str) else judge, self.tables
+        )
+
+
+def play_study(
+    players: Sequence[Bot], against: Sequence[Bot], games: int, together: int, room: int, seed: int
+) -> list[Results]:
+    whole_number("games", games, 1)
+    whole_number("room", room, 1)
+    whole_number("seed", seed, 0)
+    return [
+        Results.joined(
+            [r.results() for r in rounds(players, bot, games, together, room, (seed, n))]
+        )
+        for n, bot in enumerate(against)
+    ]
+
+
+def rounds(
+    players: Sequence[Bot], bot: Bot, games: int, together: int, room: int, seeds: tuple[int, int]
+) -> Iterator[Round]:
+    """Each of `players` plays so many games against copies of `bot`.
+
+    Alone at a table, a player keeps the same opponents, who remember the earlier games. Players
+    who sit `together` are dealt to new tables for each game, within rooms of `room` players.
+
+    Args:
+        seeds: The first decides who each `crowd` player is. The second is the bot's number in
+            its study, which gives it games and table numbers of its own.
+    """
+    game, count = bot.game, len(players)
+    size = game.num_players
+    whole_number("people_at_table", together, 1, size - 1)
+    if room % together or count % room:
+        raise InputError(f"{count} players do not fill rooms of {room} and tables of {together}")
+    distinct, rng = list(dict.fromkeys(players)), np.random.default_rng([*seeds, 1])
+    # A player's memory is kept in the first seat of a table of their own, wherever they play.
+    minds, homes = Seating(game, distinct, count), np.full((count, size), NOBODY)
+    homes[:, 0] = [distinct.index(player) for player in players]
+    minds.begin_series(np.arange(count), homes, np.random.default_rng(seeds[0]))
+    tables = np.arange(count // together)
+    bots, earlier = Seating(game, [bot], len(tables)), [[] for _ in tables]
+    who = np.where(np.arange(size) == tables[:, None] % size, tables[:, None], NOBODY)
+    for number in range(games):
+        if together > 1:
+            who = np.full_like(who, NOBODY)
+            who[:, :together] = rng.permuted(np.arange(count).reshape(-1, room), axis=1).reshape(
+                -1, together
+            )
+            who = rng.permuted(who, axis=1)
+        if together > 1 or not number:
+            bots.begin_series(tables, np.where(who == NOBODY, 0, NOBODY), rng)
+        plays = [Playthrough(game, earlier=turns) for turns in earlier]
+        dice, moves = _play_out(plays, who, minds, bots, rng)
+        at, seats = (each.tolist() for each in np.nonzero(who != NOBODY))
+        seated = [tuple(bot if one == NOBODY else None for one in row) for row in who.tolist()]
+        yield Round(
+            [
+                GameRecord(game, seat, seated[table], tuple(dice[table]), tuple(moves[table]))
+                for table, seat in zip(at, seats, strict=True)
+            ],
+            who[at, seats].tolist(),
+            [(seeds[1] * games + number) * len(tables) + table for table in at]
+            if together > 1
+            else None,
+        )
+        if together == 1:
+            who = np.roll(who, -1, axis=1)
+            bots.next_game(tables)
+            if remembered := max(minds.history, bots.history):
+                earlier = [carried(game, play.turns(remembered)) for play in plays]
+
+
+def _play_out(
+    plays: list[Playthrough],
+    who: NDArray[np.int64],
+    minds: Seating,
+    bots: Seating,
+    rng: np.random.Generator,
+) -> tuple[list[list[int]], list[list[Move]]]:
+    """The dice and the moves of each table. `who` has each seat's player, or `NOBODY` for a bot."""
+    dice, moves = [[] for _ in plays], [[] for _ in plays]
+    playing, faces = list(range(len(plays))), bots.game.kernels.FACES
+    while True:
+        while due := [table for table in playing if plays[table].dice_due]:
+            for table, face in zip(due, rng.choice(faces, len(due)).tolist(), strict=True):
+                dice[table].append(face)
+                plays[table].apply_die(face)
+        if not (playing := [table for table in playing if not plays[table].over]):
+            return dice, moves
+        tables, seats = np.array([(table, plays[table].to_act) for table in playing]).T
+        movers = who[tables, seats]
+        for side, rows in ((minds, movers != NOBODY), (bots, movers == NOBODY)):
+            turns = list(zip(tables[rows].tolist(), seats[rows].tolist(), strict=True))
+            seen = np.array([plays[table].observation(seat, side.history) for table, seat in turns])
+            masks = np.array([plays[table].mask(seat) for table, seat in turns])
+            where = (tables[rows], seats[rows]) if side is bots else (movers[rows], 0 * seats[rows])
+            odds = np.empty((len(turns), bots.game.num_actions))
+            for own, probabilities in side.decide(*where, seen, masks):
+                odds[own] = probabilities
+            actions = sample(odds, rng).tolist()
+            for (table, seat), action, row in zip(turns, actions, odds.tolist(), strict=True):
+                moves[table].append(Move(seat, action, tuple(row) if side is bots else None))
+                plays[table].apply(action)

@@ -1,0 +1,91 @@
+"""Going over a finished game: the player's chances, and what each decision cost."""
+
+from ...envs._game import AnyGame, Json
+from ...envs._state import win_reward
+from ..records._record import GameRecord
+from ..records._replay import replay
+from ._judge import Judge
+from ._judges import judge_of
+
+_FREE = 0.0005  # A smaller cost would be shown as 0.0%.
+_WORTH_MARKING = 0.005
+_MARKS = 3
+
+
+def review(record: GameRecord) -> Json:
+    """A game as the player could judge it, never by a hidden die, as JSON data.
+
+    The first call for a bot takes some seconds. Later ones with the same `Bot` object are quick.
+
+    Returns:
+        available: False for an unfinished game, or settings for which there are no values.
+            The lists are then empty.
+        estimated: Whether the chances are estimates, and not exact.
+        note: For the player: what the chances mean, or why there are none.
+        chances: The chance of winning with best play from there on, from 0 to 1, where a shared
+            win counts as its share. `chances[0]` is at the start, and `chances[i + 1]` after
+            `history[i]`.
+        decisions: One for each of the player's moves that had an alternative, in order:
+            move: Its index in the history.
+            dice: What the player held: the own die when announcing (0 is a cross), the hand
+                in `giro_tactics`, and nothing when answering a claim.
+            action: The name of the action taken.
+            options: The chance of winning after each legal action, by name.
+            cost: The best of those chances less the one taken. Against a bot near equilibrium
+                it is often 0.
+            better: The name of the best action, or None where `cost` is 0.
+        costliest: The `move` of up to three decisions that cost half a point in a hundred or
+            more, the worst first.
+    """
+    game, replayed = record.game, replay(record)
+    judge = judge_of(record) if replayed.end.over else "the game is not over"
+    if isinstance(judge, str):
+        note = f"There is no review: {judge}."
+        lists = {"chances": [], "decisions": [], "costliest": []}
+        return {"available": False, "estimated": False, "note": note, **lists}
+    worth, options = judge.appraise(replayed)
+    decisions = []
+    for move, worths in options.items():
+        if len(worths) > 1:
+            dice = judge.held_dice(game.view(replayed.states[move], record.seat))
+            taken = record.moves[move].action
+            decisions.append({"move": move, "dice": dice, **_verdict(game, worths, taken)})
+    worst = sorted(decisions, key=lambda decision: -decision["cost"])[:_MARKS]
+    result = win_reward(replayed.end.state, game.rules, record.seat)
+    return {
+        "available": True,
+        "estimated": judge.is_estimate,
+        "note": _note(game, judge),
+        "chances": [_chance(game, value) for value in (*worth, result)],
+        "decisions": decisions,
+        "costliest": [decision["move"] for decision in worst if decision["cost"] >= _WORTH_MARKING],
+    }
+
+
+def _chance(game: AnyGame, worth: float) -> float:
+    loss, win = game.win_bounds
+    return min(max(float(worth - loss) / (win - loss), 0.0), 1.0)
+
+
+def _verdict(game: AnyGame, worths: dict[int, float], taken: int) -> Json:
+    options = {game.action_names[action]: _chance(game, worth) for action, worth in worths.items()}
+    action, best = game.action_names[taken], max(options, key=options.__getitem__)
+    cost = options[best] - options[action]
+    verdict = {"cost": cost, "better": best} if cost >= _FREE else {"cost": 0.0, "better": None}
+    return {"action": action, "options": options, **verdict}
+
+
+def _note(game: AnyGame, judge: Judge) -> str:
+    chance = "An estimate of your chance" if judge.is_estimate else "Your chance"
+    draw = "draw counts half" if game.num_players == 2 else "shared win counts as your share"
+    if not game.has_choices:
+        return f"{chance} of winning, where a {draw}. This game has no choices."
+    rival = "this bot" if judge.knows_bot else "a strong player, who stands in for this bot"
+    play = f"best play from there on against {rival}"
+    if game.num_players > 2:
+        play = "strong play by everyone after this turn"
+    caution = " Small differences may be the estimate's error." * judge.is_estimate
+    return (
+        f"{chance} of winning with {play}, judged only on what you could see. "
+        f"A {draw}{', and antes are left out' * game.pays_money}.{caution}"
+    )

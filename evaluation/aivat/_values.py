@@ -1,0 +1,61 @@
+"""Each seat's chance of winning from a state, exact or estimated, as the judges use it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ciaogiro._errors import OutOfReach
+
+from ...bots._loading import bot_for, checkpoint_path
+from ...bots._lookahead import LookaheadBot
+from ...bots.networks._checkpoint import planner_for
+from ...envs._game import AnyGame
+from ...envs._state import RUNNING, STATUS, TO_ACT, WINNERS, GameState
+from ...solvers._state_graph import Values
+from ...solvers._state_index import distinct
+
+# From running states to [state, place from its mover, k]: that place's expected `win` reward, for
+# each of k secrets that it might hold.
+Estimate = Callable[[GameState], NDArray[Any]]
+
+# Values take all players for equals. Luck is also measured by values that shift the player's log
+# odds by these, less and less as the game nears its end. A mix of them suits any gap in skill.
+HANDICAPS = (0.0, -1.0, 1.0, -3.0, 3.0)
+
+
+def shipped_estimate(game: AnyGame) -> Estimate:
+    """The value network of the shipped bot `best`."""
+    path = checkpoint_path("best", game)
+    try:
+        bot = bot_for("best", game) if path and path.exists() else None
+    except ValueError:  # It was made for other settings.
+        bot = None
+    if not isinstance(bot, LookaheadBot):
+        raise OutOfReach(f"no value network is shipped for {game} with these settings")
+    planner, network = planner_for(game), bot.network
+    shape = game.num_players, planner.values_per_seat
+    return lambda states: planner.estimate(network, states).reshape(len(states), *shape)
+
+
+def chances_of(game: AnyGame, states: GameState, estimate: Estimate) -> Values:
+    """[..., seat, k]: each seat's expected share of the win, at running states and ended ones."""
+    seats, (loss, win) = np.arange(game.num_players), game.win_bounds
+    running = states[..., STATUS] == RUNNING
+    different, which = distinct(states[running])
+    places = (seats - different[:, TO_ACT, None]) % game.num_players
+    values = np.take_along_axis(estimate(different), places[..., None], axis=1)
+    chances = np.empty((*running.shape, *values.shape[1:]))
+    chances[running] = ((values - loss) / (win - loss)).clip(0, 1)[which]
+    winners = states[~running][:, WINNERS, None] >> seats & 1
+    winners[~winners.any(axis=1)] = 1  # A game that is called off pays as one that all share.
+    chances[~running] = (winners / winners.sum(axis=1, keepdims=True))[..., None]
+    return chances
+
+
+def worth_of(game: AnyGame, chances: Values, shift: Values | float = 0.0) -> Values:
+    """The expected `win` reward, after adding `shift` to the log odds of the chances."""
+    loss, win = game.win_bounds
+    raised = chances * np.exp(shift)
+    return loss + (win - loss) * raised / (raised + 1 - chances)

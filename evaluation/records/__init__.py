@@ -1,0 +1,1 @@
+"""Recording games, replaying them, and keeping their decisions as a dataset."""

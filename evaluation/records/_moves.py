@@ -1,0 +1,94 @@
+"""Every move of many games, as arrays: from people's records, or noted down in a match."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...bots._bot import Bot
+from ...envs._state import DICE_DUE, NOBODY, RUNNING, STATUS, GameState, win_reward
+from ...solvers._state_graph import Values
+from ._replay import Replay
+
+NOT_MADE = -1  # The action of a move whose dice were rolled when its record stops.
+_MOVES_AT_ONCE = 4096
+
+Numbers = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Moves:
+    """The first four have a row for each move, game after game. The next three, for each game.
+
+    Attributes:
+        states: Before the move, with its dice rolled.
+        drawn_from: The probabilities that a bot drew the action from. Zeros for a person.
+        player: The seat whose luck is wanted.
+        shares: Its share of the win, where all share a game that is called off. NaN if unfinished.
+        seated: [game, seat]: an index into `bots`, or NOBODY where it is not known how it plays.
+        bots: Plain ones only, so that they can be asked what they would have done.
+    """
+
+    games: Numbers
+    states: GameState
+    actions: Numbers
+    drawn_from: Values
+    player: Numbers
+    shares: Values
+    seated: Numbers
+    bots: Sequence[Bot]
+
+    @classmethod
+    def of(cls, replays: Sequence[Replay]) -> Self:
+        states = np.concatenate([game.states for game in replays])
+        lengths = [len(game.states) for game in replays]
+        actions = np.full(len(states), NOT_MADE)
+        drawn_from = np.zeros((len(states), replays[0].record.game.num_actions))
+        for first, game in zip(np.cumsum([0, *lengths]).tolist(), replays, strict=False):
+            for at, move in enumerate(game.record.moves, first):
+                actions[at] = move.action
+                if move.probabilities is not None:
+                    drawn_from[at] = move.probabilities
+        bots: dict[Bot, int] = {}
+        seated = [
+            [
+                bots.setdefault(b, len(bots)) if b and b.is_plain else NOBODY
+                for b in game.record.bots
+            ]
+            for game in replays
+        ]
+        games = np.repeat(np.arange(len(replays)), lengths)
+        rolled = (states[:, STATUS] == RUNNING) & (states[:, DICE_DUE] == 0)
+        players = np.array([game.record.seat for game in replays])
+        rows = games[rolled], states[rolled], actions[rolled], drawn_from[rolled]
+        return cls(
+            *rows, players, np.array(list(map(_share, replays))), np.array(seated), list(bots)
+        )
+
+    def pieces(self) -> Iterator[Self]:
+        """The same moves, a few whole games at a time. The games keep their numbers."""
+        cuts = np.unique(np.searchsorted(self.games, self.games[::_MOVES_AT_ONCE]))
+        for some in (slice(*ends) for ends in pairwise([*cuts, len(self.games)])):
+            names = ("games", "states", "actions", "drawn_from")
+            yield replace(self, **{name: getattr(self, name)[some] for name in names})
+
+    @property
+    def surprise(self) -> Values:
+        """[move, action]: 1 for the action drawn, less its probability. Zeros for a person."""
+        taken = self.actions[:, None] == np.arange(self.drawn_from.shape[1])
+        return taken * self.drawn_from.any(axis=1, keepdims=True) - self.drawn_from
+
+    def by_game(self, games: Numbers, lucks: Sequence[Values]) -> Values:
+        """[game, model]: the sums of each model's lucks, which belong to these `games`."""
+        sums = [np.bincount(games, luck, len(self.player)) for luck in lucks]
+        return np.stack(sums, axis=1, dtype=np.float64)
+
+
+def _share(replayed: Replay) -> float:
+    game, end = replayed.record.game, replayed.end
+    loss, win = game.win_bounds
+    reward = win_reward(end.state, game.rules, replayed.record.seat) if end.over else np.nan
+    return (reward - loss) / (win - loss)

@@ -1,1 +1,0 @@
-"""Tables and studies: who plays what, and what they are shown."""

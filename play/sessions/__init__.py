@@ -1,0 +1,1 @@
+"""Games under way, the lobbies that lead to them, and what each person is shown."""

@@ -1,0 +1,302 @@
+"""The games under way: people's moves, bots' moves, time limits and takeovers."""
+
+import logging
+import random
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import Generic, NamedTuple, TypeVar
+
+from ciaogiro._text import printable
+
+from ..store._opponent import Opponent
+from ..store._records import Left, Place, StoredTable
+from ..store._store import Store
+from ._bot_pauses import Pauses
+from ._refusal import Refusal
+from ._session import BotFailure, BotMemories, Session
+
+_KEPT_IN_MEMORY = 2000
+_RETRY_SECONDS = 1.0
+
+_T = TypeVar("_T")
+_log = logging.getLogger(__name__)
+
+
+class Scene(NamedTuple):
+    """A table at one moment: all that it takes to show it to any of its people."""
+
+    places: Sequence[Place]
+    sitting: Session
+
+
+class _Recent(Generic[_T]):
+    """What was last stored for each of the tables that were most recently played at."""
+
+    def __init__(self) -> None:
+        self._items, self._lock = OrderedDict[int, _T](), threading.Lock()
+        self.get = self._items.get
+
+    def put(self, table: int, item: _T) -> None:
+        with self._lock:
+            self._items[table] = item
+            self._items.move_to_end(table)
+            if len(self._items) > _KEPT_IN_MEMORY:
+                self._items.popitem(last=False)
+
+
+class LiveGames:
+    """The database is the truth, and what is kept here only saves replaying it.
+
+    A move is made on a copy of the game, with no lock held, so a slow bot holds up nobody else.
+    It is stored only if the table is still as it was, which also settles races between threads
+    and between programs on one file.
+
+    At a person's own table the bots answer within their request. At a shared table each bot's
+    move and each time limit is an appointment: call `attend` for every table that is `due`.
+
+    Attributes:
+        on_move: Called, from any thread, after each move at a shared table.
+        on_change: Called likewise with the keys of people whose table has changed in another way.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        chance: random.Random,
+        seconds_allowed: float,
+        bot_seconds: float,
+        pauses: Pauses | float,
+    ) -> None:
+        self.on_move: Callable[[Scene], None] = lambda scene: None
+        self.on_change: Callable[[Iterable[str]], None] = lambda keys: None
+        self._store, self._chance, self._pauses = store, chance, pauses
+        self._seconds_allowed, self._bot_seconds = seconds_allowed, bot_seconds
+        self._sittings, self._memories = _Recent[Session](), _Recent[BotMemories]()
+        self._appointments: dict[
+            int, tuple[int, float]
+        ] = {}  # The step that each is for, and when.
+        self._diary = threading.Lock()
+
+    def sitting(self, table: StoredTable) -> Session:
+        """The game at this table, which must not be changed. Call it in the same transaction."""
+        sitting, store = self._sittings.get(table.id), self._store
+        if sitting is None or len(sitting.moves) != table.steps:
+            game = store.opponent(table.opponent).game
+            resumed = Session.resume(game, store.dice(table.id), store.moves(table.id))
+            if sitting is None or len(sitting.moves) < table.steps:
+                self._sittings.put(table.id, resumed)
+            return resumed
+        return sitting
+
+    def scene(self, place: Place) -> Scene:
+        """Call it in the transaction that read `place`."""
+        table = place.table
+        return Scene(
+            self._store.places_at(table.id) if table.shared else [place], self.sitting(table)
+        )
+
+    def lay(
+        self,
+        opponent: int,
+        seats: Sequence[int | None],
+        people: Mapping[int, tuple[int, bool, int | None]],
+        move_seconds: float | None = None,
+        fallback: bool = False,
+    ) -> int:
+        """Store a new table, inside `writing`. Follow it with `open`, outside.
+
+        `people` gives the participant at a seat, whether it is practice, and its block.
+        """
+        store = self._store
+        table = store.add_table(opponent, seats, move_seconds, fallback)
+        for seat, person in people.items():
+            store.add_place(table, seat, *person)
+        sitting = Session.begin(store.opponent(opponent).game, self._chance)
+        store.add_moves(table, 0, (sitting.dice, []), None, self._seconds_allowed)
+        return table
+
+    def open(self, number: int) -> None:
+        """Let the bots make any moves that come before a person's, or arrange for them to."""
+        with self._store.reading():
+            if not (places := self._store.places_at(number)):
+                return
+            table, sitting = places[0].table, self.sitting(places[0].table)
+        if table.shared:
+            self._arrange(Scene(places, sitting))
+            self.on_change(place.key for place in places)
+        elif table.status == "in progress" and sitting.play.to_act != places[0].seat:
+            with suppress(Refusal):  # Another request came first.
+                self._answer(places[0], sitting.copy())
+
+    def move(
+        self, place: Place, sitting: Session, action: int, seconds: float | None
+    ) -> Scene | None:
+        """Play the action of the person to act. Gives the table after it, unless a bot failed.
+
+        Only their side knows when its animation ended, so its thinking time is believed, up to
+        the time since the last move.
+        """
+        table, choices = place.table, len(sitting.play.legal_actions())
+        waited, sitting = max(self._store.clock() - table.updated, 0), sitting.copy()
+        sitting.move(action, waited if seconds is None else min(seconds, waited), self._chance)
+        if not table.shared:
+            return self._answer(place, sitting)
+        scene = self._keep(table, sitting, place.seat)
+        if isinstance(self._pauses, Pauses):
+            self._pauses.note(choices, waited)
+        return scene
+
+    def leave(self, place: Place, how: Left, at_step: int | None = None) -> None:
+        """Take a person out of their game. At a shared table the bot plays on in their seat."""
+        store = self._store
+        with store.writing():
+            now = store.place(place.participant, place.number)
+            if not now or now.status != "in progress" or at_step not in (None, now.table.steps):
+                return
+            store.leave(now, how)
+            places, sitting = store.places_at(now.table.id), self.sitting(now.table)
+        if sitting.play.to_act == place.seat and now.table.shared:
+            self._arrange(Scene(places, sitting))
+        self.on_change(one.key for one in places)
+
+    def take_up(self, study: str | None, scripted: bool) -> None:
+        """Go on with the shared tables that were running. The time since counts against nobody."""
+        with self._store.reading():
+            tables = self._store.running_shared_tables(study, scripted)
+            ours = [table for table in tables if self.can_play(table)]
+        for table in ours:
+            with self._store.writing():
+                self._store.restart_clock(table.id, self._seconds_allowed)
+            self.open(table.id)
+
+    def can_play(self, table: StoredTable) -> bool:
+        """A function that is no longer on offer cannot be made again from the database."""
+        return all(opponent.bot for opponent in self._opponents(table))
+
+    def due(self) -> list[tuple[int, int]]:
+        """The tables and steps whose time has come. Each is given out once."""
+        now = self._store.clock()
+        with self._diary:
+            numbers = [number for number, (_, when) in self._appointments.items() if when <= now]
+            return [(number, self._appointments.pop(number)[0]) for number in numbers]
+
+    def put_off(self, number: int, step: int) -> None:
+        """Have an appointment again soon, because the database could not be written."""
+        self._appoint(number, step, self._store.clock() + _RETRY_SECONDS)
+
+    def attend(self, number: int, step: int) -> None:
+        """Make the move of the bot to act, or take out the person whose time is up."""
+        try:
+            with self._store.reading():
+                places = self._store.places_at(number)
+                present = {one.seat: one for one in places if one.status == "in progress"}
+                if not present or (table := places[0].table).steps > step:
+                    return
+                sitting = self.sitting(table)
+            if table.steps < step:  # The commit of the move that this was to follow has failed.
+                return self._arrange(Scene(places, sitting))
+            if sitting.play.to_act in present:
+                return self.leave(present[sitting.play.to_act], "timed out", step)
+            memory, sitting = self._memory(table), sitting.copy()
+            sitting.let_bot_move(memory, self._chance)
+            self._keep(table, sitting, memory=memory)
+        except Refusal:
+            pass  # Everyone has left meanwhile.
+        except BotFailure as failure:
+            self._fail(number, failure)
+
+    def memory_after(self, place: Place) -> BotMemories:
+        """What the bots remember of a person at the end of this game."""
+        with self._store.reading():
+            sitting = self.sitting(place.table)
+        memory = self._memory(place.table, None if place.table.shared else place)
+        memory.follow(sitting.dice, sitting.moves)
+        return memory
+
+    def _answer(self, place: Place, sitting: Session) -> Scene | None:
+        try:
+            memory = self._memory(place.table, place)
+            sitting.let_bots_answer(place.seat, memory, self._chance)
+        except BotFailure as failure:
+            self._fail(place.table.id, failure)
+            return None
+        return self._keep(place.table, sitting, place.seat, memory)
+
+    def _keep(
+        self,
+        table: StoredTable,
+        sitting: Session,
+        person: int | None = None,
+        memory: BotMemories | None = None,
+    ) -> Scene:
+        """Store new moves, unless the table has moved on or the seat `person` has been left."""
+        store, record, results = self._store, (sitting.dice, sitting.moves), sitting.results()
+        with store.writing():
+            if not store.awaits(table, person):
+                raise Refusal("stale", "The game has moved on since that was shown.")
+            store.add_moves(table.id, table.steps, record, results, self._seconds_allowed)
+            scene = Scene(store.places_at(table.id), sitting)
+        self._sittings.put(table.id, sitting)
+        if memory:
+            self._memories.put(table.id, memory)
+        if table.shared:
+            self._arrange(scene)
+            self.on_move(scene)
+        return scene
+
+    def _fail(self, table: int, failure: BotFailure) -> None:
+        _log.error("Error: %s. That game is void.", printable(failure), exc_info=failure.__cause__)
+        with self._store.writing():
+            self._store.fail(table)
+            places = self._store.places_at(table)
+        self.on_change(place.key for place in places)
+
+    def _arrange(self, scene: Scene) -> None:
+        """Set the time for what happens next at a shared table, if its people do nothing."""
+        table, play = scene.places[0].table, scene.sitting.play
+        if play.over:
+            return
+        seconds, pauses = table.move_seconds or 0.0, self._pauses
+        if not any(one.seat == play.to_act and not one.left for one in scene.places):
+            choices = len(play.legal_actions())
+            seconds = pauses.draw(choices, seconds) if isinstance(pauses, Pauses) else pauses
+        self._appoint(table.id, table.steps, self._store.clock() + seconds)
+
+    def _appoint(self, table: int, step: int, when: float) -> None:
+        with self._diary:
+            if step >= self._appointments.get(table, (0, 0))[0]:  # Threads may come out of order.
+                self._appointments[table] = step, when
+
+    def _opponents(self, table: StoredTable) -> list[Opponent]:
+        return [self._store.opponent(number or table.opponent) for number in table.seats]
+
+    def _memory(self, table: StoredTable, person: Place | None = None) -> BotMemories:
+        """A copy of the bots' memory at this table.
+
+        It reaches back over a `person`'s earlier games alone against the same bot. At a shared
+        table it starts empty, since each player's other games are no business of the rest.
+        """
+        if (kept := self._memories.get(table.id)) and kept.steps <= table.steps:
+            return kept.copy()
+        store, earlier, kept = self._store, [], None
+        with store.reading():
+            opponents, series = self._opponents(table), []
+            if person and not all(one.bot and one.bot.is_plain for one in opponents):
+                games = store.places(person.participant)[: person.number]
+                alone = [game for game in games if not game.table.shared]
+                series = [game for game in alone if game.table.opponent == table.opponent]
+            for game, following in reversed(list(pairwise(series))):
+                record = store.dice(game.table.id), store.moves(game.table.id)
+                earlier.insert(0, (record, game.seat - following.seat))
+                if kept := self._memories.get(game.table.id):
+                    break
+        first = series[0].table if series else table
+        seed = first.id, round(first.started * 1e6)
+        memory = kept.copy() if kept else BotMemories(opponents, seed, self._bot_seconds)
+        for record, places in earlier:
+            memory.follow(*record)
+            memory.next_game(places)
+        return memory

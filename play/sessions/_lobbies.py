@@ -1,0 +1,183 @@
+"""Tables of open play that a person makes, and that their friends come to by a link."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from ..store._opponent import Opponent
+from ..store._records import Invitation, Participant
+from ..store._rows import sha256
+from ..store._store import Store
+from ._live_games import LiveGames
+from ._refusal import Refusal
+from ._responses import Lobby, LobbySeat
+
+INVITATION_SECONDS = 24 * 60 * 60
+
+Sitter = Opponent | Literal["you", "friend"]
+
+
+class Lobbies:
+    """Each method takes the key of the person who asks, and gives the table as they see it.
+
+    Args:
+        person: Finds whose key it is, or refuses it.
+        is_on_menu: Whether the opponent with this id is on offer.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        tables: LiveGames,
+        person: Callable[[str], Participant],
+        is_on_menu: Callable[[int], bool],
+    ) -> None:
+        self._store, self._tables = store, tables
+        self._person, self._is_on_menu = person, is_on_menu
+
+    def make(
+        self, key: str, opponent: Opponent, seats: Sequence[Sitter], move_seconds: float
+    ) -> Lobby:
+        """A person has one table waiting at a time, so an earlier one is dropped."""
+        with self._store.writing():
+            maker = self._person(key)
+            dropped = self._store.drop_unused_invitations(maker.id)
+            invitation = self._make(maker, opponent, seats, move_seconds)
+            lobby = self._shown(invitation, maker)
+        if invitation.table:
+            self._tables.open(invitation.table)
+        self._tables.on_change(dropped)
+        return lobby
+
+    def look(self, key: str, token: str) -> Lobby:
+        """This alone is open to someone who has not joined."""
+        with self._store.reading():
+            return self._shown(self._find(token), self._store.participant(key, None))
+
+    def sit(self, key: str, token: str) -> Lobby:
+        return self._change(self._sit, key, token)
+
+    def leave(self, key: str, token: str) -> Lobby:
+        """If its maker leaves, the table is closed."""
+        return self._change(self._leave, key, token)
+
+    def start(self, key: str, token: str) -> Lobby:
+        """Begin now, with the table's bot in the seats that are still free."""
+        return self._change(self._start, key, token)
+
+    def _change(
+        self, change: Callable[[Invitation, Participant], Invitation], key: str, token: str
+    ) -> Lobby:
+        with self._store.writing():
+            person, before = self._person(key), self._find(token)
+            after = change(before, person)
+            lobby = self._shown(after, person)
+        if after.table and not before.table:
+            self._tables.open(after.table)
+        self._tables.on_change([token])
+        return lobby
+
+    def _make(
+        self, maker: Participant, opponent: Opponent, seats: Sequence[Sitter], move_seconds: float
+    ) -> Invitation:
+        store, game = self._store, opponent.game
+        if len(seats) != game.num_players or list(seats).count("you") != 1:
+            message = f"This table has {game.num_players} seats, and one of them is yours."
+            raise Refusal("invalid", message)
+        if any(isinstance(sitter, Opponent) and sitter.game != game for sitter in seats):
+            raise Refusal("invalid", "Every bot must play this game at this table size.")
+        invitation = Invitation(
+            secrets.token_urlsafe(12),
+            maker.id,
+            store.add_opponent(opponent),
+            tuple(store.add_opponent(one) if isinstance(one, Opponent) else None for one in seats),
+            tuple(maker.id if sitter == "you" else None for sitter in seats),
+            move_seconds,
+            store.clock() + INVITATION_SECONDS,
+            table=None,
+        )
+        return self._keep(invitation)
+
+    def _find(self, token: str) -> Invitation:
+        invitation = self._store.invitation(token)
+        if invitation is None or not self._is_on_menu(invitation.opponent):
+            raise Refusal("no_table", "There is no such table. Please ask for a new link.")
+        # The seat of someone who was erased is free again.
+        people = (n if n and self._store.participant_by_id(n) else None for n in invitation.people)
+        return replace(invitation, people=tuple(people))
+
+    def _sit(self, invitation: Invitation, person: Participant) -> Invitation:
+        if person.id in invitation.people:
+            return invitation
+        if self._state(invitation) != "waiting":
+            raise Refusal("table_full", "This table has begun without you, or was closed.")
+        people = list(invitation.people)
+        people[_free_seats(invitation)[0]] = person.id
+        return self._keep(replace(invitation, people=tuple(people)))
+
+    def _leave(self, invitation: Invitation, person: Participant) -> Invitation:
+        if self._state(invitation) != "waiting":
+            return invitation
+        if person.id == invitation.maker:
+            return self._keep(replace(invitation, expires=0))
+        people = tuple(None if one == person.id else one for one in invitation.people)
+        return self._keep(replace(invitation, people=people))
+
+    def _start(self, invitation: Invitation, person: Participant) -> Invitation:
+        if person.id != invitation.maker:
+            raise Refusal("refused", "Only the person who made the table can start it early.")
+        if self._state(invitation) != "waiting":
+            return invitation
+        bots = list(invitation.bots)
+        for seat in _free_seats(invitation):
+            bots[seat] = invitation.opponent
+        return self._keep(replace(invitation, bots=tuple(bots)))
+
+    def _shown(self, invitation: Invitation, person: Participant | None) -> Lobby:
+        store, own, seats = self._store, person and person.id, []
+        game, state = store.opponent(invitation.opponent).game, self._state(invitation)
+        for bot, sitter in zip(invitation.bots, invitation.people, strict=True):
+            if sitter:
+                kind = "you" if sitter == own else "person"
+                seats.append(LobbySeat(kind=kind, name=self._nickname(sitter)))
+            else:
+                name = store.opponent(bot).label if bot else None
+                seats.append(LobbySeat(kind="bot" if bot else "free", name=name))
+        places = store.places_at(invitation.table) if invitation.table else []
+        return Lobby(
+            token=invitation.token,
+            version=sha256(f"{state} {invitation.people}")[:12],
+            game=game.name,
+            title=game.title,
+            maker=self._nickname(invitation.maker),
+            mine=own == invitation.maker,
+            seated=own is not None and own in invitation.people,
+            move_seconds=invitation.move_seconds,
+            seats=seats,
+            state=state,
+            number=next((place.number for place in places if place.participant == own), None),
+        )
+
+    def _nickname(self, participant: int) -> str:
+        person = self._store.participant_by_id(participant)
+        return person.nickname if person else ""
+
+    def _state(self, invitation: Invitation) -> Literal["waiting", "started", "closed"]:
+        if invitation.table:
+            return "started"
+        return "waiting" if self._store.clock() < invitation.expires else "closed"
+
+    def _keep(self, invitation: Invitation) -> Invitation:
+        if not _free_seats(invitation):
+            people = {seat: (one, False, None) for seat, one in enumerate(invitation.people) if one}
+            bots, seconds = invitation.bots, invitation.move_seconds
+            table = self._tables.lay(invitation.opponent, bots, people, seconds)
+            invitation = replace(invitation, table=table)
+        self._store.add_invitation(invitation)
+        return invitation
+
+
+def _free_seats(invitation: Invitation) -> list[int]:
+    sitters = enumerate(zip(invitation.bots, invitation.people, strict=True))
+    return [seat for seat, (bot, person) in sitters if not bot and not person]

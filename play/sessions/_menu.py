@@ -1,0 +1,108 @@
+"""From the command's options to the tables and bots that people may choose among."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ciaogiro._errors import InputError
+from ciaogiro._files import StrPath
+from ciaogiro._settings import merged, read_settings
+
+from ...bots._loading import checkpoint_path, default_game, game_of_all, has_heuristic
+from ...envs._game import AnyGame
+from ...envs._parts import parts_of
+from ...envs._registry import GAMES, configure, game_type
+from ..store._opponent import Opponent, load_opponents
+
+_DESCRIPTIONS = {
+    "best": "The hardest to beat. It learned by playing itself, and looks ahead.",
+    "ppo": "A network that learned by playing itself, and answers without looking ahead.",
+    "adaptive": "Learns your habits from game to game, and tells you in the review what it saw.",
+    "nash": "Plays the game's equilibrium: it cannot be outguessed, and does not try to read you.",
+    "crowd": "A script with habits of its own, which you can learn to read.",
+    "heuristic": "Follows rules of thumb. A good first opponent.",
+    "random": "Picks any legal move. The easiest to beat.",
+}
+
+
+def one_table(
+    bots: Sequence[str],
+    game: str | None,
+    players: int | None,
+    rules: StrPath | None,
+    settings: Mapping[str, Any],
+) -> list[Opponent]:
+    """The given bots at the one table that the user means, or else the strongest at hand."""
+    if game is None and (rules or settings) and not any(map(checkpoint_path, bots)):
+        game = _games_for(players, rules, settings)[0]
+    table = game_of_all(bots, game, players, rules, settings)
+    return load_opponents(bots or _shipped(table)[:1], table)
+
+
+def every_table(
+    bots: Sequence[str],
+    game: str | None,
+    players: int | None,
+    rules: StrPath | None,
+    settings: Mapping[str, Any],
+) -> list[Opponent]:
+    """The given bots at their table, or else the shipped ones at each that the options allow."""
+    if bots:
+        return one_table(bots, game, players, rules, settings)
+    tables = [
+        configure(name, size, rules, settings)
+        for name in (_games_for(players, rules, settings) if game is None else [game])
+        for size in (range(2, game_type(name).max_players + 1) if players is None else [players])
+    ]
+    return [opponent for table in tables for opponent in load_opponents(_shipped(table), table)]
+
+
+def description(opponent: Opponent) -> str | None:
+    """A sentence for the menu. Where there is nothing to choose, all bots play alike."""
+    if not opponent.game.has_choices:
+        return None
+    family = re.sub(r"-\d+$", "", opponent.name)
+    if family in _DESCRIPTIONS:
+        return _DESCRIPTIONS[family]
+    own = (bot.about for bot in parts_of(opponent.game).bots if bot.answers_to(opponent.name))
+    about = next(own, "a bot that the host of this page has brought")
+    return f"{about[0].upper()}{about[1:]}."
+
+
+def _games_for(
+    players: int | None, rules: StrPath | None, settings: Mapping[str, Any]
+) -> list[str]:
+    """The games that take these options, the default first. Otherwise, the nearest one's error."""
+    keys = merged(read_settings(rules) if rules else {}, settings).keys()
+
+    def misfit(name: str) -> tuple[int, bool, bool]:
+        kind = game_type(name)
+        is_small = kind.max_players < (players or 2)
+        return len(keys - kind.settings_type.model_fields), is_small, kind.name != default_game()
+
+    names, errors = [], []
+    for name in sorted(GAMES, key=misfit):
+        try:
+            names.append(
+                configure(name, 2 if players is None else players, rules, settings).full_name
+            )
+        except InputError as error:
+            errors.append(error)
+    if not names:
+        raise errors[0]
+    return names
+
+
+def _shipped(game: AnyGame) -> list[str]:
+    """The bots that are ready at once, strongest first. `nash` is solved only on request."""
+    names = []
+    if game == configure(game.full_name, game.num_players):
+        paths = {name: checkpoint_path(name, game) for name in ("best", "ppo")}
+        names += [name for name, path in paths.items() if path and path.exists()]
+        sizes = None, game.num_players
+        names += [
+            b.name for b in parts_of(game).bots if b.name == "adaptive" and b.players in sizes
+        ]
+    if game.has_choices and has_heuristic(game):
+        names.append("heuristic")
+    return [*names, "random"]

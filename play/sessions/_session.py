@@ -1,0 +1,172 @@
+"""One game as it is being played, and what its bots remember."""
+
+import copy
+import random
+from collections.abc import Callable, Sequence
+from typing import Self, TypeVar
+
+import numpy as np
+
+from ciaogiro._errors import InputError
+
+from ...bots._seating import Seating
+from ...envs._game import AnyGame, Json
+from ...envs._history import carried
+from ...envs._playthrough import Playthrough
+from ...envs._state import TO_ACT, share
+from ...evaluation.records._record import Move
+from ..store._opponent import Opponent
+from ._timeout import Hung, within
+
+ENTROPY = random.SystemRandom()
+
+_T = TypeVar("_T")
+
+
+class BotFailure(InputError):
+    """A bot raised an error, or hung."""
+
+
+class _Told(Playthrough):
+    """It keeps its events. Working them out for each view would be most of a server's work."""
+
+    __slots__ = ("events",)
+
+    def __init__(self, game: AnyGame) -> None:
+        super().__init__(game)
+        self.events: tuple[Json, ...] = ()
+
+    def history(self) -> list[Json]:
+        return list(self.events)
+
+
+class Session:
+    """A game with every die and move. Between calls it is over, or a seat is to act."""
+
+    def __init__(self, game: AnyGame, roll: Callable[[], int]) -> None:
+        self.play = _Told(game)
+        self.dice: list[int] = []
+        self.moves: list[Move] = []
+        self._roll(roll)
+
+    @classmethod
+    def begin(cls, game: AnyGame, chance: random.Random) -> Self:
+        return cls(game, lambda: chance.choice(game.kernels.FACES))
+
+    @classmethod
+    def resume(cls, game: AnyGame, dice: Sequence[int], moves: Sequence[Move]) -> Self:
+        faces = iter(dice)
+        sitting = cls(game, lambda: next(faces, -1))
+        for move in moves:
+            sitting._apply(move, lambda: next(faces, -1))
+        return sitting
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.play, twin.dice, twin.moves = self.play.copy(), self.dice.copy(), self.moves.copy()
+        return twin
+
+    def move(self, action: int, seconds: float, chance: random.Random) -> None:
+        """Take the action of the person to act."""
+        self._make(Move(self.play.state.item(TO_ACT), action, seconds=seconds), chance)
+
+    def let_bot_move(self, memory: "BotMemories", chance: random.Random) -> None:
+        odds, legal = memory.decide(self), self.play.legal_actions()
+        [action] = chance.choices(legal, [odds[action] for action in legal])
+        self._make(Move(self.play.state.item(TO_ACT), action, tuple(odds)), chance)
+
+    def let_bots_answer(self, person: int, memory: "BotMemories", chance: random.Random) -> None:
+        """Play on until the game is over or the seat `person` is to act."""
+        while self.play.to_act not in (None, person):
+            self.let_bot_move(memory, chance)
+
+    def results(self) -> list[tuple[float, float]] | None:
+        """Each seat's reward and share of the win, once the game is over."""
+        play = self.play
+        if not play.over:
+            return None
+        rewards = enumerate(play.rewards())
+        return [(reward, share(play.state, play.game.rules, seat)) for seat, reward in rewards]
+
+    def _make(self, move: Move, chance: random.Random) -> None:
+        self._apply(move, lambda: chance.choice(self.play.game.kernels.FACES))
+
+    def _apply(self, move: Move, roll: Callable[[], int]) -> None:
+        play, before = self.play, self.play.state.copy()
+        play.apply(move.action)
+        self.moves.append(move)
+        self._roll(roll)
+        if (event := play.game.event(before, move.action, play.state)) is not None:
+            play.events += ({"seat": move.seat, **event},)
+
+    def _roll(self, roll: Callable[[], int]) -> None:
+        while self.play.dice_due:
+            self.dice.append(roll())
+            self.play.apply_die(self.dice[-1])
+
+
+class BotMemories:
+    """The bots of one table, with their states and the turns that they saw in earlier games.
+
+    It depends only on the seed and on the dice and moves that it has followed, so it can be made
+    again from a database.
+
+    Args:
+        opponents: For each seat. In a person's seat, the one that would take over.
+        seconds: How long a user's function may take over one call.
+    """
+
+    def __init__(self, opponents: Sequence[Opponent], seed: Sequence[int], seconds: float) -> None:
+        distinct = list(dict.fromkeys(opponents))
+        bots = [opponent.bot for opponent in distinct if opponent.bot]
+        assert len(bots) == len(distinct)
+        game, seated = distinct[0].game, [distinct.index(opponent) for opponent in opponents]
+        self._names = " or ".join(opponent.name for opponent in distinct)
+        self._seconds = seconds if any(one.kind == "function" for one in distinct) else None
+        self.seating = self._guarded(lambda: Seating(game, bots, 1))
+        self._guarded(lambda: self.seating.begin_series([0], [seated], np.random.default_rng(seed)))
+        self.play = Playthrough(game)
+        self.steps, self._dice, self._decided = 0, 0, -1
+
+    def copy(self) -> Self:
+        twin = copy.copy(self)
+        twin.seating, twin.play = self.seating.copy(), self.play.copy()
+        return twin
+
+    def follow(self, dice: Sequence[int], moves: Sequence[Move]) -> None:
+        """Catch up with a game. An agent is asked again at each of its moves, for its state."""
+        play, seating = self.play, self.seating
+        while True:
+            while play.dice_due:
+                play.apply_die(dice[self._dice])
+                self._dice += 1
+            if self.steps == len(moves):
+                return
+            move = moves[self.steps]
+            bot = seating.bots[seating.seated[0, move.seat]]
+            if move.probabilities and bot.has_state and self._decided != self.steps:
+                self._guarded(lambda: seating.ask(play))
+            play.apply(move.action)
+            self.steps += 1
+
+    def decide(self, sitting: Session) -> list[float]:
+        """The probabilities of the bot to act."""
+        self.follow(sitting.dice, sitting.moves)
+        self._decided = self.steps
+        return self._guarded(lambda: self.seating.ask(self.play)).tolist()
+
+    def next_game(self, places: int) -> None:
+        """Begin a game in which whoever had seat s has seat s - `places`."""
+        game = self.play.game
+        places %= game.num_players
+        self.seating.next_game([0], places)
+        self.play = Playthrough(game, earlier=carried(game, self.play.turns(), places))
+        self.steps, self._dice, self._decided = 0, 0, -1
+
+    def _guarded(self, call: Callable[[], _T]) -> _T:
+        try:
+            return within(self._seconds, call) if self._seconds else call()
+        except (InputError, Hung) as error:
+            raise BotFailure(f"the bot {self._names} failed: {error}") from None
+        except Exception as error:
+            raise BotFailure(f"the bot {self._names} failed: {error!r}") from error

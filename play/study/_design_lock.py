@@ -1,0 +1,127 @@
+"""Trying the bots before anyone waits on them, and holding a study to its design."""
+
+import random
+import statistics
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from ciaogiro._errors import InputError
+
+from ...envs._game import Json
+from ..sessions._display import display
+from ..sessions._session import BotMemories, Session
+from ..store._opponent import Opponent
+from ..store._store import Store
+from ._design import Study
+
+_START_SECONDS = 120.0  # A bot's first call may load or compile what it needs.
+_TIMED_ANSWERS = 9
+_PROBED_DECISIONS = 60
+
+
+def _fresh(opponent: Opponent) -> BotMemories:
+    return BotMemories([opponent] * opponent.game.num_players, [0], _START_SECONDS)
+
+
+def usual_seconds(opponent: Opponent) -> float:
+    """How long the bots take to answer a move. Asking compiles the kernels, or shows a fault."""
+    chance, seconds = random.Random(0), []
+    while len(seconds) < _TIMED_ANSWERS:
+        sitting, memory = Session.begin(opponent.game, chance), _fresh(opponent)
+        while len(seconds) < _TIMED_ANSWERS and not sitting.play.over:
+            began = time.perf_counter()
+            sitting.move(chance.choice(sitting.play.legal_actions()), 0, chance)
+            sitting.let_bots_answer(0, memory, chance)
+            seconds.append(time.perf_counter() - began)
+        display(sitting.play, 0, [""] * opponent.game.num_players, playing=True)
+        sitting.results()
+    return statistics.median(seconds)
+
+
+def as_begun(store: Store, study: Study) -> Study:
+    """The study with the shipped bots that its people have met, should an upgrade have new ones."""
+    with store.reading():
+        if not store.count_participants(study.settings.name):
+            return study
+        design = store.design(study.settings.name)
+
+        def kept(opponent: Opponent, identities: list[str]) -> Opponent:
+            own = [one for one in identities if one.startswith(f"{opponent.name}@")]
+            if not (opponent.is_shipped and own) or own[0] == opponent.identity:
+                return opponent
+            return store.opponent_known_as(own[0]) or opponent
+
+        return replace(
+            study,
+            opponents=[kept(opponent, design["bots"]) for opponent in study.opponents],
+            practice_opponent=kept(study.practice_opponent, [design["practice_bot"]]),
+        )
+
+
+def fix_design(store: Store, study: Study) -> None:
+    """Record a study. Its design may change only until a person has joined."""
+    name, design = study.settings.name, study.design()
+    everyone = [*study.opponents, study.practice_opponent]
+    met = everyone if study.settings.practice_games else study.opponents
+    functions = {one.name: _traits(one) for one in met if one.kind == "function"}
+    with store.writing():
+        if store.count_participants(name):
+            stored = store.design(name)
+            del stored["exclude"]["ids"]
+            known = stored.pop("functions", {})
+            # After `as_begun`, a shipped bot differs only if nobody was to meet the old one.
+            shipped = {one.name: one.identity for one in everyone if one.is_shipped}
+            *stored["bots"], stored["practice_bot"] = (
+                shipped.get(identity.rpartition("@")[0], identity)
+                for identity in (*stored["bots"], stored["practice_bot"])
+            )
+            changes = [
+                f"its {key} changed since: it was {value!r:.200}"
+                for key, value in stored.items()
+                if design.get(key) != value
+            ]
+            changes += [
+                f"its bot {bot} changed since: {how}"
+                for bot in known.keys() & functions.keys()
+                if (how := _difference(known[bot], functions[bot]))
+            ]
+            if changes:
+                raise InputError(
+                    f"people have joined the study {name!r} in {store.path}, and {changes[0]}. "
+                    "Undo the change, or give the study a new name."
+                )
+            functions |= known
+        store.add_study(name, design | {"functions": functions}, study.terms())
+        store.add_consent(name, study.settings.consent)
+
+
+def _traits(opponent: Opponent) -> Json:
+    """Its code, and its answers if they repeat: those also show a change in a file of weights."""
+    answers = _probe(opponent)
+    return {
+        "code": opponent.code_sha256,
+        "answers": answers if answers == _probe(opponent) else None,
+    }
+
+
+def _probe(opponent: Opponent) -> list[list[float]]:
+    chance, answers = random.Random(0), []
+    while len(answers) < _PROBED_DECISIONS:
+        sitting, memory = Session.begin(opponent.game, chance), _fresh(opponent)
+        while len(answers) < _PROBED_DECISIONS and not sitting.play.over:
+            answers.append([round(probability, 4) for probability in memory.decide(sitting)])
+            sitting.move(chance.choice(sitting.play.legal_actions()), 0, chance)
+    return answers
+
+
+def _difference(old: Json, new: Json) -> str | None:
+    if old["code"] != new["code"]:
+        return "its code was edited"
+    if old["answers"] and new["answers"]:
+        differs = np.abs(np.subtract(old["answers"], new["answers"])).max(axis=1) > 1e-3
+        # Another processor may settle a near tie the other way.
+        if differs.mean() > 0.05:
+            return "it gives other answers, so something that it loads was replaced"
+    return None

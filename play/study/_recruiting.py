@@ -1,0 +1,108 @@
+"""The ways in and out of a study: the link that people come by, and the codes they leave with."""
+
+import math
+import re
+import secrets
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import Literal
+from urllib.parse import quote
+
+from ..sessions._refusal import Refusal, checked_name
+from ..sessions._responses import Ending
+from ..store._records import Participant
+from ._file import PLACEHOLDER, StudySettings
+
+MAX_RECRUITING_ID = 128
+
+_CODE_LETTERS = "ACDEFHJKLMNPRTUVWXY3479"  # None is easily taken for another.
+# What a recruiting site puts an id in place of. A preview or a copied link still has it.
+_UNFILLED = re.compile(r"\{\{.*\}\}|%\w+%")
+_FAREWELLS = {
+    "finished": "That was the last game. Thank you for taking part.",
+    "no table": "Too few other players came, so the study ends here. Thank you for waiting.",
+    "failed the check": "The answers about the rules were not right, so the study ends here.",
+    "too few moves": "Too few moves were made for these games to count, so the study ends here.",
+}
+
+
+def random_code() -> str:
+    return "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+
+
+def _parameter(link: Mapping[str, str], name: str) -> str | None:
+    values = (value.strip() for key, value in link.items() if key.lower() == name.lower())
+    return next((value for value in values if value and not _UNFILLED.fullmatch(value)), None)
+
+
+def id_in(link: Mapping[str, str], settings: StudySettings) -> str | None:
+    return _parameter(link, settings.id_parameter)
+
+
+def parameters_in(link: Mapping[str, str], settings: StudySettings) -> dict[str, str]:
+    """Those that the study asks for, under its own spelling."""
+    found = {name: _parameter(link, name) for name in settings.link_parameters}
+    return {
+        name: checked_name(f"link's {name}", value, MAX_RECRUITING_ID)
+        for name, value in found.items()
+        if value
+    }
+
+
+def declined(settings: StudySettings, link: Mapping[str, str]) -> Ending:
+    text = "You chose not to take part. Nothing has been recorded."
+    recruiting_id = id_in(link, settings)
+    if recruiting_id:
+        checked_name("recruiting id", recruiting_id, MAX_RECRUITING_ID)
+    values = recruiting_id, parameters_in(link, settings)
+    return _ending(settings, "declined", text, settings.declined_code, *values)
+
+
+def farewell(settings: StudySettings, person: Participant) -> Ending:
+    text, values = (
+        _FAREWELLS[person.ending or "finished"],
+        (person.recruiting_id, person.parameters),
+    )
+    if person.screened_out:
+        return _ending(settings, "screened_out", text, settings.screened_out_code, *values)
+    code = settings.completion_code or person.completion_code
+    return _ending(settings, "completion", text, code, *values)
+
+
+def _ending(
+    settings: StudySettings,
+    kind: Literal["completion", "declined", "screened_out"],
+    text: str,
+    code: str | None,
+    recruiting_id: str | None,
+    parameters: Mapping[str, str],
+) -> Ending:
+    given = {**parameters, settings.id_parameter: recruiting_id, "id": recruiting_id, "code": code}
+    values = {name.lower(): quote(value or "", safe="") for name, value in given.items()}
+    template: str | None = getattr(settings, f"{kind}_link")
+    link = template and PLACEHOLDER.sub(lambda name: values.get(name[1].lower(), ""), template)
+    return Ending(text=text, code=code, link=link)
+
+
+class JoinRate:
+    """A limit on newcomers as a whole. Behind a proxy, all come from one address."""
+
+    def __init__(self, per_minute: int, clock: Callable[[], float]) -> None:
+        self._per_minute, self._clock = per_minute, clock
+        self._times, self._lock = deque[float](), threading.Lock()
+
+    def admit(self) -> None:
+        with self._lock:
+            now, times = self._clock(), self._times
+            while times and not now - 60 < times[0] <= now:
+                times.popleft()
+            if len(times) >= self._per_minute:
+                seconds = math.ceil(times[0] + 60 - now)
+                raise Refusal(
+                    "too_fast",
+                    f"Too many people are joining at once: the limit is {self._per_minute} a "
+                    f"minute. Please try again in {seconds} seconds.",
+                    seconds,
+                )
+            times.append(now)

@@ -1,0 +1,186 @@
+"""A dry run of a study: scripted players go through its routes, as browsers would."""
+
+import json
+import random
+import secrets
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from dataclasses import dataclass, field
+from http.client import HTTPConnection
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import numpy as np
+
+from ciaogiro._errors import InputError
+
+from ...bots._bot import Bot, sample
+from ...bots._seating import Seating
+from ...envs._game import Json
+from ...evaluation._match import Progress
+from ...evaluation.records._replay import replay
+from ..sessions._host import Host
+from ..store._rows import sha256
+from ..store._store import Store
+from ..web._server import running
+from ._design import Study
+from ._planning import stand_ins
+
+MOST_PLAYERS = 10_000
+_PATIENCE = 30  # Seconds, beyond what a bot may take. The longest poll is shorter.
+_IDLE_SECONDS = 1  # The server drops a connection that rests, as one does while a kernel compiles.
+
+
+class _Full(Exception):
+    """The study has no room for another player."""
+
+
+@dataclass
+class _Stage:
+    """What the players of one rehearsal share."""
+
+    study: Study
+    store: Store
+    link: str = ""
+    deciding: threading.Lock = field(default_factory=threading.Lock)
+    called_off: threading.Event = field(default_factory=threading.Event)
+
+
+def rehearse(study: Study, store: Store, players: int, seed: int, progress: Progress) -> Json:
+    """What `ciaogiro rehearse --json` prints."""
+    stage, kinds, table = _Stage(study, store), stand_ins(study.game), study.settings.table
+    host = Host(store, study, random.Random(seed), scripted=True)
+    with store.reading():
+        earlier = store.count_participants(study.settings.name, scripted=True)
+    # Alone they play one after another, so that a seed repeats. Shared tables need company.
+    at_once = table.people * min(2 * len(study.opponents), 16) if table else 1
+    endings: list[Json | None] = []
+    with running(host) as stage.link, ThreadPoolExecutor(at_once) as threads:
+        try:
+            visits = [
+                threads.submit(_Player(stage, kinds[number % len(kinds)], number, seed).take_part)
+                for number in range(earlier + 1, earlier + players + 1)
+            ]
+            for visit in as_completed(visits):
+                endings.append(visit.result())
+                progress(len(endings) / players)
+        finally:
+            stage.called_off.set()
+            threads.shutdown(cancel_futures=True)
+    joined = [me for me in endings if me]
+    stages = Counter(me["stage"] for me in joined)
+    games = Counter(game["status"] for me in joined for game in me["games"])
+    return {
+        "study": study.settings.name,
+        "scripted_players": [kind.name for kind in kinds],
+        "finished": stages["done"],
+        "screened_out": stages["screened_out"],
+        "turned_away": players - len(joined),
+        "games": games["finished"],
+        "abandoned": games["abandoned"],
+        "failed": games["failed"],
+        "ending": joined[-1]["ending"] if joined else None,
+    }
+
+
+class _Player:
+    def __init__(self, stage: _Stage, bot: Bot, number: int, seed: int) -> None:
+        self._stage, self._bot, self._settings = stage, bot, stage.study.settings
+        self._key, self._rng = secrets.token_hex(16), np.random.default_rng([seed, number])
+        self._nickname = f"scripted {number}"
+        seconds = _PATIENCE + self._settings.bot_seconds
+        self._server = HTTPConnection(urlsplit(stage.link).netloc, timeout=seconds)
+        self._last_asked = 0.0
+
+    def take_part(self) -> Json | None:
+        """From the link to the last page. It gives what that page shows, or None if turned away."""
+        game = self._bot.game
+        mind = Seating(game, [self._bot], 1)
+        mind.begin_series([0], [[0] * game.num_players], self._rng)
+        with closing(self._server):
+            try:
+                me = self._join()
+            except _Full:
+                return None
+            while me["stage"] not in ("done", "screened_out"):
+                if me["stage"] == "questions":
+                    form = me["form"]
+                    answers = {each["id"]: self._answer(each) for each in form["questions"]}
+                    me = self._ask("answers", form=form["id"], answers=answers)
+                elif me["stage"] == "waiting":
+                    me = self._ask("waiting", method="POST")
+                else:
+                    self._play(self._ask("games", method="POST"), mind)
+                    me = self._ask("me")
+        return me
+
+    def _join(self) -> Json:
+        link = dict.fromkeys(self._settings.link_parameters, "scripted")
+        link[self._settings.id_parameter] = f"scripted-{self._key[:8]}"
+        consent = self._ask(f"offer?{urlencode(link)}")["study"]["consent_id"]
+        return self._ask("me", nickname=self._nickname, link=link, consent=True, consent_id=consent)
+
+    def _answer(self, shown: Json) -> Any:
+        """The right answer in the check of the rules, and any allowed one elsewhere."""
+        question = next(each for each in self._settings.questions if each.id == shown["id"])
+        if question.correct is not None:
+            return question.right_answer
+        if choices := shown["choices"]:
+            return choices[self._rng.integers(len(choices))]["value"]
+        if shown["kind"] == "text":
+            return "Written by a script."
+        low, high = shown["min"], shown["max"]
+        low = min(0, (high or 0) - 1) if low is None else low
+        high = low + 100 if high is None else high
+        return min(max(round(self._rng.uniform(low, high)), low), high)
+
+    def _play(self, game: Json, mind: Seating) -> None:
+        route = f"games/{game['number']}"
+        while game["status"] == "in progress":
+            if game["legal"]:
+                move = {"game": game["id"], "step": game["step"]}
+                game = self._ask(f"{route}/moves", **move, action=self._choose(game, mind))
+            else:
+                game = self._ask(f"{route}?{urlencode({'after': game['version']})}")
+
+    def _choose(self, shown: Json, mind: Seating) -> int:
+        """A script reads arrays and not a page, so its seat's observation comes from the store."""
+        store = self._stage.store
+        with store.reading():
+            person = store.participant(sha256(self._key), self._settings.name)
+            place = person and store.place(person.id, shown["number"])
+            if place is None:
+                raise InputError(f"{self._nickname} was erased during the rehearsal")
+            record = store.game(place).record
+        play, home = replay(record).end, np.zeros(1, np.intp)
+        if play.to_act != record.seat:
+            raise InputError(f"{self._nickname} ran out of time: raise move_seconds")
+        seen, mask = play.observation(record.seat, mind.history), play.mask(record.seat)
+        with self._stage.deciding:
+            [(_, probabilities)] = mind.decide(home, home, seen[None], mask[None])
+        return int(sample(probabilities, self._rng)[0])
+
+    def _ask(self, route: str, method: str = "GET", **body: Any) -> Json:
+        if self._stage.called_off.is_set():
+            raise InputError("the rehearsal was stopped")
+        method = "POST" if body else method
+        headers = {"X-Ciaogiro-Key": self._key, "Content-Type": "application/json"}
+        content = json.dumps(body).encode() if method == "POST" else None
+        if time.monotonic() > self._last_asked + _IDLE_SECONDS:
+            self._server.close()  # The next request opens it again.
+        self._last_asked = time.monotonic()
+        self._server.request(method, f"/api/v2/{route}", content, headers)
+        answer = self._server.getresponse()
+        text = answer.read().decode()
+        if answer.status < 400:
+            return json.loads(text)
+        refusal = json.loads(text) if text.startswith("{") else {"detail": text}
+        if refusal.get("code") == "full":
+            raise _Full
+        raise InputError(
+            f"the server refused {self._nickname} at {method} {route} "
+            f"with status {answer.status}: {refusal['detail']}"
+        )

@@ -1,0 +1,128 @@
+"""Filling a study's shared tables."""
+
+import random
+import threading
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..sessions._live_games import LiveGames
+from ..sessions._responses import Waiting
+from ..store._opponent import Opponent
+from ..store._records import Participant
+from ..store._store import Store
+from ._file import TableSettings
+from ._flow import ParticipantFlow
+
+LAPSE_SECONDS = 6.0
+
+
+@dataclass
+class _Waiter:
+    key: str
+    person: Participant
+    number: int  # Of the game that they wait for.
+    needs: int | None  # The opponent that their design fixes for it, if it fixes one.
+    arrived: float
+    seen: float
+
+
+class WaitingRoom:
+    """People hold a place by visiting every few seconds, so nobody who has left is seated.
+
+    It is kept in memory only: after a restart the same visits fill it again.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        course: ParticipantFlow,
+        tables: LiveGames,
+        settings: TableSettings,
+        chance: random.Random,
+    ) -> None:
+        self._store, self._course, self._tables = store, course, tables
+        self._settings, self._chance = settings, chance
+        self._waiters: dict[int, _Waiter] = {}
+        self._lock = threading.Lock()
+
+    def visit(self, key: str, person: Participant, number: int) -> Waiting | None:
+        """Hold a person's place for their game of this number. None means that the wait is over."""
+        settings, design = self._settings, self._course.settings
+        is_fixed = design.assignment == "between" or design.order == "blocks"
+        needs = person.schedule[number - 1][0] if is_fixed and person.schedule else None
+        with self._lock:
+            now = self._store.clock()
+            self._waiters = {n: w for n, w in self._waiters.items() if now - w.seen < LAPSE_SECONDS}
+            own = self._waiters.get(person.id)
+            if own is None or own.number != number:
+                own = self._waiters[person.id] = _Waiter(key, person, number, needs, now, now)
+            own.seen = now
+            group, left = self._group(own), own.arrived + settings.wait_seconds - now
+            if len(group) < settings.people and left > 0:
+                return Waiting(
+                    present=len(group),
+                    needed=settings.people,
+                    seconds_left=left,
+                    fallback=settings.fallback,
+                )
+            with self._store.writing():
+                table = self._end_the_wait(own, group)
+        if table:
+            self._tables.open(table)
+        return None
+
+    def _group(self, own: _Waiter) -> list[_Waiter]:
+        """The fullest table that this person can be at, with those who came first."""
+        others = [waiter for waiter in self._waiters.values() if waiter is not own]
+        bots = [own.needs] if own.needs else [None, *(waiter.needs for waiter in others)]
+        groups = [[waiter for waiter in others if waiter.needs in (None, bot)] for bot in bots]
+        return [own, *max(groups, key=len)[: self._settings.people - 1]]
+
+    def _end_the_wait(self, own: _Waiter, group: list[_Waiter]) -> int | None:
+        store, settings = self._store, self._settings
+        # Someone may have been erased, or seated through another tab, since their last visit.
+        if stale := [waiter for waiter in group if not self._still_waits(waiter)]:
+            group = stale
+            table = None
+        elif len(group) < settings.people and settings.fallback == "finish":
+            store.set_ending(own.person.id, "no table")
+            group, table = [own], None
+        else:
+            table = self._seat(group)
+        for waiter in group:
+            del self._waiters[waiter.person.id]
+        return table
+
+    def _still_waits(self, waiter: _Waiter) -> bool:
+        person = self._store.participant_by_id(waiter.person.id)
+        return bool(
+            person and not person.ending and not self._store.place(person.id, waiter.number)
+        )
+
+    def _seat(self, group: Sequence[_Waiter]) -> int:
+        study, settings, bot = self._course.study, self._settings, self._bot_for(group)
+        for waiter in group:
+            if waiter.person.schedule is None:
+                self._course.assign(waiter.person, bot)
+        everywhere, opponent = range(study.game.num_players), self._store.add_opponent(bot)
+        people = {
+            seat: (waiter.person.id, False, study.block(waiter.number))
+            for seat, waiter in zip(self._chance.sample(everywhere, len(group)), group, strict=True)
+        }
+        seats = [None if seat in people else opponent for seat in everywhere]
+        is_short = len(group) < settings.people
+        return self._tables.lay(opponent, seats, people, settings.move_seconds, is_short)
+
+    def _bot_for(self, group: Sequence[_Waiter]) -> Opponent:
+        """The one that the design fixes, or else the one that these people have met least."""
+        store, study = self._store, self._course.study
+        ids = {store.add_opponent(opponent): opponent for opponent in study.opponents}
+        if needed := next((waiter.needs for waiter in group if waiter.needs), None):
+            return ids[needed]
+        places = [place for waiter in group for place in store.places(waiter.person.id)]
+        met = Counter(place.table.opponent for place in places if not place.practice)
+        begun = Counter[Opponent]()
+        for rotation, (expected, _) in enumerate(self._course.loads()):
+            begun[study.leading_bot(rotation)] += expected  # pyright: ignore[reportArgumentType]
+        return ids[min(ids, key=lambda n: (met[n], begun[ids[n]], self._chance.random()))]

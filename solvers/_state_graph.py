@@ -1,0 +1,88 @@
+"""Every state that a two-player game can reach between turns, and what leads where."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ciaogiro._errors import OutOfReach
+from ciaogiro._pickles import respelt
+
+from ..envs._game import AnyGame
+from ..envs._state import RUNNING, STATUS, TO_ACT, WINNERS, Floats, GameState
+from ._state_index import ABSENT, StateIndex
+
+Values = NDArray[np.float64]
+_CHUNK = 1024
+
+
+class Policy(Protocol):
+    def probabilities(self, observations: Floats, masks: NDArray[np.int8], /) -> Values: ...
+
+
+def from_movers_seat(game: AnyGame, states: GameState) -> GameState:
+    """The states with the seat to act renumbered as 0, and only what that seat sees."""
+    return game.recall_states(game.observe_states(states)[0])
+
+
+class StateGraph:
+    """The states, each with its mover in seat 0, so that mirror images are one state.
+
+    Attributes:
+        next: [states, outcomes]: the state that follows each outcome of a turn, or ABSENT.
+        passes: Whether the other seat moves there.
+        payoff: The mover's `win` reward where the outcome ends the game, and 0 elsewhere.
+    """
+
+    def __init__(
+        self,
+        game: AnyGame,
+        roots: GameState,
+        following: Callable[[GameState], GameState],
+        limit: int,
+    ) -> None:
+        self.game = game
+        self.index = StateIndex(game.state_size)
+        self.index.add(from_movers_seat(game, roots))
+        done, nexts, passes, payoffs = 0, [], [], []
+        while done < len(self.index):
+            if len(self.index) > limit:
+                raise OutOfReach(f"{game} has over {limit:,} states with these settings")
+            after = following(self.index.states[done : done + _CHUNK])
+            after = after.reshape(len(after), -1, game.state_size)
+            running = after[..., STATUS] == RUNNING
+            ids = np.full(running.shape, ABSENT, np.int32)
+            ids[running] = self.index.add(from_movers_seat(game, after[running]))
+            nexts.append(ids)
+            passes.append(after[..., TO_ACT] != 0)
+            payoffs.append(((after[..., WINNERS] & 1) - (after[..., WINNERS] >> 1)).astype(np.int8))
+            done += len(after)
+        self.states = self.index.states
+        self.next = np.concatenate(nexts)
+        self.passes = np.concatenate(passes)
+        self.payoff = np.concatenate(payoffs)
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        vars(self).update(respelt(stored))
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def find(self, states: GameState) -> NDArray[np.int32]:
+        """The number of each state between turns, whichever seat is to act, or ABSENT."""
+        return self.index.find(from_movers_seat(self.game, states))
+
+    def count_with_seats(self) -> int:
+        """How many states the first root reaches when mirror images count as two."""
+        reached = np.zeros((len(self), 2), np.bool_)
+        fresh = reached.copy()
+        fresh[0, 0] = True
+        while fresh.any():
+            reached |= fresh
+            states, movers = np.nonzero(fresh)
+            goes_on = self.next[states] != ABSENT
+            next_movers = movers[:, None] ^ self.passes[states]
+            fresh[self.next[states][goes_on], next_movers[goes_on]] = True
+            fresh &= ~reached
+        return int(reached.sum())

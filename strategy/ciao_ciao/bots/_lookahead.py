@@ -1,0 +1,119 @@
+"""Lookahead in Ciao Ciao: value every way that the turn can end, and solve the turn."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....bots._bot import sample
+from ....bots._lookahead import Planner, Valuer
+from ....envs._kernel import kernel
+from ....envs._state import Floats, GameState
+from ....envs.ciao_ciao._rules import CLAIMS, PAWNS
+from ....solvers._state_graph import Values
+from ....solvers._state_index import distinct
+from ..solver._turn import (
+    ACCEPTED,
+    Decisions,
+    Flags,
+    Strategy,
+    caught_by,
+    claim_chances,
+    doubted_by,
+    following,
+    respond_best,
+    tabulate,
+)
+from ..solver._turn_regret_matching import solve_turns
+
+# Rounds of regret matching. A stored bot plays by the first, in float64: its format fixes both.
+ROUNDS_IN_PLAY = 300
+ROUNDS_IN_TRAINING = 100
+
+
+@kernel
+def _write_chances(announce: Values, challenge: Values, chances: Values) -> None:
+    """How likely each [state, claim, outcome] is."""
+    for i in range(len(chances)):
+        for claim in range(CLAIMS):
+            bluff, truth = claim_chances(announce[i], claim)
+            unchallenged = 1.0
+            for place in range(1, challenge.shape[1]):
+                doubt = unchallenged * challenge[i, place, claim]
+                chances[i, claim, caught_by(place)] = bluff * doubt
+                chances[i, claim, doubted_by(place)] = truth * doubt
+                unchallenged -= doubt
+            chances[i, claim, ACCEPTED] = (bluff + truth) * unchallenged
+
+
+@kernel
+def _respond_at(
+    worth: Values, asked: Flags, place: int, announce: Values, challenge: Values
+) -> None:
+    for i in range(len(worth)):
+        if place == 0 or asked[i, place]:
+            respond_best(worth[i, place], announce[i], challenge[i], place)
+
+
+def _chances(strategy: Strategy) -> Values:
+    states, players, _ = strategy.challenge.shape
+    chances = np.empty((states, CLAIMS, 2 * players - 1))
+    _write_chances(*strategy, chances)
+    return chances
+
+
+def _best_response(worth: Values, asked: Flags, place: int, rivals: Strategy) -> Strategy:
+    strategy = Strategy(rivals.announce.copy(), rivals.challenge.copy())
+    _respond_at(worth, asked, place, *strategy)
+    return strategy
+
+
+def best_responses(worth: Values, asked: Flags, rivals: Strategy) -> Strategy:
+    """At each place, the best response to the rivals at all the others."""
+    strategy = _best_response(worth, asked, 0, rivals)
+    for place in range(1, asked.shape[1]):
+        response = _best_response(worth, asked, place, rivals)
+        strategy.challenge[:, place] = response.challenge[:, place]
+    return strategy
+
+
+class CiaoCiaoPlanner(Planner):
+    values_per_seat = 1
+
+    def new_states(self, count: int, rng: np.random.Generator) -> GameState:
+        """Half of them begin short of pawns: good play seldom is, but an attacker steers there."""
+        states, players = np.tile(self.game.new_state(), (count, 1)), self.game.num_players
+        lost = rng.integers(self.game.settings.pawns, size=(count, players), dtype=np.int32)
+        states[:, PAWNS : PAWNS + players] -= lost * (rng.random((count, 1)) < 0.5)
+        return states
+
+    def back_up(
+        self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
+    ) -> tuple[NDArray[Any], GameState]:
+        after, asked, worth = self._look(network, states)
+        if self.rival is None:
+            chances = _chances(solve_turns(worth, asked, ROUNDS_IN_TRAINING))[:, None]
+        else:
+            rivals, places = tabulate(self.game, states, self.rival), range(asked.shape[1])
+            responses = [_best_response(worth, asked, place, rivals) for place in places]
+            chances = np.stack([_chances(response) for response in responses], axis=1)
+        played = chances.mean(axis=1).reshape(len(states), -1)
+        outcomes = sample((1 - explore) * played + explore / played.shape[1], rng)
+        return (worth * chances).sum(axis=(2, 3)), after[np.arange(len(states)), outcomes]
+
+    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
+        decisions = Decisions(self.game, observations)
+        states, rows = distinct(decisions.states)
+        _, asked, worth = self._look(network, states)
+        if self.rival is None:
+            strategy = solve_turns(worth.astype(np.float64), asked, ROUNDS_IN_PLAY)
+        else:
+            strategy = best_responses(worth, asked, tabulate(self.game, states, self.rival))
+        return decisions.probabilities(strategy, rows)
+
+    def _look(self, network: Valuer, states: GameState) -> tuple[GameState, Flags, NDArray[Any]]:
+        """The states that can follow, who is asked, and each [state, place, claim, outcome]."""
+        after, asked = following(self.game, states)
+        after = after.reshape(len(states), -1, self.game.state_size)
+        worth = self.values(network, states, after)[..., 0].transpose(0, 2, 1)
+        return after, asked, np.ascontiguousarray(worth).reshape(*asked.shape, CLAIMS, -1)

@@ -1,0 +1,1 @@
+"""`adaptive`: an agent that learns its opponent's habits."""

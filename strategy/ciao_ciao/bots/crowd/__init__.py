@@ -1,0 +1,1 @@
+"""`crowd`: scripted players, each with habits of its own."""

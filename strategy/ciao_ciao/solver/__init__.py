@@ -1,0 +1,1 @@
+"""Ciao Ciao solved: one turn, and from that the whole game."""

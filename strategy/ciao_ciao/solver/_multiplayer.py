@@ -1,0 +1,182 @@
+"""Ciao Ciao for three or four players, by backward induction over every state.
+
+The only secret lasts one turn, so a game is a chain of small turns, each solved from the values of
+the states that it leads to. Regret matching promises no equilibrium with more than two players.
+So each seat's exact best response is carried along, and says how near the strategy found is to one.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from ciaogiro._progress import progress as progress_bar
+
+from ....envs._game import AnyGame
+from ....envs._kernel import kernel
+from ....envs._state import Floats, GameState
+from ....envs.ciao_ciao._rules import CLAIMS
+from ....solvers._cache import Arrays, cache_path, kept
+from ....solvers._solver import Progress, solver_for
+from ....solvers._state_graph import Policy, Values
+from ....solvers._state_index import Ids
+from ._state_space import Spots, StateSpace
+from ._turn import KINDS_OF_FACE, Flags, Strategy, response_worth, tabulate, turn_worth
+from ._turn_regret_matching import solve_turns
+
+ROUNDS = 200  # Of regret matching, in each turn.
+QUICK_STATES = 200_000
+_CACHE_VERSION = 1
+_MOST_THREADS = 8
+_SPOT_CHECKS = 512
+
+_Visit = Callable[[Spots, list[NDArray[np.intp]]], None]  # Is given a run and its waves.
+
+
+class Equilibrium(NamedTuple):
+    values: Floats  # [row, seat]. The strategy is `equilibrium_turns` of these, bit for bit.
+    exploitability: float
+
+
+@kernel
+def _normalise(announce: Values) -> None:
+    for i in range(len(announce)):
+        for face in range(KINDS_OF_FACE):
+            total = announce[i, face].sum()
+            for claim in range(CLAIMS):
+                announce[i, face, claim] /= total
+
+
+@kernel
+def _write_values(
+    worth: NDArray[Any], strategy: Strategy, responds: Flags, rows: Ids, values: NDArray[Any]
+) -> None:
+    """What each turn is worth to each place, which plays its best where it `responds`."""
+    for i in range(len(rows)):
+        announce, challenge = strategy.announce[i], strategy.challenge[i]
+        for place in range(values.shape[1]):
+            if responds[i, place]:
+                values[rows[i], place] = response_worth(worth[i, place], announce, challenge, place)
+            else:
+                values[rows[i], place] = turn_worth(worth[i, place], announce, challenge)
+
+
+class MultiplayerSolver:
+    """The states that can follow the start of the game, or else those that can follow `roots`."""
+
+    is_exact = True
+
+    def __init__(self, game: AnyGame, roots: GameState | None = None) -> None:
+        self.game, self._is_whole_game = game, roots is None
+        roots = game.new_state()[None] if roots is None else roots
+        self.space = StateSpace(game, roots)
+        first = self.space.find(roots[:1])
+        assert first is not None
+        self.start = int(first.rows[0])
+        self.is_quick = self.space.states <= QUICK_STATES
+
+    @staticmethod
+    def equilibrium_turns(worth: Floats | Values, asked: Flags) -> Strategy:
+        strategy = solve_turns(worth, asked, ROUNDS)
+        _normalise(strategy.announce)
+        return strategy
+
+    @cached_property
+    def equilibrium(self) -> Equilibrium:
+        if self._is_whole_game:
+            arrays = kept(cache_path(self.game, _CACHE_VERSION), self._solve, self._is_right)
+        else:
+            arrays = self._solve()
+        return Equilibrium(arrays["values"], float(arrays["exploitability"]))
+
+    def best_response(self, policy: Policy, progress: Progress | None = None) -> Values:
+        """[row, seat]: the most that the seat can expect while the policy plays all the others."""
+        space, best = self.space, self.space.new_values(np.float64)
+
+        def visit(run: Spots, waves: list[NDArray[np.intp]]) -> None:
+            strategy = tabulate(self.game, space.states_at(run), policy)
+            for wave in waves:
+                self._respond(best, run.take(wave), strategy.take(wave))
+
+        # A user's policy is asked on the caller's thread alone.
+        self._sweep(visit, getattr(policy, "thread_safe", False), "best response", progress)
+        return best
+
+    def exploitability(self, policy: Policy, progress: Progress | None = None) -> float:
+        return float(self.best_response(policy, progress)[self.start].mean())
+
+    def _solve(self) -> Arrays:
+        values, best = self.space.new_values(np.float32), self.space.new_values(np.float32)
+
+        def visit(run: Spots, waves: list[NDArray[np.intp]]) -> None:
+            for wave in map(run.take, waves):
+                self._respond(best, wave, self._play(values, wave, wave.rows, values))
+
+        self._sweep(visit, True, f"solving {self.game}", None)
+        return {"values": values, "exploitability": best[self.start].mean(dtype=np.float64)}
+
+    def _play(self, values: Floats, spots: Spots, rows: Ids, out: Floats) -> Strategy:
+        """Solve these turns from the `values` of what follows, and write theirs to `out[rows]`."""
+        worth, asked = self.space.worth(values, spots), self.space.asked(spots)
+        strategy = self.equilibrium_turns(worth, asked)
+        _write_values(worth, strategy, np.zeros_like(asked), rows, out)
+        return strategy
+
+    def _respond(self, best: NDArray[Any], spots: Spots, strategy: Strategy) -> None:
+        takes_part = self.space.asked(spots)
+        takes_part[:, 0] = True
+        _write_values(self.space.worth(best, spots), strategy, takes_part, spots.rows, best)
+
+    def _is_right(self, arrays: Arrays) -> bool:
+        """Whether this code on this machine finds a sample of the stored values again."""
+        space, values = self.space, arrays["values"]
+        if (values.shape, values.dtype) != ((space.size, self.game.num_players), np.float32):
+            return False
+        rows = np.linspace(space.size - space.states, space.size - 1, _SPOT_CHECKS)
+        spots = space.spots_at(rows.astype(np.int32))
+        again = np.empty((_SPOT_CHECKS, self.game.num_players), np.float32)
+        self._play(values, spots, np.arange(_SPOT_CHECKS, dtype=np.int32), again)
+        return np.array_equal(again, values[spots.rows]) and "exploitability" in arrays
+
+    def _sweep(
+        self, visit: _Visit, in_threads: bool, title: str, progress: Progress | None
+    ) -> None:
+        """Visit every state after all those that it leads to."""
+
+        def work(rows: range) -> int:
+            for run, waves in self.space.runs(rows):
+                visit(run, waves)
+            return len(rows)
+
+        with ExitStack() as stack:
+            if progress is None and not self.is_quick:
+                progress = stack.enter_context(progress_bar(title))
+            each: Callable[..., Any] = map
+            if in_threads and not self.is_quick and (threads := _threads()) > 1:
+                stack.enter_context(threadpool_limits(1, "blas"))
+                pool = ThreadPoolExecutor(threads)
+                stack.callback(pool.shutdown, cancel_futures=True)
+                each = pool.map
+            done = 0
+            for layer in self.space.layers():
+                for count in each(work, layer):
+                    done += count
+                    if progress:
+                        progress(done / self.space.states)
+
+
+def _threads() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_THREADS)
+
+
+def shared_multiplayer_solver(game: AnyGame) -> MultiplayerSolver:
+    solver = solver_for(game)
+    assert isinstance(solver, MultiplayerSolver)
+    return solver

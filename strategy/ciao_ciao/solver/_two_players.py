@@ -1,0 +1,152 @@
+"""Two-player Ciao Ciao, exactly: the equilibrium, best responses, and the value of a match.
+
+All three go backwards through the states. Values are [state, role]: what one player gets from a
+state in the role of its announcer, and in the role of the one who answers.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ciaogiro._errors import OutOfReach
+
+from ....envs._game import AnyGame
+from ....envs._kernel import kernel, routine
+from ....envs._state import GameState
+from ....envs.ciao_ciao._game import CiaoCiao
+from ....envs.ciao_ciao._rules import CLAIMS, PAWNS, POSITION
+from ....solvers._solver import Progress, solver_for
+from ....solvers._state_graph import Policy, StateGraph, Values
+from ....solvers._state_index import ABSENT
+from ._multiplayer import MultiplayerSolver
+from ._turn import Strategy, following, respond_best, tabulate, turn_worth
+from ._turn_minimax import SLIPPING_ANNOUNCE, SLIPPING_CHALLENGE, announce_safely, challenge_safely
+
+ANNOUNCING, ANSWERING = 0, 1
+OUTCOMES = 3
+MAX_STATES = 1_000_000  # Mirror images counted once.
+_MODEL_BRIDGES = (1, 4)  # The first is quick to count, and the second is nearer the mark.
+
+_Links = tuple[NDArray[np.int32], NDArray[np.bool_], NDArray[np.int8]]
+_Order = NDArray[np.intp]
+
+
+@kernel
+def _write_worth(links: _Links, values: Values, state: int, role: int, worth: Values) -> None:
+    """What each [claim, outcome] of a state is worth to the player in `role`."""
+    nexts, passes, payoff = links
+    for claim in range(CLAIMS):
+        for outcome in range(OUTCOMES):
+            link = claim * OUTCOMES + outcome
+            if nexts[state, link] == ABSENT:
+                worth[claim, outcome] = payoff[state, link] * (1 if role == ANNOUNCING else -1)
+            else:
+                worth[claim, outcome] = values[nexts[state, link], role ^ passes[state, link]]
+
+
+@routine
+def _equilibrium(links: _Links, order: _Order, announce: Values, challenge: Values) -> Values:
+    values, against_slips = np.empty((len(order), 2)), np.empty((len(order), 2))
+    safe, hopeful = np.empty((CLAIMS, OUTCOMES)), np.empty((CLAIMS, OUTCOMES))
+    for i in order:
+        _write_worth(links, values, i, ANSWERING, safe)
+        _write_worth(links, against_slips, i, ANSWERING, hopeful)
+        challenge_safely(safe, hopeful, challenge[i])
+        against_slips[i, ANSWERING] = turn_worth(hopeful, SLIPPING_ANNOUNCE, challenge[i])
+        _write_worth(links, values, i, ANNOUNCING, safe)
+        _write_worth(links, against_slips, i, ANNOUNCING, hopeful)
+        announce_safely(safe, hopeful, announce[i])
+        against_slips[i, ANNOUNCING] = turn_worth(hopeful, announce[i], SLIPPING_CHALLENGE)
+        values[i, ANNOUNCING] = turn_worth(safe, announce[i], challenge[i])
+        values[i, ANSWERING] = -values[i, ANNOUNCING]
+    return values
+
+
+@routine
+def _match(
+    links: _Links,
+    order: _Order,
+    ours: tuple[Values, ...],
+    theirs: tuple[Values, ...],
+    respond: bool,
+) -> Values:
+    """Our values against theirs. With `respond`, ours is first overwritten by the best response."""
+    values, worth = np.empty((len(order), 2)), np.empty((CLAIMS, OUTCOMES))
+    for i in order:
+        for role in (ANNOUNCING, ANSWERING):
+            announce = (ours if role == ANNOUNCING else theirs)[0][i]
+            challenge = (theirs if role == ANNOUNCING else ours)[1][i]
+            _write_worth(links, values, i, role, worth)
+            if respond:
+                respond_best(worth, announce, challenge, role)
+            values[i, role] = turn_worth(worth, announce, challenge)
+    return values
+
+
+def _graph_of(game: CiaoCiao, roots: GameState, limit: int) -> StateGraph:
+    return StateGraph(game, roots, lambda states: following(game, states)[0], limit)
+
+
+class CiaoCiaoSolver:
+    """The states that can follow the start, which is state 0, and any `extra_roots`."""
+
+    is_exact = is_quick = True
+
+    def __init__(self, game: AnyGame, extra_roots: GameState | None = None) -> None:
+        if not isinstance(game, CiaoCiao) or game.num_players != 2:
+            raise OutOfReach(f"this needs two-player ciao_ciao, not {game}")
+        self.game = game
+        self.roots = game.new_state()[None]
+        if extra_roots is not None:
+            self.roots = np.concatenate([self.roots, extra_roots])
+        self.graph = self._explore(game)
+        self._links = (self.graph.next, self.graph.passes, self.graph.payoff)
+        # Every turn takes a pawn out of the race or else moves one forward, so there is no cycle.
+        states = self.graph.states
+        racing, advanced = (states[:, field : field + 2].sum(axis=1) for field in (PAWNS, POSITION))
+        self._order = np.lexsort((-advanced, racing))
+
+    def _explore(self, game: CiaoCiao) -> StateGraph:
+        # The count grows with the square of the bridge, so short bridges foretell it.
+        planks = game.settings.planks
+        try:
+            for short in (length for length in _MODEL_BRIDGES if length < planks):
+                model = CiaoCiao(2, game.settings.model_copy(update={"planks": short}))
+                room = MAX_STATES * (short + 1) ** 2 // (planks + 1) ** 2
+                _graph_of(model, model.new_state()[None], room)
+            return _graph_of(game, self.roots, MAX_STATES)
+        except OutOfReach:
+            raise OutOfReach(
+                f"with these settings Ciao Ciao has more states than the solver's limit of "
+                f"{2 * MAX_STATES:,}. Lower planks, pawns or pawns_to_win; or, for a lower bound "
+                "on a bot's exploitability, use `ciaogiro eval --attack`."
+            ) from None
+
+    @cached_property
+    def equilibrium(self) -> tuple[Strategy, Values]:
+        strategy = Strategy.blank(len(self.graph), 2)
+        return strategy, _equilibrium(self._links, self._order, *strategy)
+
+    def tabulate(self, policy: Policy) -> Strategy:
+        return tabulate(self.game, self.graph.states, policy)
+
+    def best_response(self, theirs: Strategy) -> tuple[Strategy, Values]:
+        ours = Strategy.blank(len(self.graph), 2)
+        return ours, _match(self._links, self._order, (*ours,), (*theirs,), True)
+
+    def match(self, ours: Strategy, theirs: Strategy) -> Values:
+        return _match(self._links, self._order, (*ours,), (*theirs,), False)
+
+    def exploitability(self, policy: Policy, progress: Progress | None = None) -> float:
+        return float(self.best_response(self.tabulate(policy))[1][0].mean())
+
+
+def new_solver(game: AnyGame) -> CiaoCiaoSolver | MultiplayerSolver:
+    return CiaoCiaoSolver(game) if game.num_players == 2 else MultiplayerSolver(game)
+
+
+def shared_solver(game: AnyGame) -> CiaoCiaoSolver:
+    solver = solver_for(game) if game.num_players == 2 else CiaoCiaoSolver(game)
+    assert isinstance(solver, CiaoCiaoSolver)
+    return solver

@@ -1,0 +1,78 @@
+"""Estimated chances in Giro for three riders or more, on any board.
+
+Each rider is taken to race alone, except that it may be displaced at any time, as often and to the
+same squares as the rivals' average play would have it. The first to finish wins.
+"""
+
+import numpy as np
+
+from ...envs._game import AnyGame
+from ...envs._kernel import kernel
+from ...envs._state import TO_ACT, GameState
+from ...envs.giro._race import FINISH, POSITION, ROLE, TRAP, WAITS
+from ...solvers._state_graph import Values
+from ._throws import THROW_CHANCE, following
+
+_ROUNDS = 96  # A race that is longer than this is taken to be anyone's.
+_SETTLING_PASSES = 4
+
+
+@kernel
+def _write_chances(racing: Values, squares: GameState, waits: GameState, chances: Values) -> None:
+    """`racing[square, n]` is the chance of not having finished after n rounds."""
+    for i in range(len(squares)):
+        all_racing = 1.0
+        for done in range(racing.shape[1] - 1):
+            for place in range(squares.shape[1]):
+                own, throws = racing[squares[i, place]], done - waits[i, place]
+                if throws >= 0:
+                    finishes = all_racing * (1 - own[throws + 1] / max(own[throws], 1e-300))
+                    chances[i, place] += finishes
+                    all_racing -= finishes
+            if all_racing < 1e-3:
+                break
+        for place in range(squares.shape[1]):
+            chances[i, place] += all_racing / squares.shape[1]
+
+
+class SoloRace:
+    def __init__(self, game: AnyGame) -> None:
+        self._game, finish = game, int(game.rules[FINISH])
+        squares = np.arange(finish)
+        alone = np.tile(game.new_state(), (finish, 1))
+        alone[:, POSITION] = squares
+        after = following(game, alone)
+        # One throw, as [square, turns to miss, square reached]. The finish leads nowhere.
+        throw = np.zeros((finish + 1, after[..., WAITS].max() + 1, finish + 1))
+        np.add.at(throw, (squares[:, None], after[..., WAITS], after[..., POSITION]), THROW_CHANCE)
+        (traps,) = np.nonzero(game.rules[ROLE : ROLE + finish] == TRAP)
+        throw[traps] = 0
+        moves, throw[traps, 0, traps] = throw.sum(axis=1), 1
+        swaps = np.eye(finish + 1)
+        visits = swaps[0]
+        for _ in range(_SETTLING_PASSES):
+            # Whoever lands on a square sends its rider to where they came from.
+            swaps = (game.num_players - 1) * (visits[:, None] / visits.sum() * moves).T
+            swaps[finish] = 0
+            swaps /= np.maximum(swaps.sum(axis=1, keepdims=True), 1)
+            swaps += np.diag(1 - swaps.sum(axis=1))
+            where, a_round = np.eye(finish + 1)[0], throw.sum(axis=1) @ swaps
+            visits = where.copy()
+            for _ in range(_ROUNDS):
+                where = where @ a_round
+                visits += where * where[:finish].sum() ** (game.num_players - 1)
+            visits[finish] = 0
+        self._racing = np.ones((finish + 1, _ROUNDS + 1))
+        self._racing[finish] = 0
+        for rounds in range(1, _ROUNDS + 1):
+            later = self._racing[:, np.maximum(rounds - 1 - np.arange(throw.shape[1]), 0)]
+            self._racing[:, rounds] = np.tensordot(throw, (swaps @ later).T, 2)
+
+    def __call__(self, states: GameState) -> Values:
+        """[state, place from its mover, 1]: each rider's expected `win` reward."""
+        players, (loss, win) = self._game.num_players, self._game.win_bounds
+        seats = (states[:, TO_ACT, None] + np.arange(players)) % players
+        squares, waits = (np.take_along_axis(states, at + seats, 1) for at in (POSITION, WAITS))
+        chances = np.zeros(seats.shape)
+        _write_chances(self._racing, squares, waits, chances)
+        return loss + (win - loss) * chances[..., None]

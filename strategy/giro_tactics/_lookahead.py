@@ -1,0 +1,75 @@
+"""Lookahead in Giro with a die in the pocket: an average over the dice of the best die to keep."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...bots._bot import sample
+from ...bots._lookahead import Planner, Valuer
+from ...envs._game import AnyGame
+from ...envs._state import DICE_DUE, TO_ACT, Floats, GameState
+from ...envs.giro._race import SIDES
+from ...envs.giro_tactics._rules import ACTIONS, FIRST_ROLLED, HAND, POCKET, SECOND_ROLLED
+from ..giro._throws import THROW_CHANCE, THROW_OF, following
+from ._hands import KEPT, PLAYED, tabulate
+
+
+def states_after_keeping(
+    game: AnyGame, observations: Floats
+) -> tuple[GameState, NDArray[Any], GameState]:
+    """The state behind each observation, its hand, and the state after keeping each die."""
+    states = game.recall_states(observations)
+    pocket, rolled = states[:, POCKET], THROW_OF[states[:, FIRST_ROLLED], states[:, SECOND_ROLLED]]
+    return states, KEPT[pocket - 1, rolled], following(game, states, PLAYED[pocket - 1, rolled])
+
+
+def keep_the_best(hands: NDArray[Any], worth: NDArray[Any]) -> NDArray[Any]:
+    """All the weight on keeping the die of each hand that is worth most."""
+    return np.eye(ACTIONS)[hands[np.arange(len(hands)), worth.argmax(axis=1)]]
+
+
+class GiroTacticsPlanner(Planner):
+    """Each seat has a value for each die that it might hold, averaged over its rivals' pockets."""
+
+    values_per_seat = SIDES
+
+    def features(self, states: GameState) -> Floats:
+        public = super().features(states)
+        public[:, self.game.layout["hand"]] = 0
+        return public
+
+    def new_states(self, count: int, rng: np.random.Generator) -> GameState:
+        states, players = np.tile(self.game.new_state(), (count, 1)), self.game.num_players
+        states[:, POCKET : POCKET + players] = rng.integers(1, SIDES + 1, (count, players))
+        states[:, DICE_DUE] = 2
+        return states
+
+    def back_up(
+        self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
+    ) -> tuple[NDArray[Any], GameState]:
+        rows, after = np.arange(len(states)), following(self.game, states)
+        values = self.values(network, states, after)  # [state, throw played, place, pocket]
+        choices = values[:, PLAYED, 0, KEPT - 1]  # [state, pocket, throw rolled, die kept]
+        pocket = states[rows, POCKET + states[:, TO_ACT]]
+        if self.rival is None:
+            keeps = np.eye(HAND)[choices[rows, pocket - 1].argmax(axis=-1)]
+        else:
+            keeps = tabulate(self.game, states, pocket, self.rival)
+        # The others' values follow what the mover does with the die that it really holds.
+        chances = (keeps * THROW_CHANCE[:, None]).reshape(len(states), -1)
+        played, kept = (choice[pocket - 1].reshape(chances.shape) for choice in (PLAYED, KEPT))
+        slots = played + len(THROW_CHANCE) * rows[:, None]
+        throws = np.bincount(slots.ravel(), chances.ravel(), after[..., 0].size).astype(np.float32)
+        targets = (throws.reshape(len(states), 1, -1) @ values.reshape(*after.shape[:2], -1))[:, 0]
+        low, middle, high = np.moveaxis(choices, -1, 0)
+        targets[:, :SIDES] = np.maximum(np.maximum(low, middle), high) @ THROW_CHANCE
+        move = sample((1 - explore) * chances + explore * np.repeat(THROW_CHANCE, HAND) / HAND, rng)
+        later = after[rows, played[rows, move]]
+        later[rows, POCKET + states[:, TO_ACT]] = kept[rows, move]
+        return targets, later
+
+    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
+        states, hands, after = states_after_keeping(self.game, observations)
+        own = self.values(network, states, after)[:, :, 0]
+        return keep_the_best(hands, np.take_along_axis(own, hands[..., None] - 1, axis=2)[..., 0])

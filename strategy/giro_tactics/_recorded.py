@@ -1,5 +1,0 @@
-"""A recorded race is written out as in Giro, with the pocket among the dice held."""
-
-from ..giro._recorded import move_details
-
-__all__ = ["move_details"]

@@ -1,0 +1,5 @@
+"""A recorded race is written out as in Giro, with the pocket among the dice held."""
+
+from ..giro._report import move_details
+
+__all__ = ["move_details"]

@@ -1,0 +1,158 @@
+"""What a seat is told of a game: that it agrees with the rules, adds up, and holds no secret."""
+
+import random
+import re
+
+import pytest
+
+from ciaogiro.envs._playthrough import Playthrough
+from ciaogiro.envs._registry import configure
+from ciaogiro.evaluation.records._record import GameRecord, Move
+from ciaogiro.play.sessions import _review
+from ciaogiro.play.sessions._display import about, display
+
+NAMES = ["You", "Fox", "Owl", "Hare", "Boar", "Lynx"]
+
+
+def played(name, steps, players=2, position=None, **settings):
+    """A step is an action, or a tuple of dice."""
+    game = configure(name, players, None, settings)
+    play = Playthrough(game, position and game.state_at(position))
+    for step in steps:
+        if isinstance(step, tuple):
+            for face in step:
+                play.apply_die(face)
+        else:
+            play.apply(step)
+    return play
+
+
+def shown(play, seat=0):
+    return display(play, seat, NAMES[: play.game.num_players], playing=True)
+
+
+def at_random(name, players, seed, **settings):
+    play, chance = played(name, [], players, **settings), random.Random(seed)
+    while not play.over:
+        if play.dice_due:
+            play.apply_die(chance.choice(play.game.kernels.FACES))
+        else:
+            play.apply(chance.choice(play.legal_actions()))
+    return play
+
+
+def test_a_displaced_rider_loses_its_real_square_and_both_antes_are_told():
+    play = played("giro", [0, (3, 4)], position={"positions": [0, 12]})
+    assert shown(play)["sentences"] == [
+        "You played 3 and 4, and reached 7 (level crossing: on to 12), paying 1. "
+        "Fox lost square 12 and went to the start, paying 1."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("origin", "dice", "legs"),
+    [
+        (5, (2, 2), [[6, 7, 8, 9], [10, 11, 12, 13]]),
+        (61, (2, 2), [[62, 63, 62, 61]]),
+        (60, (6, 6), [[61, 62, 63, *range(62, 53, -1)], list(range(53, 41, -1))]),
+        (0, (6, 3), None),
+    ],
+)
+def test_the_page_is_sent_the_way_that_a_rider_went(origin, dice, legs):
+    play = played("giro", [0, dice], position={"positions": [origin, 0]})
+    assert shown(play)["scenes"][0].get("legs") == legs
+
+
+@pytest.mark.parametrize("players", [2, 3, 6])
+def test_the_money_that_is_told_adds_up_to_the_pot_and_the_reward(players):
+    for seed in range(12):
+        play = at_random("giro", players, seed, reward="money", ante=3)
+        seen = shown(play)
+        antes = re.findall(r"paying (\d+)", " ".join(seen["sentences"]))
+        paid = seen["scenes"][-1]["paid"]
+        assert 10 * players + sum(map(int, antes)) == sum(paid) == seen["view"]["pot"]
+        figures = re.search(r"paid (\d+) and got (\S+), so you (\w+) (\S+)\.$", seen["ending"])
+        cost, got, way, result = figures.groups()
+        result = float(result) * {"gain": 1, "lose": -1}[way]
+        assert int(cost) == paid[0]
+        assert float(got) - int(cost) == pytest.approx(result)
+        assert result == pytest.approx(play.rewards()[0], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("origin", "hand", "keep", "hint"),
+    [
+        (59, (1, 2, 6), 1, "2+6, bounce to 59"),
+        (0, (1, 3, 6), 1, "3+6, opening to 26"),
+        (60, (6, 6, 6), 6, "6+6, bounce, ace to 42, back to 30, swap with Fox"),
+    ],
+)
+def test_a_choice_names_its_bounce_ace_or_opening(origin, hand, keep, hint):
+    dice = (hand[0], 1, *hand[1:])
+    seen = shown(played("giro_tactics", [dice], position={"positions": [origin, 30]}))
+    assert {choice["action"]: choice["hint"] for choice in seen["legal"]}[keep] == hint
+    assert (seen["holding"]["pocket"], seen["holding"]["rolled"]) == (hand[0], list(hand[1:]))
+
+
+def test_an_end_on_points_gives_names_the_reason_and_each_seats_own_result():
+    position = {"podium": [1, 1], "pawns": [0, 0, 1], "positions": [0, 0, 8], "to_act": 2}
+    play = played("ciao_ciao", [(1,), 0, 4], 3, position)
+    assert shown(play)["ending"] == (
+        "Nobody has a pawn left to race, so points decide: Fox 3, Owl 3, You 0."
+    )
+    assert shown(play)["verdict"] == "You lose. Fox and Owl share the win."
+    assert shown(play, 1)["verdict"] == "A draw: you share the win with Owl."
+    assert shown(play)["scenes"][0]["sidelined"].startswith("You are out")
+    assert "may still challenge" in shown(play, 1)["scenes"][0]["sidelined"]
+    assert "sidelined" not in shown(play, 2)["scenes"][0]
+
+
+def test_a_called_off_race_is_no_loss():
+    seen = shown(played("giro", [0, (1, 2)], max_turns=1))
+    assert seen["verdict"] == "Called off: nobody wins."
+    assert seen["ending"] == "Nobody finished in 1 throw."
+
+
+@pytest.mark.parametrize(
+    ("name", "twins"),
+    [
+        ("ciao_ciao", [[(face,), 2] for face in (0, 1, 3)]),
+        ("ciao_ciao", [[(face,)] for face in (0, 1, 3)]),
+        ("giro_tactics", [[(face, 4, 2, 3), face, (5, 5)] for face in (1, 6)]),
+        ("giro_tactics", [[(face, 4, face, 3)] for face in (1, 6)]),
+    ],
+)
+def test_another_seats_dice_change_nothing_that_is_shown(name, twins):
+    plays = [played(name, steps) for steps in twins]
+    assert all(shown(play, 1) == shown(plays[0], 1) for play in plays)
+    assert shown(plays[0]) != shown(plays[1])
+
+
+def test_the_rules_have_this_tables_settings_and_nothing_that_it_lacks():
+    ciao = str(about(configure("ciao_ciao", 2, None, {"planks": 5}))["rules"])
+    assert "Past plank 5" in ciao and "starts afresh" in ciao
+    bare = {"finish": 20, "aces": [], "openings": [], "black_squares": []}
+    topics = {rule["topic"] for rule in about(configure("giro", 2, None, bare))["rules"]}
+    assert "Swaps" in topics and not topics & {"Aces", "Openings", "Black squares", "Traps"}
+
+
+@pytest.mark.parametrize(
+    ("accept", "challenge", "advice", "mark"),
+    [
+        (0.7024, 0.7026, "That was as good as challenge, to within 0.5%.", "equal"),
+        (0.70151, 0.70249, "That was as good as challenge, to within 0.5%.", "equal"),
+        (0.7024, 0.7066, "It was better to challenge: 70.7%, not 70.2%.", "better"),
+        (0.71, 0.70, "That was the best move.", "worse"),
+    ],
+)
+def test_a_reviews_words_agree_with_its_figures(monkeypatch, accept, challenge, advice, mark):
+    game = configure("ciao_ciao", 2, None, {"planks": 1, "pawns": 1, "pawns_to_win": 1})
+    options = {"accept": accept, "challenge": challenge}
+    decision = {"move": 1, "action": "accept", "options": options, "cost": challenge - accept}
+    found = {"available": True, "note": "", "chances": [0.5, 0.7, 0], "decisions": [decision]}
+    monkeypatch.setattr(_review, "review", lambda record: found | {"estimated": False})
+    review = _review.shown_review(GameRecord(game, 1, (None, None), (2,), (Move(0, 1), Move(1, 4))))
+    judged = review["steps"][1]["decision"]
+    assert judged["advice"] == f"You chose to accept. {advice}"
+    assert [row["mark"] for row in judged["rows"]] == ["your move", mark]
+    assert review["costliest"] == [1] * (mark == "better")

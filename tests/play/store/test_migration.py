@@ -1,0 +1,221 @@
+"""Older formats, erasing, and what it takes for a commit to last."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from pathlib import Path, PureWindowsPath
+
+import pytest
+
+from ciaogiro.envs import InputError
+from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.store import _database
+from ciaogiro.play.store._store import Store
+from ciaogiro.play.study._design import Study
+from tests.play.reporting import read_games
+from tests.play.serving import hosting, opponents, play_on, take_part
+from tests.play.study.test_designs import UNIFORM
+from tests.play.study.test_questions import question
+
+FORMATS = Path(__file__).parents[2] / "formats"
+RELEASED = FORMATS / "database_1.db"
+
+
+@pytest.fixture
+def released(database):
+    return Path(shutil.copy(RELEASED, database))
+
+
+def rows(path, query):
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute(query).fetchall()
+
+
+def on_disk(database):
+    return b"".join(file.read_bytes() for file in database.parent.glob(f"*{database.name}*"))
+
+
+def contents(path):
+    return [(g.id, g.status, g.reward, g.record.dice, g.record.moves) for g in read_games(path)]
+
+
+def test_a_migration_keeps_every_row_and_a_copy_of_the_file(released):
+    games = "participant, number, opponent, seat, practice, package_version, dice, started"
+    games += ", updated, deadline, ended, reward, share"
+    people = "id, key, study, nickname, recruiting_id, joined, consent, rotation, schedule"
+    same = [
+        "SELECT * FROM moves",
+        "SELECT * FROM checkpoints",
+        f"SELECT {people} FROM participants",
+    ]
+    before = [rows(released, query) for query in [*same, f"SELECT id, {games} FROM games"]]
+    with Store(released):
+        pass
+    joined = f"SELECT games.id, {games} FROM games JOIN tables ON table_id = tables.id"
+    assert [rows(released, query) for query in [*same, joined]] == before
+    assert rows(released, "PRAGMA foreign_key_check") == []
+    copy = released.with_name("games.db.format-1.bak")
+    assert sorted(released.parent.iterdir()) == [released, copy]
+    assert rows(copy, "PRAGMA user_version") == [(1,)] and contents(copy) == contents(released)
+
+
+def test_the_number_of_an_erased_game_is_not_given_out_again_after_a_migration(released):
+    with closing(sqlite3.connect(released)) as connection:
+        connection.executescript("PRAGMA foreign_keys = ON; DELETE FROM participants WHERE id = 2")
+    with hosting(released, opponents()) as host:
+        host.join("key", "scripted", None, False)
+        host.start("key", host.opponents[0])
+    assert [game.id for game in read_games(released)] == [1, 2, 3, 6]
+
+
+KILLED_MIGRATIONS = """
+import os, shutil, signal, sqlite3, sys
+from ciaogiro.play.store._store import Store
+
+def connect(*arguments, connect=sqlite3.connect, **options):
+    connection = connect(*arguments, **options)
+    connection.execute("PRAGMA cache_size = 1")  # So that pages reach the file before the commit.
+    connection.set_trace_callback(lambda sql: fatal in sql and os.kill(os.getpid(), signal.SIGKILL))
+    return connection
+
+sqlite3.connect = connect
+for number, fatal in enumerate(sys.argv[2:]):
+    if os.fork() == 0:
+        Store(shutil.copy(sys.argv[1], f"{number}.db"))
+        os._exit(0)
+    assert os.waitstatus_to_exitcode(os.wait()[1]) == -signal.SIGKILL
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks a process for each kill")
+def test_a_migration_that_is_killed_loses_nothing_and_is_done_at_the_next_start(tmp_path):
+    points = [
+        "journal_mode = DELETE",
+        "INSERT INTO tables",
+        "DROP TABLE games_1",
+        "user_version = 2",
+    ]
+    script = [sys.executable, "-c", KILLED_MIGRATIONS, RELEASED, *points]
+    subprocess.run(script, cwd=tmp_path, check=True)
+    for number in range(len(points)):
+        database = tmp_path / f"{number}.db"
+        assert contents(database) == contents(RELEASED)
+        with Store(database):
+            pass
+        assert contents(database) == contents(RELEASED)
+        assert rows(database, "PRAGMA user_version") == [(2,)]
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_study_that_the_release_began_goes_on_from_the_middle_of_a_game(
+    database, study, bot_module, clock
+):
+    shutil.copy(FORMATS / "database_1_running_study.db", database)
+    bot_module("my_bot", UNIFORM)
+    design = {"bots": ["heuristic", "my_bot:bot"], "practice_games": 1}
+    with hosting(database, study(**design), clock=clock) as host:
+        assert (host.me("key").open_game, host.start("key").step) == (2, 2)
+        assert take_part(host, "key").ending.code and take_part(host, "newcomer").ending.code
+    counted = [game for game in read_games(database) if not game.practice]
+    assert sorted(game.opponent_id for game in counted) == [1, 1, 2, 2]
+    bot_module("my_bot", f"{UNIFORM}X = 1")
+    with pytest.raises(InputError, match="code was edited"), hosting(database, study(**design)):
+        pass
+
+
+def test_the_kept_files_of_a_shared_study_still_open_together(database):
+    shutil.copy(FORMATS / "database_2.db", database)
+    study = Study.read(FORMATS / "study_1_shared.toml")
+    with Store(database) as store, store.reading():
+        assert study.design()["questions"] == store.design(study.settings.name)["questions"]
+        assert [one.parameters for one in store.participants()] == [{"SESSION": "s"}] * 2
+        assert [one.correct for one in store.answers()] == [True, True, None, None]
+        assert [(g.recruiting_id, g.table, g.opponent, g.left) for g in store.each_game()] == [
+            ("script-2", 1, "random", None),
+            ("script-1", 1, "random", None),
+            ("script-2", 2, "heuristic", "timed out"),
+            ("script-1", 2, "heuristic", None),
+        ]
+
+
+def test_erasing_takes_a_persons_answers_and_their_id_on_the_list_to_exclude(
+    ciaogiro, database, study
+):
+    design = study(exclude={"ids": "script-1"}, questions=[question("town", "text")])
+    with hosting(database, design) as host:
+        host.answer("key", host.join("key", None, "script-1", True).form.id, {"town": "Trieste"})
+    assert ciaogiro("play", "--db", database, "--forget", 1).status == 0
+    assert b"script-1" not in on_disk(database) and b"Trieste" not in on_disk(database)
+
+
+def test_erasing_reaches_the_copy_that_a_migration_made(ciaogiro, released):
+    assert ciaogiro("play", "--db", released, "--forget", 1).status == 0
+    assert b"script-1" not in on_disk(released) and b"in a study" not in on_disk(released)
+    for file in released.parent.iterdir():
+        assert {game.nickname for game in read_games(file)} == {"scripted rider"}
+
+
+def test_erasing_while_a_report_reads_fails_and_is_finished_by_a_second_run(
+    ciaogiro, database, monkeypatch
+):
+    monkeypatch.setattr(_database, "LOCK_SECONDS", 0.05)
+    with hosting(database, opponents()) as host:
+        host.join("key", "scripted leaver", None, False)
+        shown = host.start("key", host.opponents[0])
+        with Store(database, write=False, create=False) as report, report.reading():
+            list(report.each_game())
+            status, out, err = ciaogiro("play", "--db", database, "--forget", 1)
+        assert (status, out) == (2, "") and "NOT erased yet" in err
+        assert "participant 1 and 1 game" in ciaogiro("play", "--db", database, "--forget", 1).out
+        assert b"leaver" not in on_disk(database)
+        assert host.me("key").stage == "erased"
+        with pytest.raises(Refusal, match="erased your entry"):
+            play_on(host, "key", shown)
+
+
+def test_writes_that_share_a_commit_stand_or_fall_alone(database):
+    with Store(database) as store:
+        with store.writing():
+            assert store.transactions.run("PRAGMA synchronous").fetchone()[0] >= 2  # FULL
+        together = threading.Barrier(8)
+
+        def join(number):
+            together.wait()
+            with pytest.raises(KeyError) if number % 2 else nullcontext(), store.writing():
+                store.add_participant(str(number), "scripted")
+                if number % 2:
+                    raise KeyError
+            return rows(database, f"SELECT count(*) FROM participants WHERE key = '{number}'")[0][0]
+
+        with ThreadPoolExecutor(8) as pool:
+            assert list(pool.map(join, range(32))) == [1, 0] * 16
+
+
+def test_a_database_on_a_network_drive_has_no_write_ahead_log(database, monkeypatch):
+    for system, journal in [("ext4", "wal"), ("nfs4", "delete"), ("cifs", "delete")]:
+        mounts = {"/": "nfs", str(database.parent.resolve()): system}
+        monkeypatch.setattr(_database, "_mounts", mounts.copy)
+        with hosting(database, opponents()) as host:
+            host.join(system, "scripted", None, False)
+            assert play_on(host, system, host.start(system, host.opponents[0]), 1).step
+            assert rows(database, "PRAGMA journal_mode") == [(journal,)]
+
+
+def test_any_path_makes_a_uri_that_sqlite_takes(tmp_path):
+    assert (
+        _database.uri_of(PureWindowsPath(r"\\lab\my share\a.db")) == "file:////lab/my%20share/a.db"
+    )
+    assert _database.uri_of(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"
+    with Store(odd := tmp_path / "50% é?#[1].db"):
+        assert odd.stat().st_size
+
+
+@pytest.mark.parametrize("options", [["--terminal"], ["--participants"], ["--forget", 1]], ids=str)
+def test_a_tilde_that_names_no_user_is_explained(ciaogiro, options):
+    status, _, err = ciaogiro("play", "--bot", "random", "--db", "~x.db", *options)
+    assert status == 2 and "write ~/x.db" in err

@@ -1,0 +1,55 @@
+"""The page is tested in a real headless Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.play.web.page.steps import SIZES, viewport
+
+PATIENCE = 120_000
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one is slow.
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        found = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=found, args=QUIET + NO_GPU)
+
+
+@pytest.fixture
+def database(tmp_path):
+    return tmp_path / "games.db"
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a link in a new profile. An error in the page or a breach of its policy fails."""
+    contexts, faults = [], []
+
+    def note(message):
+        if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            faults.append(message.text)
+
+    def visit(link, phone=False, motion="reduce", before=None, **options):
+        size = viewport(SIZES[0] if phone else SIZES[-2])
+        context = browser.new_context(
+            viewport=size, has_touch=phone, reduced_motion=motion, **options
+        )
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", note)
+        page = context.new_page()
+        if before:
+            before(page)
+        page.goto(link)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert faults == []

@@ -1,0 +1,1 @@
+"""Training a response to a frozen bot, which bounds its exploitability from below."""
