@@ -14,7 +14,7 @@ from ....envs._game import AnyGame
 from ....envs._state import Floats, GameState
 from ....solvers._state_index import ABSENT, distinct
 from ..solver._multiplayer import MultiplayerSolver, shared_multiplayer_solver
-from ..solver._turn import Decisions, Flags, Strategy, tabulate
+from ..solver._turn import Flags, Strategy, TurnDecisions, tabulate
 from ..solver._two_players import CiaoCiaoSolver, shared_solver
 from ._lookahead import best_responses
 
@@ -31,7 +31,7 @@ class ExactBot(Bot):
         self._solution = solver, work_out(solver)
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
-        decisions, (solver, strategy) = Decisions(self._game, observations), self._solution
+        decisions, (solver, strategy) = TurnDecisions(self._game, observations), self._solution
         rows = solver.graph.index.find(decisions.states)
         if (rows == ABSENT).any():  # A game was set up in a position that the start cannot reach.
             roots = np.concatenate([solver.roots[1:], decisions.states[rows == ABSENT]])
@@ -71,7 +71,7 @@ class MultiplayerBot(Bot):
         return self._look(states)
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
-        decisions = Decisions(self.game, observations)
+        decisions = TurnDecisions(self.game, observations)
         states, rows = distinct(decisions.states)
         worth, asked = self._look(states)
         if self._rival is None:

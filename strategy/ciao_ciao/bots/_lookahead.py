@@ -14,14 +14,14 @@ from ....solvers._state_graph import Values
 from ....solvers._state_index import distinct
 from ..solver._turn import (
     ACCEPTED,
-    Decisions,
     Flags,
     Strategy,
+    TurnDecisions,
     caught_by,
-    claim_chances,
+    claim_probabilities,
     doubted_by,
-    following,
     respond_best,
+    successors,
     tabulate,
 )
 from ..solver._turn_regret_matching import solve_turns
@@ -36,7 +36,7 @@ def _write_chances(announce: Values, challenge: Values, chances: Values) -> None
     """How likely each [state, claim, outcome] is."""
     for i in range(len(chances)):
         for claim in range(CLAIMS):
-            bluff, truth = claim_chances(announce[i], claim)
+            bluff, truth = claim_probabilities(announce[i], claim)
             unchallenged = 1.0
             for place in range(1, challenge.shape[1]):
                 doubt = unchallenged * challenge[i, place, claim]
@@ -102,7 +102,7 @@ class CiaoCiaoPlanner(Planner):
         return (worth * chances).sum(axis=(2, 3)), after[np.arange(len(states)), outcomes]
 
     def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
-        decisions = Decisions(self.game, observations)
+        decisions = TurnDecisions(self.game, observations)
         states, rows = distinct(decisions.states)
         _, asked, worth = self._look(network, states)
         if self.rival is None:
@@ -113,7 +113,7 @@ class CiaoCiaoPlanner(Planner):
 
     def _look(self, network: Valuer, states: GameState) -> tuple[GameState, Flags, NDArray[Any]]:
         """The states that can follow, who is asked, and each [state, place, claim, outcome]."""
-        after, asked = following(self.game, states)
+        after, asked = successors(self.game, states)
         after = after.reshape(len(states), -1, self.game.state_size)
         worth = self.values(network, states, after)[..., 0].transpose(0, 2, 1)
         return after, asked, np.ascontiguousarray(worth).reshape(*asked.shape, CLAIMS, -1)

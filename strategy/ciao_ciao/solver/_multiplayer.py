@@ -27,7 +27,7 @@ from ....solvers._solver import Progress, solver_for
 from ....solvers._state_graph import Policy, Values
 from ....solvers._state_index import Ids
 from ._state_space import Spots, StateSpace
-from ._turn import KINDS_OF_FACE, Flags, Strategy, response_worth, tabulate, turn_worth
+from ._turn import KINDS_OF_FACE, Flags, Strategy, response_value, tabulate, turn_value
 from ._turn_regret_matching import solve_turns
 
 ROUNDS = 200  # Of regret matching, in each turn.
@@ -62,9 +62,9 @@ def _write_values(
         announce, challenge = strategy.announce[i], strategy.challenge[i]
         for place in range(values.shape[1]):
             if responds[i, place]:
-                values[rows[i], place] = response_worth(worth[i, place], announce, challenge, place)
+                values[rows[i], place] = response_value(worth[i, place], announce, challenge, place)
             else:
-                values[rows[i], place] = turn_worth(worth[i, place], announce, challenge)
+                values[rows[i], place] = turn_value(worth[i, place], announce, challenge)
 
 
 class MultiplayerSolver:

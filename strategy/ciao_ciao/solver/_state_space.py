@@ -22,7 +22,7 @@ from ....envs._state import RUNNING, STATUS, TO_ACT, WINNERS, GameState
 from ....envs.ciao_ciao._rules import CLAIMS, ON_PODIUM, PAWNS, POSITION
 from ....solvers._state_graph import Values, from_movers_seat
 from ....solvers._state_index import ABSENT, Ids, StateIndex
-from ._turn import ACCEPTED, Flags, caught_by, following
+from ._turn import ACCEPTED, Flags, caught_by, successors
 
 MAX_STATES = 40_000_000
 MAX_STANDINGS = 200_000
@@ -148,7 +148,7 @@ class StateSpace:
                 )
             probes = np.stack([some, some], axis=1)
             self._seats(probes, POSITION)[:, _ARRIVES] = lengths - 1
-            after, asked = following(game, probes.reshape(-1, game.state_size))
+            after, asked = successors(game, probes.reshape(-1, game.state_size))
             after = after[:, 0].reshape(len(some), 2, -1, game.state_size).swapaxes(1, 2)
             running, nexts = after[..., STATUS] == RUNNING, after[..., WINNERS].copy()
             nexts[running] = self._endings + index.add(self._standing_of(after[running]))

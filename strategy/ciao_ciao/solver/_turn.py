@@ -1,7 +1,8 @@
 """One turn of Ciao Ciao as a small signalling game, for any number of players.
 
-Seats are *places* here, counted from the announcer at place 0. For each claim a turn has these
-outcomes: everyone accepts, or one of the others challenges and finds a bluff or the truth.
+A *place* is a seat counted from the announcer, who is at place 0. For each claim a turn has these
+*outcomes*: everyone accepts, or one of the others challenges and finds a bluff or the truth. A
+seat's *payoffs* are [claim, outcome]: its value of the state that each outcome leads to.
 """
 
 from typing import Any, NamedTuple
@@ -39,7 +40,7 @@ from ....solvers._state_index import distinct
 Flags = NDArray[np.bool_]
 
 KINDS_OF_FACE = CLAIMS + 1
-CHANCE = tuple(FACES.count(face) / len(FACES) for face in range(KINDS_OF_FACE))
+FACE_PROBABILITIES = tuple(FACES.count(face) / len(FACES) for face in range(KINDS_OF_FACE))
 ACCEPTED = 0
 
 
@@ -82,7 +83,7 @@ def _play_until_asked(state: GameState, rules: Rules, face: int, claim: int, pla
 
 
 @kernel
-def _write_following(states: GameState, rules: Rules, after: GameState, asked: Flags) -> None:
+def _write_successors(states: GameState, rules: Rules, after: GameState, asked: Flags) -> None:
     for i in range(len(states)):
         for claim in range(CLAIMS):
             for outcome in range(2 * rules[PLAYERS] - 1):
@@ -94,12 +95,12 @@ def _write_following(states: GameState, rules: Rules, after: GameState, asked: F
                     game_rules.apply(state, rules, CHALLENGE)
 
 
-def following(game: AnyGame, states: GameState) -> tuple[GameState, Flags]:
+def successors(game: AnyGame, states: GameState) -> tuple[GameState, Flags]:
     """The state after each [state, claim, outcome], and whether each [state, place] is asked."""
     outcomes = 2 * game.num_players - 1
     after = np.empty((len(states), CLAIMS, outcomes, game.state_size), np.int32)
     asked = np.empty((len(states), game.num_players), np.bool_)
-    _write_following(states, game.rules, after, asked)
+    _write_successors(states, game.rules, after, asked)
     return after, asked
 
 
@@ -137,7 +138,7 @@ def tabulate(game: AnyGame, states: GameState, policy: Policy) -> Strategy:
     return strategy
 
 
-class Decisions:
+class TurnDecisions:
     """Observations, each traced back to the start of its turn.
 
     Attributes:
@@ -165,65 +166,64 @@ class Decisions:
 
 
 @kernel
-def claim_chances(announce: Values, claim: int) -> tuple[float, float]:
-    """The chance that this claim is made as a bluff, and as the truth."""
+def claim_probabilities(announce: Values, claim: int) -> tuple[float, float]:
+    """The probability that this claim is made as a bluff, and as the truth."""
     bluff = 0.0
     for face in range(KINDS_OF_FACE):
-        bluff += CHANCE[face] * announce[face, claim] * (face != claim + 1)
-    return bluff, CHANCE[claim + 1] * announce[claim + 1, claim]
+        bluff += FACE_PROBABILITIES[face] * announce[face, claim] * (face != claim + 1)
+    return bluff, FACE_PROBABILITIES[claim + 1] * announce[claim + 1, claim]
 
 
 @kernel
-def claim_worth(worth: Values, challenge: Values, claim: int, passed: int) -> tuple[float, float]:
-    """What a bluff and the truth are worth once every place up to `passed` has let them by.
-
-    `worth` is [claim, outcome], for the seat whose interest this is.
-    """
-    if_bluff = if_true = worth[claim, ACCEPTED]
+def claim_values(
+    payoffs: Values, challenge: Values, claim: int, passed: int
+) -> tuple[float, float]:
+    """The values of a bluff and of the truth, once every place up to `passed` has accepted."""
+    if_bluff = if_true = payoffs[claim, ACCEPTED]
     for place in range(len(challenge) - 1, passed, -1):
-        if_bluff += challenge[place, claim] * (worth[claim, caught_by(place)] - if_bluff)
-        if_true += challenge[place, claim] * (worth[claim, doubted_by(place)] - if_true)
+        if_bluff += challenge[place, claim] * (payoffs[claim, caught_by(place)] - if_bluff)
+        if_true += challenge[place, claim] * (payoffs[claim, doubted_by(place)] - if_true)
     return if_bluff, if_true
 
 
 @kernel
 def challenge_gain(
-    worth: Values, announce: Values, challenge: Values, claim: int, place: int
+    payoffs: Values, announce: Values, challenge: Values, claim: int, place: int
 ) -> float:
-    """What challenging is worth to `place` over accepting, times the chance of the claim."""
-    bluff, truth = claim_chances(announce, claim)
-    if_bluff, if_true = claim_worth(worth, challenge, claim, place)
-    gain_on_bluffs = bluff * (worth[claim, caught_by(place)] - if_bluff)
-    return gain_on_bluffs + truth * (worth[claim, doubted_by(place)] - if_true)
+    """The action value of challenging less that of accepting, times the claim's probability."""
+    bluff, truth = claim_probabilities(announce, claim)
+    if_bluff, if_true = claim_values(payoffs, challenge, claim, place)
+    gain_on_bluffs = bluff * (payoffs[claim, caught_by(place)] - if_bluff)
+    return gain_on_bluffs + truth * (payoffs[claim, doubted_by(place)] - if_true)
 
 
 @kernel
-def turn_worth(worth: Values, announce: Values, challenge: Values) -> float:
+def turn_value(payoffs: Values, announce: Values, challenge: Values) -> float:
     total = 0.0
     for claim in range(CLAIMS):
-        bluff, truth = claim_chances(announce, claim)
-        if_bluff, if_true = claim_worth(worth, challenge, claim, 0)
+        bluff, truth = claim_probabilities(announce, claim)
+        if_bluff, if_true = claim_values(payoffs, challenge, claim, 0)
         total += bluff * if_bluff + truth * if_true
     return total
 
 
 @kernel
-def face_worth(worth: Values, announce: Values, challenge: Values, face: int) -> float:
-    """What the turn is worth once this face is rolled."""
+def value_given_face(payoffs: Values, announce: Values, challenge: Values, face: int) -> float:
+    """The value of the turn once this face is rolled."""
     total = 0.0
     for claim in range(CLAIMS):
-        if_bluff, if_true = claim_worth(worth, challenge, claim, 0)
+        if_bluff, if_true = claim_values(payoffs, challenge, claim, 0)
         total += announce[face, claim] * (if_true if face == claim + 1 else if_bluff)
     return total
 
 
 @kernel
-def response_worth(worth: Values, announce: Values, challenge: Values, place: int) -> float:
-    """What the turn is worth to a place that takes part, if it responds best to the others."""
+def response_value(payoffs: Values, announce: Values, challenge: Values, place: int) -> float:
+    """The value of the turn to a place that takes part, if it responds best to the others."""
     if place > 0:
-        total = turn_worth(worth, announce, challenge)
+        total = turn_value(payoffs, announce, challenge)
         for claim in range(CLAIMS):
-            gain = challenge_gain(worth, announce, challenge, claim, place)
+            gain = challenge_gain(payoffs, announce, challenge, claim, place)
             forgone = max(gain, 0) - challenge[place, claim] * gain
             for earlier in range(1, place):
                 forgone *= 1 - challenge[earlier, claim]
@@ -233,25 +233,30 @@ def response_worth(worth: Values, announce: Values, challenge: Values, place: in
     for face in range(KINDS_OF_FACE):
         most = -np.inf
         for claim in range(CLAIMS):
-            if_bluff, if_true = claim_worth(worth, challenge, claim, 0)
+            if_bluff, if_true = claim_values(payoffs, challenge, claim, 0)
             most = max(most, if_true if face == claim + 1 else if_bluff)
-        total += CHANCE[face] * most
+        total += FACE_PROBABILITIES[face] * most
     return total
 
 
 @kernel
-def respond_best(worth: Values, announce: Values, challenge: Values, place: int) -> None:
+def respond_best(payoffs: Values, announce: Values, challenge: Values, place: int) -> None:
     """Replace this place's part of the turn's strategy by its best response to the rest."""
     if place > 0:
         for claim in range(CLAIMS):
-            challenge[place, claim] = challenge_gain(worth, announce, challenge, claim, place) > 0
+            challenge[place, claim] = challenge_gain(payoffs, announce, challenge, claim, place) > 0
         return
     for face in range(KINDS_OF_FACE):
         best, most = 0, -np.inf
         for claim in range(CLAIMS):
-            if_bluff, if_true = claim_worth(worth, challenge, claim, 0)
+            if_bluff, if_true = claim_values(payoffs, challenge, claim, 0)
             value = if_true if face == claim + 1 else if_bluff
             if value > most:
                 best, most = claim, value
         for claim in range(CLAIMS):
             announce[face, claim] = claim == best
+
+
+CHANCE, Decisions, following = FACE_PROBABILITIES, TurnDecisions, successors
+claim_chances, claim_worth, turn_worth = claim_probabilities, claim_values, turn_value
+face_worth, response_worth = value_given_face, response_value

@@ -1,8 +1,7 @@
 """The equilibrium of one two-player turn of Ciao Ciao, as a linear program for each side.
 
-Each side is given two [claim, outcome] states of what the outcomes are worth to it: against
-perfect play, and against a player who slips. Of the strategies that are safest against the first,
-it takes the one that wins most from the second.
+Each side is given two sets of payoffs: `safe`, against perfect play, and `hopeful`, against a
+player who slips. Of the strategies that are safest by the first, it takes the best by the second.
 """
 
 import numpy as np
@@ -11,7 +10,14 @@ from ....envs._kernel import kernel, routine
 from ....envs.ciao_ciao._rules import CLAIMS, CROSS
 from ....solvers._simplex import maximise
 from ....solvers._state_graph import Values
-from ._turn import ACCEPTED, CHANCE, KINDS_OF_FACE, caught_by, claim_chances, doubted_by
+from ._turn import (
+    ACCEPTED,
+    FACE_PROBABILITIES,
+    KINDS_OF_FACE,
+    caught_by,
+    claim_probabilities,
+    doubted_by,
+)
 
 # The player who slips moves at random half of the time. Otherwise it tells the truth when it can,
 # and challenges three claims in ten.
@@ -25,15 +31,15 @@ _MANNERS = 1e-8  # Where nothing is at stake, tell the truth, and on a cross hur
 
 
 @routine
-def _positive(worth: Values) -> Values:
+def _positive(payoffs: Values) -> Values:
     """The same preferences between 1 and 2, where giving up any probability is a loss."""
-    least, spread = worth.min(), worth.max() - worth.min()
-    return (worth - least) * (1 / spread if spread > _TIE else 0) + 1
+    least, spread = payoffs.min(), payoffs.max() - payoffs.min()
+    return (payoffs - least) * (1 / spread if spread > _TIE else 0) + 1
 
 
 @kernel
-def _if_challenged(worth: Values, face: int, claim: int) -> float:
-    return worth[claim, doubted_by(1) if face == claim + 1 else caught_by(1)]
+def _if_challenged(payoffs: Values, face: int, claim: int) -> float:
+    return payoffs[claim, doubted_by(1) if face == claim + 1 else caught_by(1)]
 
 
 @routine
@@ -48,14 +54,14 @@ def announce_safely(safe: Values, hopeful: Values, announce: Values) -> None:
         tableau[-2, sure] = -1
         doubt = SLIPPING_CHALLENGE[1, claim]
         for face in range(KINDS_OF_FACE):
-            choice, chance = face * CLAIMS + claim, CHANCE[face]
-            tableau[accepted + claim, choice] = -chance * safe[claim, ACCEPTED]
-            tableau[challenged + claim, choice] = -chance * _if_challenged(safe, face, claim)
+            choice, rolled = face * CLAIMS + claim, FACE_PROBABILITIES[face]
+            tableau[accepted + claim, choice] = -rolled * safe[claim, ACCEPTED]
+            tableau[challenged + claim, choice] = -rolled * _if_challenged(safe, face, claim)
             tableau[one_claim + face, choice] = tableau[one_claim + face, -1] = 1
             hope = doubt * _if_challenged(hopeful, face, claim)
             hope += (1 - doubt) * hopeful[claim, ACCEPTED]
             manners = CLAIMS if face == claim + 1 else claim
-            tableau[-1, choice] = -chance * (hope + _MANNERS * manners)
+            tableau[-1, choice] = -rolled * (hope + _MANNERS * manners)
     solution = maximise(tableau)
     for face in range(KINDS_OF_FACE):
         choices = solution[face * CLAIMS : (face + 1) * CLAIMS]
@@ -73,7 +79,7 @@ def challenge_safely(safe: Values, hopeful: Values, challenge: Values) -> None:
     for claim in range(CLAIMS):
         accept, doubt, one_answer = accepts + claim, challenges + claim, _CHOICES + claim
         tableau[one_answer, accept] = tableau[one_answer, doubt] = tableau[one_answer, -1] = 1
-        bluff, truth = claim_chances(SLIPPING_ANNOUNCE, claim)
+        bluff, truth = claim_probabilities(SLIPPING_ANNOUNCE, claim)
         hope = bluff * hopeful[claim, caught_by(1)] + truth * hopeful[claim, doubted_by(1)]
         tableau[-1, doubt] = -hope
         tableau[-1, accept] = -(bluff + truth) * hopeful[claim, ACCEPTED]
@@ -82,7 +88,7 @@ def challenge_safely(safe: Values, hopeful: Values, challenge: Values) -> None:
             tableau[choice, sure + face] = 1
             tableau[choice, accept] = -safe[claim, ACCEPTED]
             tableau[choice, doubt] = -_if_challenged(safe, face, claim)
-            tableau[-2, sure + face] = -CHANCE[face]
+            tableau[-2, sure + face] = -FACE_PROBABILITIES[face]
     solution = maximise(tableau)
     for claim in range(CLAIMS):
         doubt = solution[challenges + claim]

@@ -4,8 +4,8 @@ The method is predictive regret matching+ (Farina, Kroer and Sandholm, 2021) wit
 updates. It needs no zero sum and no temperature. The answer is the average of its strategies,
 weighted towards the later ones.
 
-Each round waits on the last, so turns are solved side by side: every number here is a bundle, with
-an entry for each of several turns. What a turn gets does not depend on which others are beside it.
+Each round depends on the last, so it is the turns that are vectorised: every number here is a
+bundle, with one turn in each vector lane. A turn's answer does not depend on the turns beside it.
 """
 
 from typing import Any, NamedTuple
@@ -16,7 +16,15 @@ from numpy.typing import NDArray
 from ....envs._kernel import kernel
 from ....envs._kernel._bundles import BUNDLE_BYTES, Bundle, bundles, larger
 from ....envs.ciao_ciao._rules import CLAIMS
-from ._turn import ACCEPTED, CHANCE, KINDS_OF_FACE, Flags, Strategy, caught_by, doubted_by
+from ._turn import (
+    ACCEPTED,
+    FACE_PROBABILITIES,
+    KINDS_OF_FACE,
+    Flags,
+    Strategy,
+    caught_by,
+    doubted_by,
+)
 
 _TREMBLE = 1e-7  # Keeps every claim possible, so that there is a belief to answer it with.
 _TINY = 1e-30
@@ -27,30 +35,30 @@ _Array = NDArray[Any]
 
 
 class _Workspace(NamedTuple):
-    """Room for one bundle of turns, which is the last axis of each array."""
+    """Working arrays for solving several turns at once. The last axis has one turn in each lane."""
 
-    worth: _Array  # [place, outcome, claim]
+    payoffs: _Array  # [place, outcome, claim]
     announce: _Array  # [face, record, claim]
     challenge: _Array  # [place, record, claim]
-    claims: _Array  # [bluff or truth, claim]: what it is worth to the announcer
+    claims: _Array  # [bluff or truth, claim]: its value to the announcer
 
 
 @kernel
-def _claim_worth(
-    worth: _Array, challenge: _Array, players: int, claim: int, place: int
+def _claim_values(
+    payoffs: _Array, challenge: _Array, players: int, claim: int, place: int
 ) -> tuple[Bundle, Bundle]:
-    """What a bluff and the truth are worth to a place, once it has let them by."""
-    if_bluff = if_true = worth[place, ACCEPTED, claim]
+    """The values of a bluff and of the truth to a place that has accepted."""
+    if_bluff = if_true = payoffs[place, ACCEPTED, claim]
     for later in range(players - 1, place, -1):
         doubt = challenge[later, _LATEST, claim]
-        if_bluff = if_bluff + doubt * (worth[place, caught_by(later), claim] - if_bluff)
-        if_true = if_true + doubt * (worth[place, doubted_by(later), claim] - if_true)
+        if_bluff = if_bluff + doubt * (payoffs[place, caught_by(later), claim] - if_bluff)
+        if_true = if_true + doubt * (payoffs[place, doubted_by(later), claim] - if_true)
     return if_bluff, if_true
 
 
 @kernel
 def _update_challenger(own: _Array, claim: int, gain: Bundle, step: float) -> None:
-    """One place's answer to one claim, where challenging is worth `gain` more than accepting."""
+    """One place's answer to one claim, where challenging beats accepting by `gain`."""
     latest, average = own[_LATEST, claim], own[_AVERAGE, claim]
     for_challenging, against_accepting = (1 - latest) * gain, latest * gain
     doubts = larger(own[_REGRET, claim] + for_challenging, 0)
@@ -63,7 +71,7 @@ def _update_challenger(own: _Array, claim: int, gain: Bundle, step: float) -> No
 
 @kernel
 def _update_announcer(own: _Array, claims: _Array, face: int, step: float) -> None:
-    """The chance of each claim with one face."""
+    """The probability of each claim with one face."""
     expected = own[_LATEST, 0] * claims[int(face == 1), 0]
     for claim in range(1, CLAIMS):
         expected = expected + own[_LATEST, claim] * claims[int(face == claim + 1), claim]
@@ -81,32 +89,34 @@ def _update_announcer(own: _Array, claims: _Array, face: int, step: float) -> No
 
 
 @kernel
-def _play_rounds(desk: _Workspace, players: int, rounds: int) -> None:
-    worth, claims = bundles(desk.worth), bundles(desk.claims)
-    announce, challenge = bundles(desk.announce), bundles(desk.challenge)
+def _play_rounds(work: _Workspace, players: int, rounds: int) -> None:
+    payoffs, claims = bundles(work.payoffs), bundles(work.claims)
+    announce, challenge = bundles(work.announce), bundles(work.challenge)
     for done in range(rounds):
         step = _RECENCY / (done + _RECENCY)
         for place in range(players - 1, 0, -1):
             for claim in range(CLAIMS):
-                bluff = CHANCE[0] * announce[0, _LATEST, claim]
+                bluff = FACE_PROBABILITIES[0] * announce[0, _LATEST, claim]
                 for face in range(1, KINDS_OF_FACE):
                     if face != claim + 1:
-                        bluff = bluff + CHANCE[face] * announce[face, _LATEST, claim]
-                truth = CHANCE[claim + 1] * announce[claim + 1, _LATEST, claim]
-                if_bluff, if_true = _claim_worth(worth, challenge, players, claim, place)
-                on_bluffs = bluff * (worth[place, caught_by(place), claim] - if_bluff)
-                gain = on_bluffs + truth * (worth[place, doubted_by(place), claim] - if_true)
+                        bluff = bluff + FACE_PROBABILITIES[face] * announce[face, _LATEST, claim]
+                truth = FACE_PROBABILITIES[claim + 1] * announce[claim + 1, _LATEST, claim]
+                if_bluff, if_true = _claim_values(payoffs, challenge, players, claim, place)
+                on_bluffs = bluff * (payoffs[place, caught_by(place), claim] - if_bluff)
+                gain = on_bluffs + truth * (payoffs[place, doubted_by(place), claim] - if_true)
                 _update_challenger(challenge[place], claim, gain, step)
         for claim in range(CLAIMS):
-            claims[0, claim], claims[1, claim] = _claim_worth(worth, challenge, players, claim, 0)
+            claims[0, claim], claims[1, claim] = _claim_values(
+                payoffs, challenge, players, claim, 0
+            )
         for face in range(KINDS_OF_FACE):
             _update_announcer(announce[face], claims, face, step)
 
 
 @kernel
-def _solve(worth: _Array, asked: Flags, rounds: int, desk: _Workspace, solved: Strategy) -> None:
-    turns, players, _, outcomes = worth.shape
-    width = desk.worth.shape[-1]
+def _solve(payoffs: _Array, asked: Flags, rounds: int, work: _Workspace, solved: Strategy) -> None:
+    turns, players, _, outcomes = payoffs.shape
+    width = work.payoffs.shape[-1]
     for first in range(0, turns, width):
         count = min(width, turns - first)
         for i in range(count):
@@ -115,21 +125,21 @@ def _solve(worth: _Array, asked: Flags, rounds: int, desk: _Workspace, solved: S
                 takes_part = place == 0 or asked[first + i, place]
                 for claim in range(CLAIMS):
                     for outcome in range(outcomes):
-                        value = worth[first + i, place, claim, outcome]
-                        desk.worth[place, outcome, claim, i] = value if takes_part else 0
-        desk.announce.fill(0)
-        desk.challenge.fill(0)
+                        value = payoffs[first + i, place, claim, outcome]
+                        work.payoffs[place, outcome, claim, i] = value if takes_part else 0
+        work.announce.fill(0)
+        work.challenge.fill(0)
         for face in range(KINDS_OF_FACE):
-            desk.announce[face, _LATEST].fill(1 / CLAIMS)
-        _play_rounds(desk, players, rounds)
+            work.announce[face, _LATEST].fill(1 / CLAIMS)
+        _play_rounds(work, players, rounds)
         for i in range(count):
             for claim in range(CLAIMS):
                 for face in range(KINDS_OF_FACE):
-                    solved.announce[first + i, face, claim] = desk.announce[
+                    solved.announce[first + i, face, claim] = work.announce[
                         face, _AVERAGE, claim, i
                     ]
                 for place in range(players):
-                    doubt = desk.challenge[place, _AVERAGE, claim, i]
+                    doubt = work.challenge[place, _AVERAGE, claim, i]
                     solved.challenge[first + i, place, claim] = doubt
 
 
@@ -140,14 +150,14 @@ def _bundled(dtype: np.dtype[Any], *shape: int) -> _Array:
     return room[first : first - BUNDLE_BYTES].view(dtype).reshape(*shape, -1)
 
 
-def solve_turns(worth: _Array, asked: Flags, rounds: int) -> Strategy:
-    """How to play each turn, given what each [state, place, claim, outcome] is worth.
+def solve_turns(payoffs: _Array, asked: Flags, rounds: int) -> Strategy:
+    """How to play each turn, given the payoffs [state, place, claim, outcome].
 
-    It works to the precision of `worth`. Float32 is twice as fast as float64.
+    It works to the precision of `payoffs`. Float32 is twice as fast as float64.
     """
-    players, outcomes = worth.shape[1], worth.shape[3]
+    players, outcomes = payoffs.shape[1], payoffs.shape[3]
     shapes = (players, outcomes), (KINDS_OF_FACE, _RECORDS), (players, _RECORDS), (2,)
-    desk = _Workspace(*(_bundled(worth.dtype, *shape, CLAIMS) for shape in shapes))
+    work = _Workspace(*(_bundled(payoffs.dtype, *shape, CLAIMS) for shape in shapes))
     solved = Strategy.blank(*asked.shape)
-    _solve(np.ascontiguousarray(worth), asked, rounds, desk, solved)
+    _solve(np.ascontiguousarray(payoffs), asked, rounds, work, solved)
     return solved

@@ -21,7 +21,7 @@ from .....envs._state import NOBODY, Floats, GameState, Rules
 from .....envs.ciao_ciao._rules import CLAIMS, ON_PODIUM, PAWNS
 from .....solvers._state_graph import Values
 from .....solvers._state_index import ABSENT, Ids
-from ...solver._turn import ACCEPTED, Decisions, Flags, Strategy
+from ...solver._turn import ACCEPTED, Flags, Strategy, TurnDecisions
 from ...solver._two_players import ANNOUNCING, ANSWERING, shared_solver
 from .._exact import nash
 from .._past_turns import UNSEEN, PastTurns
@@ -221,7 +221,7 @@ class Adaptive(StatefulBot):
     def _step(self, observations: Floats, masks: Masks, state: State) -> tuple[NDArray[Any], State]:
         game, solved, memory = self.game, _solution_of(self.game), self._memory(state)
         plain = np.ascontiguousarray(observations[:, : game.observation_size])
-        decisions, past = Decisions(game, plain), PastTurns.of(game, observations)
+        decisions, past = TurnDecisions(game, plain), PastTurns.of(game, observations)
         tables = shared_solver(game).graph.index.find(decisions.states)
         roles = np.where(masks[:, 0], ANNOUNCING, ANSWERING)
 

@@ -12,7 +12,7 @@ import numpy as np
 from .....envs._kernel import routine
 from .....envs.ciao_ciao._rules import CLAIMS
 from .....solvers._state_graph import Values
-from ...solver._turn import CHANCE, KINDS_OF_FACE
+from ...solver._turn import FACE_PROBABILITIES, KINDS_OF_FACE
 from ._cues import CUES, PRIOR_COVARIANCE, PRIOR_MEAN
 
 _KEPT = 0.99  # Of a belief from one game to the next, since players change.
@@ -20,7 +20,7 @@ _LOGIT_LIMIT = 30  # No event is ever thought impossible.
 
 # What can be seen, as sets of events that exclude each other. An event is a [situation, option]
 # array, and its probability is the sum of its products with the opponent's probabilities.
-WHICH_CLAIM = np.einsum("f,ec->efc", CHANCE, np.eye(CLAIMS))
+WHICH_CLAIM = np.einsum("f,ec->efc", FACE_PROBABILITIES, np.eye(CLAIMS))
 WHICH_FACE = np.einsum("cfo,ef->cefo", WHICH_CLAIM, np.eye(KINDS_OF_FACE))  # For each claim.
 WHICH_ANSWER = np.eye(2 * CLAIMS).reshape(CLAIMS, 2, CLAIMS, 2)  # For each claim.
 WHICH_CLAIM, WHICH_FACE = np.ascontiguousarray(WHICH_CLAIM), np.ascontiguousarray(WHICH_FACE)

@@ -20,7 +20,7 @@ from .....envs._kernel import kernel, routine
 from .....envs.ciao_ciao._rules import CLAIMS
 from .....solvers._simplex import maximise
 from .....solvers._state_graph import Values
-from ...solver._turn import ACCEPTED, CHANCE, KINDS_OF_FACE
+from ...solver._turn import ACCEPTED, FACE_PROBABILITIES, KINDS_OF_FACE
 
 CAUGHT, DOUBTED, OUTCOMES = 1, 2, 3
 LINKS = CLAIMS * OUTCOMES  # A turn's outcomes over all claims, in the order of the solver's graph.
@@ -32,7 +32,7 @@ def _reaches() -> tuple[Values, Values]:
     announcer = np.zeros((KINDS_OF_FACE, CLAIMS, CLAIMS, OUTCOMES))
     answerer = np.zeros((CLAIMS, 2, CLAIMS, OUTCOMES))
     for claim in range(CLAIMS):
-        for face, chance in enumerate(CHANCE):
+        for face, chance in enumerate(FACE_PROBABILITIES):
             shown = DOUBTED if face == claim + 1 else CAUGHT
             announcer[face, claim, claim, [ACCEPTED, shown]] = chance
         answerer[claim, 0, claim, ACCEPTED] = answerer[claim, 1, claim, [CAUGHT, DOUBTED]] = 1

@@ -18,7 +18,7 @@ from .....envs._state import Floats
 from .....envs.ciao_ciao._rules import CLAIMS
 from .....solvers._state_graph import Values
 from .....solvers._state_index import ABSENT
-from ...solver._turn import Decisions, Strategy, respond_best, turn_worth
+from ...solver._turn import Strategy, TurnDecisions, respond_best, turn_value
 from ...solver._two_players import ANNOUNCING, ANSWERING, shared_solver
 from .._past_turns import PastTurns
 from ..adaptive._safe_response import CAUGHT, OUTCOMES
@@ -56,7 +56,7 @@ def _respond(links: Any, order: Any, ours: Strategy, theirs: Strategy) -> Values
                 else:
                     announce, challenge = theirs.announce[min(left, 1), i], ours.challenge[left, i]
                 respond_best(worth, announce, challenge, role)
-                values[left, i, role] = turn_worth(worth, announce, challenge)
+                values[left, i, role] = turn_value(worth, announce, challenge)
     return values
 
 
@@ -74,7 +74,7 @@ class ResponseToMember(Bot):
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
         plain = np.ascontiguousarray(observations[:, : self.game.observation_size])
-        decisions, graph = Decisions(self.game, plain), shared_solver(self.game).graph
+        decisions, graph = TurnDecisions(self.game, plain), shared_solver(self.game).graph
         states = graph.index.find(decisions.states)
         if (states == ABSENT).any():
             raise OutOfReach(f"this {self.name} knows only the states that can follow the start")

@@ -16,7 +16,7 @@ from tests.envs.games import ACCEPT, CHALLENGE
 
 TINY = {"planks": 2, "pawns": 2, "pawns_to_win": 1}
 SHORT = {"planks": 5, "pawns": 4, "pawns_to_win": 2}
-CHANCE = np.array([2, 1, 1, 1, 1]) / 6
+FACE_PROBABILITIES = np.array([2, 1, 1, 1, 1]) / 6
 
 
 def player(on_a_cross=(0.25,) * 4, lies=0.0, doubts=0.3, **settings):
@@ -80,7 +80,11 @@ def least_reward(bot, play, seat, state):
         says, state = ask([after(play, face) for face in faces])
         return sum(
             min(
-                sum(CHANCE[f] * says[f, c] * worth(f, c, answer) for f in faces if says[f, c])
+                sum(
+                    FACE_PROBABILITIES[f] * says[f, c] * worth(f, c, answer)
+                    for f in faces
+                    if says[f, c]
+                )
                 for answer in (ACCEPT, CHALLENGE)
             )
             for c in claims
@@ -89,7 +93,7 @@ def least_reward(bot, play, seat, state):
         return min(worth(0, c, ACCEPT) for c in claims)  # It is out, and is not asked.
     does, state = ask([after(play, 0, claim) for claim in claims])
     return sum(
-        CHANCE[f]
+        FACE_PROBABILITIES[f]
         * min(
             sum(does[c, a] * worth(f, c, a) for a in (ACCEPT, CHALLENGE) if does[c, a])
             for c in claims
@@ -182,7 +186,7 @@ def test_claims_that_nobody_challenged_show_what_is_said_on_a_cross():
     for claim in rng.choice(4, 300, p=[1 / 6, 1 / 6, 1 / 2, 1 / 6]):
         _beliefs.learn(cues, _beliefs.WHICH_CLAIM, int(claim), mean, covariance)
     believed = _beliefs.predict(cues, mean)
-    assert believed[0, 2] > 0.6 and abs(CHANCE @ believed[:, 2] - 0.5) < 0.06
+    assert believed[0, 2] > 0.6 and abs(FACE_PROBABILITIES @ believed[:, 2] - 0.5) < 0.06
     assert np.linalg.eigvalsh(covariance).min() > 0
 
 
