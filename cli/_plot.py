@@ -35,8 +35,8 @@ def plot(
 
     Example: ciaogiro plot runs/plain runs/with_history --out curves.png
     """
-    from ..training._comparing import logs_by_config
     from ..training._curves import draw_curves
+    from ..training._run_groups import logs_by_config
 
     if out.suffix.lower() not in _FORMATS:
         raise InputError(f"--out must end in one of {', '.join(_FORMATS)}, not {out}")

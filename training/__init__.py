@@ -1,4 +1,4 @@
-"""Self-play training, and the attack on a frozen bot."""
+"""Training a bot, and attacking a frozen one."""
 
 from collections.abc import Callable
 from pathlib import Path

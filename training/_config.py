@@ -38,8 +38,8 @@ Widths = Annotated[
 class RunConfig(Settings):
     algorithm: str = Field(description="ppo, lookahead, sb3, rllib or clone")
     game: str = Field(description="ciao_ciao or giro_tactics")
-    num_players: int = Field(2, description="Seats at the table")
-    settings: dict[str, Any] = Field({}, description="The game's settings, as a table")
+    num_players: int = Field(2, description="The number of seats")
+    settings: dict[str, Any] = Field({}, description="The game's settings")
     seed: int = Field(0, ge=0, lt=2**63, description="Decides every random draw of the run")
     minutes: float | None = Field(None, gt=0, description="Train for this long")
     steps: int | None = Field(None, ge=1, description="Or for this many steps, which is repeatable")

@@ -172,7 +172,7 @@ class _Run:
         self.trainer, self.config, self.record = trainer, trainer.config, record
         self.folder, self.report, self.callback = folder, report, callback
         self.events = Events(folder.tensorboard, record.steps + 1 if record.log else 0)
-        self.is_called_off = False
+        self.is_stopped = False
         self.clocks: tuple[float, float] | None = None
         self.saved_at = self.next_measure = record.seconds
 
@@ -180,7 +180,7 @@ class _Run:
         if not self.record.log:
             self.measure({})
         numbers: dict[str, float] = {}
-        while self.progress() < 1 and not signals and not self.is_called_off:
+        while self.progress() < 1 and not signals and not self.is_stopped:
             before = self.progress()
             numbers = iterate(self.trainer, before)
             self.tick()
@@ -215,7 +215,7 @@ class _Run:
         if self.report:
             self.report(self.progress(), record.log[-1])
 
-    def finite_state(self) -> Arrays:
+    def finite_arrays(self) -> Arrays:
         arrays = self.trainer.state()
         for name, array in arrays.items():
             if not np.isfinite(array).all():
@@ -223,13 +223,13 @@ class _Run:
         return arrays
 
     def save(self) -> None:
-        self.folder.save(self.record, self.finite_state())
+        self.folder.save(self.record, self.finite_arrays())
         self.saved_at = self.record.seconds
 
     def measure(self, numbers: dict[str, float]) -> None:
         """Snapshot the bot, see how good it is, and keep it if it is the best so far."""
         trainer, record, began = self.trainer, self.record, self.record.seconds
-        self.finite_state()
+        self.finite_arrays()
         made_by = record.config, self.config.seed, record.steps
         checkpoint = Checkpoint(
             trainer.game, trainer.kind, trainer.network(), *made_by, history=trainer.history
@@ -253,7 +253,7 @@ class _Run:
         self.folder.draw_curve(record.log)
         self.next_measure = began + (record.seconds - began) / _MEASURING_SHARE
         if self.callback:
-            self.is_called_off = self.callback({**record.log[-1], "snapshot": snapshot}) is False
+            self.is_stopped = self.callback({**record.log[-1], "snapshot": snapshot}) is False
 
     def match(self, bot: Bot, rival: Bot, games: int, seed: int = 0) -> MatchResult:
         series = self.trainer.series
@@ -261,7 +261,7 @@ class _Run:
         return play_match(bot, rival, games, self.config.seed + seed, series=series)
 
     def against_opponents(self, bot: Bot) -> tuple[float, float]:
-        """The mean reward over tables of copies of each opponent, and its 95% margin."""
+        """The mean reward against copies of each opponent, and its 95% margin."""
         opponents = self.trainer.opponents
         results = [self.match(bot, rival, 4 * _GAMES // len(opponents)) for rival in opponents]
         margin = math.hypot(*(result.interval[1] - result.mean_reward for result in results))

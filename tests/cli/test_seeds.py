@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ciaogiro.training._comparing import logs_by_config
 from ciaogiro.training._curves import draw_curves
+from ciaogiro.training._run_groups import logs_by_config
 
 from ..training.runs import arrays, flags, small_run
 

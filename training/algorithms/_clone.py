@@ -98,14 +98,14 @@ def baseline_losses(game: AnyGame, training: Rows, held_out: Rows) -> dict[str, 
     counts = np.full((kinds.max() + 1, game.num_actions), 0.5)
     np.add.at(counts, (kinds[:known], actions[:known]), 1)
     usual = counts[kinds][taken] / (counts[kinds] * masks).sum(axis=1)
-    chances = {"uniform": 1 / masks.sum(axis=1), "frequencies": usual}
+    predictions = {"uniform": 1 / masks.sum(axis=1), "frequencies": usual}
     if has_heuristic(game):
         seen = [rows.observation[:, : game.observation_size] for rows in (training, held_out)]
         rule = bot_for("heuristic", game).probabilities(np.concatenate(seen), masks)[taken]
         # Alone it would call some moves impossible, so it is mixed in at the share that fits best.
         mixes = (share * rule + (1 - share) * usual for share in np.linspace(0, 0.99, 34))
-        chances["heuristic"] = max(mixes, key=lambda mix: np.log(mix[:known]).mean())
-    return {f"{key}_log_loss": float(-np.log(p[known:]).mean()) for key, p in chances.items()}
+        predictions["heuristic"] = max(mixes, key=lambda mix: np.log(mix[:known]).mean())
+    return {f"{key}_log_loss": float(-np.log(p[known:]).mean()) for key, p in predictions.items()}
 
 
 class Clone(Trainer[CloneConfig]):

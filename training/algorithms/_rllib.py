@@ -1,7 +1,7 @@
 """Ray RLlib's PPO in multi-agent self-play, on this machine or on a cluster.
 
 One masked policy plays every seat. Workers play the games, and this process learns. The bot is a
-moving average of the policy's weights, as in `ppo`. A step is one decision at one table.
+moving average of the policy's weights, as in `ppo`. A step is one decision.
 """
 
 import copy
@@ -46,8 +46,10 @@ class RLlibConfig(RunConfig):
     workers: int = Field(1, ge=0, le=4096, description="Processes that play. With 0, this one does")
     hidden: Widths = Field((128, 128), description="The widths of the policy and of the critic")
     activation: Literal["relu", "tanh", "silu"] = Field("relu", description="Between the layers")
-    num_envs: int = Field(32, ge=1, le=4096, description="Tables that each worker plays at once")
-    rollout: int = Field(128, ge=16, le=4096, description="Steps of each table between updates")
+    num_envs: int = Field(32, ge=1, le=4096, description="Environments of each worker")
+    rollout: int = Field(
+        128, ge=16, le=4096, description="Steps of each environment between updates"
+    )
     epochs: int = Field(3, ge=1, le=100, description="Passes over each rollout")
     minibatch: int = Field(512, ge=2, description="Decisions in a gradient step")
     learning_rate: float = Field(1e-3, gt=0, description="At the start. It falls to 0")
@@ -111,8 +113,8 @@ class RLlib(Trainer[RLlibConfig]):
 
     def iterate(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         workers = self.algorithm.env_runner_group
-        is_deserted = self.config.workers and not workers.num_healthy_remote_workers()
-        if is_deserted and not self.algorithm.restore_env_runners(workers):
+        has_no_worker = self.config.workers and not workers.num_healthy_remote_workers()
+        if has_no_worker and not self.algorithm.restore_env_runners(workers):
             return {"workers": 0}  # Asked to train, RLlib would warn of slow workers every second.
         rate = self.config.learning_rate * (1 - progress)
         set_learning_rate(self.optimiser, rate)

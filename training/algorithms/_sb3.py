@@ -1,7 +1,7 @@
 """Stable-Baselines3's MaskablePPO, in self-play against a pool of its past selves.
 
-The learner has one seat at each table. Every other seat draws from the pool, which holds the
-policy as it is now and as it was at regular intervals. The bot is a moving average of the
+The learner has one seat in each environment. Every other seat draws from the pool, which holds
+the policy as it is now and as it was at regular intervals. The bot is a moving average of the
 policy's weights, as in `ppo`. A step is one decision of the learner.
 """
 
@@ -32,8 +32,8 @@ from ._torch import check_rollout, check_size, move_towards, restore_torch, to_n
 class SB3Config(RunConfig):
     hidden: Widths = Field((128, 128), description="The widths of the policy and of the critic")
     activation: Literal["relu", "tanh", "silu"] = Field("relu", description="Between the layers")
-    num_envs: int = Field(1024, ge=1, le=1_048_576, description="Tables played at once")
-    rollout: int = Field(16, ge=2, le=4096, description="Steps of each table between updates")
+    num_envs: int = Field(1024, ge=1, le=1_048_576, description="Environments stepped at once")
+    rollout: int = Field(16, ge=2, le=4096, description="Steps of each between updates")
     epochs: int = Field(2, ge=1, le=100, description="Passes over each rollout")
     minibatch: int = Field(1024, ge=2, description="Decisions in a gradient step")
     learning_rate: float = Field(2e-3, gt=0, description="At the start. It falls to 0")
@@ -51,8 +51,8 @@ class _ScaledEnv(LearnerVecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = super().step_wait()
-        for table in np.flatnonzero(dones):
-            infos[table]["TimeLimit.truncated"] = False  # By the rules, such a race pays 0.
+        for env in np.flatnonzero(dones):
+            infos[env]["TimeLimit.truncated"] = False  # By the rules, such a race pays 0.
         return observations, rewards / np.float32(self.opposition.game.reward_scale), dones, infos
 
 

@@ -24,8 +24,8 @@ def recorded(name, games, series=1, history=0):
 
 
 def log_loss(bot, rows):
-    chances = bot.probabilities(rows.observation, rows.mask)
-    return -np.log(chances[np.arange(len(chances)), rows.action]).mean()
+    probabilities = bot.probabilities(rows.observation, rows.mask)
+    return -np.log(probabilities[np.arange(len(probabilities)), rows.action]).mean()
 
 
 def last_row(folder):

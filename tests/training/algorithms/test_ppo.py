@@ -120,16 +120,16 @@ def test_a_recurrent_state_is_one_players_and_lasts_one_series(players, opponent
     trainer = trainer_of(Counting, num_players=players, series=2, opponents=opponents, num_envs=8)
     counts, games = np.zeros((8, 3)), np.zeros(8, int)
     for seed in range(8):
-        seen, memory = played(trainer, seed), trainer.rollouts.memory
-        replayed = trainer._actor(seen.states, memory, learn=True)[..., 0]
+        seen, recurrent = played(trainer, seed), trainer.rollouts.recurrent
+        replayed = trainer._actor(seen.inputs, recurrent, learn=True)[..., 0]
         for t in range(8):
-            for table in range(8):
-                player = 0 if opponents else (seen.seats[table, t] + games[table]) % 3
-                counts[table, player] += 1
-                assert replayed[table, t] == counts[table, player]
-                games[table] = (games[table] + seen.ended[table, t]) % 2
-                if seen.ended[table, t] and games[table] == 0:
-                    counts[table] = 0
+            for env in range(8):
+                player = 0 if opponents else (seen.seats[env, t] + games[env]) % 3
+                counts[env, player] += 1
+                assert replayed[env, t] == counts[env, player]
+                games[env] = (games[env] + seen.ended[env, t]) % 2
+                if seen.ended[env, t] and games[env] == 0:
+                    counts[env] = 0
     assert games.any() and counts.max() < 40
 
 

@@ -1,6 +1,6 @@
 """Forward and backward passes on NumPy arrays: compiled for a perceptron, torch's for the rest.
 
-Inputs are [table, step, feature]. After `model(inputs, learn=True)`, `model.backward(gradient)`
+Inputs are [env, step, feature]. After `model(inputs, learn=True)`, `model.backward(gradient)`
 takes the loss's gradient for those outputs and sets the `grad` of the module's parameters.
 """
 
@@ -19,26 +19,26 @@ from ....envs._state import Floats
 _ACTIVATIONS = ("relu", "tanh", "silu")
 RELU, TANH, SILU = range(len(_ACTIVATIONS))
 
-States = tuple[NDArray[Any], ...]
+RecurrentStates = tuple[NDArray[Any], ...]
 
 
 class RecurrentInputs(NamedTuple):
     """What a recurrent policy needs, besides observations, to go through some steps."""
 
-    states: States  # Each [table, player, ...], before the first step.
-    players: NDArray[np.int64]  # [table, step]: whose state decides.
-    fresh: NDArray[np.bool_]  # [table, step]: a series has begun, so all states start again.
+    states: RecurrentStates  # Each [env, player, ...], before the first step.
+    players: NDArray[np.int64]  # [env, step]: whose state decides.
+    fresh: NDArray[np.bool_]  # [env, step]: a series has begun, so all states start again.
 
-    def part(self, tables: slice, steps: slice = slice(None)) -> "RecurrentInputs":
-        states = tuple(state[tables] for state in self.states)
-        return RecurrentInputs(states, self.players[tables, steps], self.fresh[tables, steps])
+    def part(self, envs: slice, steps: slice = slice(None)) -> "RecurrentInputs":
+        states = tuple(state[envs] for state in self.states)
+        return RecurrentInputs(states, self.players[envs, steps], self.fresh[envs, steps])
 
 
 class Model(Protocol):
-    states: States  # After the latest call. Empty unless the module is recurrent.
+    states: RecurrentStates  # After the latest call. Empty unless the module is recurrent.
 
     def __call__(
-        self, inputs: Floats, memory: RecurrentInputs | None = None, learn: bool = False
+        self, inputs: Floats, recurrent: RecurrentInputs | None = None, learn: bool = False
     ) -> Floats: ...
 
     def backward(self, gradient: Floats) -> None: ...
@@ -107,7 +107,7 @@ class CompiledPerceptron:
     What it returns is overwritten by the next call.
     """
 
-    states: States = ()
+    states: RecurrentStates = ()
 
     def __init__(self, module: nn.Module, activation: str) -> None:
         self._layers = [layer for layer in module.modules() if isinstance(layer, nn.Linear)]
@@ -117,7 +117,7 @@ class CompiledPerceptron:
         self._slopes: list[Floats] = []
 
     def __call__(
-        self, inputs: Floats, memory: RecurrentInputs | None = None, learn: bool = False
+        self, inputs: Floats, recurrent: RecurrentInputs | None = None, learn: bool = False
     ) -> Floats:
         x = self._inputs = inputs.reshape(-1, inputs.shape[-1])
         rows = len(x)
@@ -152,17 +152,17 @@ class TorchModel:
     """Any module, on any device. One with `initial_state` is unrolled through the steps."""
 
     def __init__(self, module: Any, device: str, bfloat16: bool) -> None:
-        self.states: States = ()
+        self.states: RecurrentStates = ()
         self._module, self._device, self._bfloat16 = module, device, bfloat16
 
     def __call__(
-        self, inputs: Floats, memory: RecurrentInputs | None = None, learn: bool = False
+        self, inputs: Floats, recurrent: RecurrentInputs | None = None, learn: bool = False
     ) -> Floats:
         x = self._tensor(np.ascontiguousarray(inputs))
         self._module.train(learn)
         with torch.set_grad_enabled(learn), torch.autocast("cpu", enabled=self._bfloat16):
-            if memory is not None and memory.states:
-                self._outputs = self._unrolled(x, memory).float()
+            if recurrent is not None and recurrent.states:
+                self._outputs = self._unrolled(x, recurrent).float()
             else:
                 self._outputs = self._module(x.flatten(0, 1)).float().unflatten(0, x.shape[:2])
         return np.ascontiguousarray(self._outputs.numpy(force=True))
@@ -171,16 +171,16 @@ class TorchModel:
         self._module.zero_grad()
         self._outputs.backward(self._tensor(gradient))
 
-    def _unrolled(self, inputs: Tensor, memory: RecurrentInputs) -> Tensor:
+    def _unrolled(self, inputs: Tensor, recurrent: RecurrentInputs) -> Tensor:
         form = map_state(self._tensor, self._module.initial_state(1))
-        states = [self._tensor(array) for array in memory.states]
-        tables, logits = torch.arange(len(inputs), device=self._device), []
+        states = [self._tensor(array) for array in recurrent.states]
+        envs, logits = torch.arange(len(inputs), device=self._device), []
         for step, seen in enumerate(inputs.unbind(1)):
-            if memory.fresh[:, step].any():
-                fresh = (self._tensor(np.flatnonzero(memory.fresh[:, step])),)
+            if recurrent.fresh[:, step].any():
+                fresh = (self._tensor(np.flatnonzero(recurrent.fresh[:, step])),)
                 pairs = zip(states, arrays_of(form), strict=True)
                 states = [_with_rows(state, fresh, start) for state, start in pairs]
-            own = tables, self._tensor(memory.players[:, step])
+            own = envs, self._tensor(recurrent.players[:, step])
             before = iter([state[own] for state in states])
             answer, after = self._module(seen, map_state(lambda _, b=before: next(b), form))
             pairs = zip(states, arrays_of(after), strict=True)

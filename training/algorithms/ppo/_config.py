@@ -10,8 +10,8 @@ from ..._config import RunConfig, Widths
 class PPOConfig(RunConfig):
     hidden: Widths = Field((96, 96, 96), description="The widths of the policy and of the critic")
     activation: Literal["relu", "tanh", "silu"] = Field("silu", description="Between the layers")
-    num_envs: int = Field(1024, ge=1, le=1_048_576, description="Tables played at once")
-    rollout: int = Field(8, ge=1, le=4096, description="Steps of each table between updates")
+    num_envs: int = Field(1024, ge=1, le=1_048_576, description="Environments stepped at once")
+    rollout: int = Field(8, ge=1, le=4096, description="Steps of each between updates")
     epochs: int = Field(1, ge=1, le=100, description="Passes over each rollout")
     minibatch: int = Field(2048, ge=1, description="Decisions in a gradient step")
     optimiser: Literal["soap", "adam"] = Field("soap", description="adam is quicker a step")

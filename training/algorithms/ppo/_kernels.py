@@ -1,7 +1,7 @@
 """The arithmetic of PPO between the networks: drawing actions, returns, and the loss's gradient.
 
-Arrays are [table, step, ...]. The last step of a rollout has no action: it only gives the value
-that returns start from. A *place* is a seat counted from the mover.
+Arrays are [env, step, ...]. The last step of a rollout has no action: it only gives the value
+that returns start from. A relative seat is counted from the mover, who is 0.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _TYPICAL_ADVANTAGE = 0.2  # Fixed, so that a coefficient means the same all thro
 
 
 class Rollout(NamedTuple):
-    states: Floats  # The mover's observation, then what only the critic sees.
+    inputs: Floats  # The mover's observation, then what only the critic sees.
     masks: Masks
     seats: NDArray[np.int64]
     actions: NDArray[np.int64]
@@ -41,8 +41,8 @@ class Coefficients(NamedTuple):
 def softmax(logits: Floats, masks: Masks) -> tuple[Floats, Floats]:
     """Probabilities and their logarithms, both 0 for illegal actions."""
     probs, log_probs = np.zeros(logits.shape, np.float32), np.zeros(logits.shape, np.float32)
-    tables, steps, actions = logits.shape
-    for i in range(tables):
+    envs, steps, actions = logits.shape
+    for i in range(envs):
         for t in range(steps):
             highest, total = np.float32(-np.inf), np.float32(0)
             for a in range(actions):
@@ -64,9 +64,9 @@ def softmax(logits: Floats, masks: Masks) -> tuple[Floats, Floats]:
 
 @routine
 def choose(seen: Rollout, t: int, probs: Floats, explore: float, draws: Floats) -> None:
-    """Write each table's action at step t, with its probability and its weight.
+    """Write each environment's action at step t, with its probability and its weight.
 
-    Some moves are random, to reach the tables that an attacker would steer to. The weight takes
+    Some moves are random, to reach the states that an attacker would steer to. The weight takes
     that out of what is learned.
     """
     for i in range(len(probs)):
@@ -83,30 +83,30 @@ def choose(seen: Rollout, t: int, probs: Floats, explore: float, draws: Floats) 
 
 @routine
 def td_errors(seen: Rollout, probs: Floats, critic: Floats, gae_lambda: float) -> Floats:
-    """[table, step, place]: what each move brought beyond what the critic expected of it.
+    """[env, step, relative seat]: what each move brought beyond what the critic expected of it.
 
     This is generalised advantage estimation on action values, so the luck of later moves drops
-    out. The critic gives [place, action] values and then, for each of them, what every face of
-    the coming dice adds. The dice's luck has a mean of 0, so taking it out adds no bias. A race
-    that is called off pays 0 by the rules, so it ends like any other game.
+    out. The critic gives [relative seat, action] values and then, for each of them, what every
+    face of the coming dice adds. The dice's luck has a mean of 0, so taking it out adds no bias. A
+    race that is called off pays 0 by the rules, so it ends like any other game.
     """
-    (tables, steps, actions), places, faces = probs.shape, seen.rewards.shape[2], seen.luck.shape[2]
-    errors, returns = np.zeros((tables, steps, places), np.float32), np.zeros(places)
-    for i in range(tables):
+    (envs, steps, actions), players, faces = probs.shape, seen.rewards.shape[2], seen.luck.shape[2]
+    errors, returns = np.zeros((envs, steps, players), np.float32), np.zeros(players)
+    for i in range(envs):
         for t in range(steps - 1, -1, -1):
-            for place in range(places):
-                seat, value = seen.seats[i, t] + place, 0.0
-                seat -= places * (seat >= places)
+            for relative in range(players):
+                seat, value = seen.seats[i, t] + relative, 0.0
+                seat -= players * (seat >= players)
                 for a in range(actions):
-                    value += probs[i, t, a] * critic[i, t, place * actions + a]
+                    value += probs[i, t, a] * critic[i, t, relative * actions + a]
                 if t < steps - 1:
-                    taken = place * actions + seen.actions[i, t]
-                    expected, first = critic[i, t, taken], places * actions + taken * faces
+                    taken = relative * actions + seen.actions[i, t]
+                    expected, first = critic[i, t, taken], players * actions + taken * faces
                     for face in range(faces):
                         expected += critic[i, t, first + face] * seen.luck[i, t, face]
                     later = 0.0 if seen.ended[i, t] else returns[seat]
-                    errors[i, t, place] = seen.rewards[i, t, seat] + later - expected
-                    value += gae_lambda * seen.weights[i, t] * errors[i, t, place]
+                    errors[i, t, relative] = seen.rewards[i, t, seat] + later - expected
+                    value += gae_lambda * seen.weights[i, t] * errors[i, t, relative]
                 returns[seat] = value
     return errors
 
@@ -114,15 +114,15 @@ def td_errors(seen: Rollout, probs: Floats, critic: Floats, gae_lambda: float) -
 @routine
 def critic_gradient(seen: Rollout, errors: Floats, gradient: Floats) -> None:
     """Write the gradient of the errors' mean square, with the returns held fixed."""
-    (tables, steps, places), actions, faces = errors.shape, seen.masks.shape[2], seen.luck.shape[2]
+    (envs, steps, players), actions, faces = errors.shape, seen.masks.shape[2], seen.luck.shape[2]
     gradient.fill(0)
-    scale = -2 / (tables * (steps - 1) * places)
-    for i in range(tables):
+    scale = -2 / (envs * (steps - 1) * players)
+    for i in range(envs):
         for t in range(steps - 1):
-            for place in range(places):
-                taken = place * actions + seen.actions[i, t]
-                gradient[i, t, taken] = slope = scale * errors[i, t, place]
-                first = places * actions + taken * faces
+            for relative in range(players):
+                taken = relative * actions + seen.actions[i, t]
+                gradient[i, t, taken] = slope = scale * errors[i, t, relative]
+                first = players * actions + taken * faces
                 for face in range(faces):
                     gradient[i, t, first + face] = slope * seen.luck[i, t, face]
 
@@ -141,21 +141,21 @@ def policy_gradient(
 
     The policy gains the critic's values of all actions, PPO's clipped objective on the error of
     the action taken, its entropy, and a log barrier. It pays for its KL divergence from the
-    `magnet`, whose logits are given for the first few tables only.
+    `magnet`, whose logits are given for the first few environments only.
     """
-    tables, steps, actions = probs.shape
-    gradient, worth = np.zeros(probs.shape, np.float32), np.zeros(actions)
-    share, entropy, divergence = 1 / (tables * (steps - 1)), 0.0, 0.0
-    for i in range(tables):
-        pull = given.magnet * tables / len(magnet) if i < len(magnet) else 0.0
+    envs, steps, actions = probs.shape
+    gradient, values = np.zeros(probs.shape, np.float32), np.zeros(actions)
+    share, entropy, divergence = 1 / (envs * (steps - 1)), 0.0, 0.0
+    for i in range(envs):
+        pull = given.magnet * envs / len(magnet) if i < len(magnet) else 0.0
         for t in range(steps - 1):
             belief, mean, legal = seen.beliefs[i, t] / _TYPICAL_ADVANTAGE, 0.0, 0
             for a in range(actions):
-                worth[a] = belief * critic[i, t, a] - given.entropy * log_probs[i, t, a]
+                values[a] = belief * critic[i, t, a] - given.entropy * log_probs[i, t, a]
                 if pull:
-                    worth[a] -= pull * (log_probs[i, t, a] - magnet[i, t, a])
+                    values[a] -= pull * (log_probs[i, t, a] - magnet[i, t, a])
                 if seen.masks[i, t, a]:
-                    mean += probs[i, t, a] * worth[a]
+                    mean += probs[i, t, a] * values[a]
                     entropy -= probs[i, t, a] * log_probs[i, t, a]
                     legal += 1
             taken = seen.actions[i, t]
@@ -167,6 +167,6 @@ def policy_gradient(
             for a in range(actions):
                 if seen.masks[i, t, a]:
                     p = probs[i, t, a]
-                    gain = p * (worth[a] - mean) + surrogate * ((a == taken) - p)
+                    gain = p * (values[a] - mean) + surrogate * ((a == taken) - p)
                     gradient[i, t, a] = -share * (gain + given.barrier * (1 - legal * p))
     return gradient, share * entropy, share * divergence

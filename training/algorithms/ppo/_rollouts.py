@@ -13,23 +13,23 @@ from ....envs._game import AnyGame
 from ....envs._state import Floats
 from ..._trainer import Arrays, prefixed, refill
 from .._torch import check_rollout
-from ._backprop import Model, RecurrentInputs, States
+from ._backprop import Model, RecurrentInputs, RecurrentStates
 from ._config import PPOConfig
 from ._kernels import Rollout, choose, softmax
 
 
 class SelfPlay:
-    """Tables at which the learner makes every move.
+    """Environments in which the learner makes every move.
 
     Attributes:
-        places: How many seats of a table are the learner's.
-        now: What the batch last reported. It is the learner's move at every table.
-        games: How many games of its series each table has finished.
+        num_seats: How many seats of a game are the learner's.
+        now: What the batch last reported. It is the learner's move everywhere.
+        games: How many games of its series each environment has finished.
         fresh: Where a series has begun since the learner last moved.
     """
 
     def __init__(self, game: AnyGame, config: PPOConfig, history: int) -> None:
-        self.game, self.series, self.places = game, config.series, game.num_players
+        self.game, self.series, self.num_seats = game, config.series, game.num_players
         self.secret_size = len(game.secret_high)
         self.batch = BatchEnv(
             game,
@@ -48,7 +48,7 @@ class SelfPlay:
 
     def players(self) -> NDArray[np.int64]:
         """Who is to move, by the seat that they had when the series began."""
-        return (self.now.seat + self.games) % self.places
+        return (self.now.seat + self.games) % self.num_seats
 
     def secrets(self) -> Floats:
         return secrets_of(self.batch)
@@ -70,15 +70,15 @@ class SelfPlay:
 
 
 class AgainstOpponents(SelfPlay):
-    """The learner has one seat of each table. For each series, the others draw from a pool."""
+    """The learner has one seat of each game. For each series, the others draw from a pool."""
 
     def __init__(self, game: AnyGame, config: PPOConfig, opponents: Sequence[Bot]) -> None:
         self.seating = Seating(game, opponents, config.num_envs)
         super().__init__(game, config, max(config.history, self.seating.history))
-        self.places, self._tables = 1, np.arange(config.num_envs)
+        self.num_seats, self._all = 1, np.arange(config.num_envs)
         self.secret_size += (game.num_players - 1) * len(opponents)
         rng = np.random.default_rng(config.seed)
-        self._begin_series(self._tables, rng)
+        self._begin_series(self._all, rng)
         self._reach_the_learner(rng)
 
     def seats(self) -> NDArray[np.int64]:
@@ -112,77 +112,77 @@ class AgainstOpponents(SelfPlay):
     def _opponents_moves(self, rng: np.random.Generator) -> Iterator[None]:
         """Yield for the step just taken, and then for each one until the learner is to move."""
         yield
-        while (waiting := self.seating.seated[self._tables, self.now.seat] != NOBODY).any():
+        while (waiting := self.seating.seated[self._all, self.now.seat] != NOBODY).any():
             for step in self.seating.play(self.batch, self.now, waiting, rng):
                 self.now = step
                 yield
 
-    def _begin_series(self, tables: NDArray[np.intp], rng: np.random.Generator) -> None:
+    def _begin_series(self, envs: NDArray[np.intp], rng: np.random.Generator) -> None:
         players = self.game.num_players
-        seated = rng.integers(len(self.seating.bots), size=(len(tables), players))
-        seated[np.arange(len(tables)), rng.integers(players, size=len(tables))] = NOBODY
-        self.seating.begin_series(tables, seated, rng)
+        seated = rng.integers(len(self.seating.bots), size=(len(envs), players))
+        seated[np.arange(len(envs)), rng.integers(players, size=len(envs))] = NOBODY
+        self.seating.begin_series(envs, seated, rng)
 
     def arrays(self) -> Arrays:
         return super().arrays() | prefixed("seating", self.seating.arrays())
 
 
 class Rollouts:
-    """Plays a policy at the tables, and hands out what happened in minibatches."""
+    """Plays a policy in the environments, and hands out what happened in minibatches."""
 
     def __init__(
-        self, game: AnyGame, config: PPOConfig, opponents: Sequence[Bot], start: States
+        self, game: AnyGame, config: PPOConfig, opponents: Sequence[Bot], start: RecurrentStates
     ) -> None:
         self.config, self.observed = config, game.observed_size(config.history)
         shape = config.num_envs, config.rollout + 1
         check_rollout(shape[0] * shape[1] * (self.observed + len(game.secret_high)))
         if opponents:
-            self.tables = tables = AgainstOpponents(game, config, opponents)
+            self.envs = envs = AgainstOpponents(game, config, opponents)
         else:
-            self.tables = tables = SelfPlay(game, config, config.history)
+            self.envs = envs = SelfPlay(game, config, config.history)
         self.seen = Rollout(
-            states=np.zeros((*shape, self.observed + tables.secret_size), np.float32),
+            inputs=np.zeros((*shape, self.observed + envs.secret_size), np.float32),
             masks=np.zeros((*shape, game.num_actions), np.int8),
             seats=np.zeros(shape, np.int64),
             actions=np.zeros(shape, np.int64),
             probs=np.ones(shape, np.float32),
             weights=np.ones(shape, np.float32),
             beliefs=np.ones(shape, np.float32),
-            rewards=np.zeros((*shape, tables.places), np.float32),
+            rewards=np.zeros((*shape, envs.num_seats), np.float32),
             ended=np.zeros(shape, np.bool_),
             luck=np.zeros((*shape, luck_size(game, config.luck_dice)), np.float32),
         )
-        self.memory = RecurrentInputs((), np.zeros(shape, np.int64), np.zeros(shape, np.bool_))
+        self.recurrent = RecurrentInputs((), np.zeros(shape, np.int64), np.zeros(shape, np.bool_))
         self._states = tuple(
-            np.broadcast_to(row, (shape[0], tables.places, *row.shape[1:])).copy() for row in start
+            np.broadcast_to(row, (shape[0], envs.num_seats, *row.shape[1:])).copy() for row in start
         )
-        self._last_round = np.ones((tables.places - 1, shape[0]), np.float32)
+        self._last_round = np.ones((envs.num_seats - 1, shape[0]), np.float32)
 
     def play(self, policy: Model, rng: np.random.Generator) -> None:
-        config, tables, seen = self.config, self.tables, self.seen
-        self.memory = memory = self.memory._replace(states=self._states)
+        config, envs, seen = self.config, self.envs, self.seen
+        self.recurrent = recurrent = self.recurrent._replace(states=self._states)
         draws, streams = rng.random((config.rollout, config.num_envs), np.float32), []
         for t in range(config.rollout + 1):
-            observations = tables.now.observation[:, : self.observed]
-            seen.states[:, t, : self.observed] = observations
-            seen.states[:, t, self.observed :] = tables.secrets()
-            seen.masks[:, t], seen.seats[:, t] = tables.now.action_mask, tables.seats()
-            memory.players[:, t], memory.fresh[:, t] = tables.players(), tables.fresh
+            observations = envs.now.observation[:, : self.observed]
+            seen.inputs[:, t, : self.observed] = observations
+            seen.inputs[:, t, self.observed :] = envs.secrets()
+            seen.masks[:, t], seen.seats[:, t] = envs.now.action_mask, envs.seats()
+            recurrent.players[:, t], recurrent.fresh[:, t] = envs.players(), envs.fresh
             if config.luck_dice:
-                streams.append(streams_of(tables.batch))
+                streams.append(streams_of(envs.batch))
             if t == config.rollout:
                 break
             now = RecurrentInputs(
-                self._states, memory.players[:, t, None], memory.fresh[:, t, None]
+                self._states, recurrent.players[:, t, None], recurrent.fresh[:, t, None]
             )
             logits, self._states = policy(observations[:, None], now), policy.states
-            probs = softmax(logits, tables.now.action_mask[:, None].copy())[0]
+            probs = softmax(logits, envs.now.action_mask[:, None].copy())[0]
             choose(seen, t, probs.reshape(len(probs), -1), config.explore, draws[t])
-            seen.rewards[:, t], seen.ended[:, t] = tables.step(seen.actions[:, t], rng)
-        seen.rewards[:, :-1] /= np.float32(tables.game.reward_scale)
+            seen.rewards[:, t], seen.ended[:, t] = envs.step(seen.actions[:, t], rng)
+        seen.rewards[:, :-1] /= np.float32(envs.game.reward_scale)
         if streams:
             at = np.stack(streams, axis=1)
-            seen.luck[:, :-1] = luck_between(tables.game, at[:, :-1], at[:, 1:], config.luck_dice)
+            seen.luck[:, :-1] = luck_between(envs.game, at[:, :-1], at[:, 1:], config.luck_dice)
         self._weigh_beliefs()
 
     def _weigh_beliefs(self) -> None:
@@ -195,7 +195,7 @@ class Rollouts:
             seen.beliefs[:] *= weights[:, first : first + self.config.rollout + 1]
 
     def parts(self, rng: np.random.Generator) -> list[tuple[slice, slice]]:
-        """The tables and steps of each minibatch, in a random order.
+        """The environments and steps of each minibatch, in a random order.
 
         The steps are consecutive, so that returns can be worked out with the latest critic.
         """
@@ -203,8 +203,8 @@ class Rollouts:
         length = config.rollout if self._states else min(config.rollout, config.minibatch)
         count = max(config.minibatch // length, 1)
         parts = [
-            (slice(table, table + count), slice(step, step + length + 1))
-            for table in range(0, config.num_envs, count)
+            (slice(env, env + count), slice(step, step + length + 1))
+            for env in range(0, config.num_envs, count)
             for step in range(0, config.rollout, length)
         ]
         return [parts[number] for number in rng.permutation(len(parts))]
@@ -212,13 +212,13 @@ class Rollouts:
     def _arrays(self) -> Arrays:
         arrays = {"last_round": self._last_round}
         arrays |= {f"memory.{n}": state for n, state in enumerate(self._states)}
-        if self._states or isinstance(self.tables, AgainstOpponents):
-            arrays |= prefixed("play", self.tables.arrays())
+        if self._states or isinstance(self.envs, AgainstOpponents):
+            arrays |= prefixed("play", self.envs.arrays())
         return arrays
 
     def state(self) -> Arrays:
-        return saved_games(self.tables.batch) | self._arrays()
+        return saved_games(self.envs.batch) | self._arrays()
 
     def restore(self, state: Arrays) -> None:
-        self.tables.now = resume_games(self.tables.batch, state)
+        self.envs.now = resume_games(self.envs.batch, state)
         refill(self._arrays(), state)

@@ -1,11 +1,11 @@
 """Masked PPO (Schulman et al., 2017), with the pulls of magnetic mirror descent.
 
-In self-play one policy plays every seat. The critic sees the whole table, secrets included, and
+In self-play one policy plays every seat. The critic sees the whole state, secrets included, and
 values each action for every seat at once, so a reward that arrives on another seat's move reaches
 the seat that earned it. The policy learns from the critic's view of all actions, and from what the
 action taken brought beyond that view, which is the part that PPO clips. The bot is a moving average
 of the policy's weights, which evens out the circling of self-play around a mixed equilibrium. A
-step is one decision of the learner at one table.
+step is one decision of the learner.
 """
 
 import copy
@@ -34,11 +34,11 @@ from .._torch import (
     to_network,
     torch_state,
 )
-from .._warm_start import copy_from_run, imitate, perceptron_in
 from ._backprop import CompiledPerceptron, Model, TorchModel, has_bfloat16
 from ._config import PPOConfig
 from ._kernels import Coefficients, Rollout, critic_gradient, policy_gradient, softmax, td_errors
 from ._rollouts import Rollouts
+from ._warm_start import copy_from_run, imitate, perceptron_in
 
 _MAGNET_SHARE = 0.25  # Of a minibatch. This pull has little noise, so a sample of it will do.
 _CRITIC_FIRST = 0.03  # Of a warm-started run. An untrained critic would spoil a trained policy.
@@ -77,7 +77,7 @@ class PPO(Trainer[PPOConfig]):
         self.rollouts = Rollouts(game, config, self.opponents, start)
         seen = self.rollouts.seen
         outputs = seen.rewards.shape[2] * game.num_actions * (1 + seen.luck.shape[2])
-        critic = perceptron([seen.states.shape[2], *config.hidden, outputs], config.activation)
+        critic = perceptron([seen.inputs.shape[2], *config.hidden, outputs], config.activation)
         self.policy, self.average = policy, copy.deepcopy(policy).requires_grad_(False)
         self.networks = nn.ModuleList([policy, critic, self.average]).to(config.device)
         self._actor, self._magnet = (self._model(m, self._factory) for m in (policy, self.average))
@@ -144,13 +144,13 @@ class PPO(Trainer[PPOConfig]):
 
     def _learn(self, part: tuple[slice, slice], given: Coefficients) -> tuple[float, ...]:
         seen = Rollout._make(np.ascontiguousarray(array[part]) for array in self.rollouts.seen)
-        memory = self.rollouts.memory.part(*part)
-        observations = seen.states[..., : self.rollouts.observed]
-        probs, log_probs = softmax(self._actor(observations, memory, learn=True), seen.masks)
-        q_values = self._critic(seen.states, learn=True)
+        recurrent = self.rollouts.recurrent.part(*part)
+        observations = seen.inputs[..., : self.rollouts.observed]
+        probs, log_probs = softmax(self._actor(observations, recurrent, learn=True), seen.masks)
+        q_values = self._critic(seen.inputs, learn=True)
         errors = td_errors(seen, probs, q_values, float(self.config.gae_lambda))
         some = slice(max(int(_MAGNET_SHARE * len(probs)), 1))
-        magnet = self._magnet(observations[some], memory.part(some))
+        magnet = self._magnet(observations[some], recurrent.part(some))
         gradient, entropy, divergence = policy_gradient(
             seen, probs, log_probs, q_values, errors, magnet, given
         )

@@ -8,17 +8,17 @@ import numpy as np
 import torch
 from torch import nn
 
-from ...bots._bot import Bot
-from ...bots._seating import Seating
-from ...bots.networks._perceptron import Network, PolicyBot
-from .._run_folder import RunFolder
-from .._trainer import under
-from ._soap import Soap
-from ._torch import set_learning_rate
-from .ppo._backprop import Model
-from .ppo._config import PPOConfig
-from .ppo._kernels import softmax
-from .ppo._rollouts import Rollouts
+from ....bots._bot import Bot
+from ....bots._seating import Seating
+from ....bots.networks._perceptron import Network, PolicyBot
+from ..._run_folder import RunFolder
+from ..._trainer import under
+from .._soap import Soap
+from .._torch import set_learning_rate
+from ._backprop import Model
+from ._config import PPOConfig
+from ._kernels import softmax
+from ._rollouts import Rollouts
 
 _IMITATION_UPDATES = 300
 _IMITATION_RATE = 0.01
@@ -53,20 +53,20 @@ def copy_from_run(source: object, config: PPOConfig, policy: nn.Module) -> bool:
 def imitate(teacher: Bot, policy: nn.Module, actor: Model, rollouts: Rollouts) -> None:
     """Fit the policy to what the teacher would do in the games that the policy plays."""
     config, seen = rollouts.config, rollouts.seen
-    rng, tables = np.random.default_rng([config.seed, 0, 1]), np.arange(config.num_envs)
-    seating, optimiser = Seating(teacher.game, [teacher], len(tables)), Soap(policy.parameters(), 0)
-    seating.begin_series(tables, 0, rng)
+    rng, envs = np.random.default_rng([config.seed, 0, 1]), np.arange(config.num_envs)
+    seating, optimiser = Seating(teacher.game, [teacher], len(envs)), Soap(policy.parameters(), 0)
+    seating.begin_series(envs, 0, rng)
     targets, updates = np.zeros(seen.masks.shape, np.float32), 0
     while updates < _IMITATION_UPDATES:
         rollouts.play(actor, rng)
-        _, players, fresh = rollouts.memory
+        _, players, fresh = rollouts.recurrent
         for t in range(config.rollout):
-            seating.begin_series(tables[fresh[:, t]], 0, rng)
-            asked = seen.states[:, t, : rollouts.observed], seen.masks[:, t]
-            [(_, targets[:, t])] = seating.decide(tables, players[:, t], *asked)
+            seating.begin_series(envs[fresh[:, t]], 0, rng)
+            asked = seen.inputs[:, t, : rollouts.observed], seen.masks[:, t]
+            [(_, targets[:, t])] = seating.decide(envs, players[:, t], *asked)
         for part in rollouts.parts(rng)[: _IMITATION_UPDATES - updates]:
-            observations = seen.states[part][..., : rollouts.observed]
-            logits = actor(observations, rollouts.memory.part(*part), learn=True)
+            observations = seen.inputs[part][..., : rollouts.observed]
+            logits = actor(observations, rollouts.recurrent.part(*part), learn=True)
             gradient = softmax(logits, seen.masks[part].copy())[0] - targets[part]
             gradient[:, -1] = 0
             gradient /= gradient[..., 0].size
