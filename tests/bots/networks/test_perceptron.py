@@ -1,6 +1,5 @@
-"""The compiled forward pass, against torch."""
+"""The perceptron's forward pass, against torch."""
 
-import pickle
 from itertools import pairwise
 
 import numpy as np
@@ -28,10 +27,3 @@ def test_a_network_gives_torchs_outputs_for_any_number_of_rows(activation, sizes
         assert (np.abs(network(inputs[:rows].numpy()) - expected) <= 2e-6 * reach).all()
     inputs[3, 0] = torch.nan
     assert np.isnan(network(inputs.numpy())).any(axis=1).tolist() == [n == 3 for n in range(53)]
-
-
-def test_a_pickle_holds_no_weights_that_were_packed_for_this_processor():
-    network = Network([np.ones((3, 2), np.float32)], [np.zeros(3, np.float32)], "relu")
-    before = pickle.dumps(network)
-    network(np.ones((1, 2), np.float32))
-    assert pickle.dumps(network) == before
