@@ -18,7 +18,7 @@ from ...envs._parts import part
 from ...envs._registry import GAMES, configure
 from .._bot import Bot
 from .._lookahead import LookaheadBot, Planner
-from ._compiled_forward import ACTIVATIONS
+from ._activations import ACTIVATIONS
 from ._graph import Graph, RecurrentBot
 from ._perceptron import MAX_LAYERS, MAX_PARAMETERS, Network, PolicyBot
 from ._safetensors import pack, unpack

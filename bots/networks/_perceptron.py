@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,10 @@ from numpy.typing import NDArray
 from ciaogiro._errors import InputError
 
 from ...envs._game import AnyGame
-from ...envs._kernel import COMPILING
 from ...envs._state import Floats
 from .._bot import Bot, Masks
 from .._probabilities import lower_logits
-from ._compiled_forward import ACTIVATIONS, MOST_WEIGHTS, Packed, activate, forward, pack
+from ._activations import ACTIVATIONS, activate
 
 MAX_LAYERS = 16
 MAX_PARAMETERS = 25_000_000
@@ -39,15 +37,6 @@ class Network:
     def sizes(self) -> list[int]:
         return [self.weights[0].shape[1], *(len(bias) for bias in self.biases)]
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Another processor may pack the weights in another way."""
-        return {name: value for name, value in vars(self).items() if name != "_packed"}
-
-    @cached_property
-    def _packed(self) -> Packed | None:
-        is_small = sum(weight.size for weight in self.weights) <= MOST_WEIGHTS
-        return pack(self.weights, self.biases) if is_small and COMPILING else None
-
     def __call__(self, inputs: Floats) -> Floats:
         kind, size = ACTIVATIONS.index(self.activation), self.weights[0].shape[1]
         if inputs.shape[1:] != (size,):
@@ -55,8 +44,6 @@ class Network:
         if self.input_range is not None:
             inputs = np.clip(inputs, *self.input_range)
         inputs = np.ascontiguousarray(inputs, np.float32)
-        if self._packed is not None:
-            return forward(self._packed, kind, inputs)
         outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
         for first in range(0, len(inputs), CHUNK):
             x = inputs[first : first + CHUNK]
