@@ -17,9 +17,9 @@ class Passage(NamedTuple):
 
 
 class Words(Generic[_G]):
-    """The defaults serve any game. A *standing* is a view, or an event of its history.
+    """The defaults serve any game. `public` is a view, or an event of its history.
 
-    All of it goes to the player, so a method that is given the table reads only what the seat in
+    All of it goes to the player, so a method that is given the state reads only what the seat in
     question can see. Sentences about a seat are in the past tense, which suits "You" and "Fox".
     """
 
@@ -38,19 +38,19 @@ class Words(Generic[_G]):
         """What the seat to act is asked."""
         return "Your turn."
 
-    def choice(self, table: GameState, action: int, names: Sequence[str]) -> _Json:
+    def choice(self, state: GameState, action: int, names: Sequence[str]) -> _Json:
         """What the seat to act can tell of an action beforehand: a `hint`, and more for a board."""
         return {}
 
-    def holding(self, table: GameState, seat: int) -> _Json:
+    def holding(self, state: GameState, seat: int) -> _Json:
         """The `dice` that a seat has to decide on, the `sentence` that says so, and any more."""
         return {"dice": [], "sentence": None}
 
-    def drawing(self, standing: _Json) -> _Json:
-        """What a board needs beyond the standing, so that it has no rule to work out."""
+    def drawing(self, public: _Json) -> _Json:
+        """What a board needs beyond the public facts, so that it has no rule to work out."""
         return {}
 
-    def sidelined(self, standing: _Json, seat: int) -> str | None:
+    def sidelined(self, public: _Json, seat: int) -> str | None:
         """Why a seat gets no turn, and for how long."""
         return None
 

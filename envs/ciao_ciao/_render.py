@@ -31,8 +31,8 @@ def text(view: dict[str, Any], names: Sequence[str], planks: int, spaces: int) -
         at = view["positions"][seat] if view["pawns"][seat] else None
         bridge = "".join(f"({seat})|" if n == at else "===|" for n in range(1, planks + 1))
         bank = f" ({seat}) " if at == 0 else "     "
-        standing = f"pawns {view['pawns'][seat]}, points {view['points'][seat]}"
-        lines.append(f"{name:{width}} {bank}|{bridge}  {standing}")
+        status = f"pawns {view['pawns'][seat]}, points {view['points'][seat]}"
+        lines.append(f"{name:{width}} {bank}|{bridge}  {status}")
     owners = [" x " if owner is None else f"({owner})" for owner in view["podium"]]
     owners += ["___"] * (spaces - len(owners))
     steps = " ".join(f"{points}:{owner}" for points, owner in enumerate(owners, 1))
@@ -76,6 +76,6 @@ def picture(
         x = 24 + seat * (WIDTH - 24) / len(names)
         canvas.token(x, 34, 13, seat)
         canvas.write(x + 20, 34, name, 17, anchor="lm")
-        standing = f"pawns {view['pawns'][seat]}, points {view['points'][seat]}"
-        canvas.write(x - 12, 62, standing, 15, anchor="lm")
+        status = f"pawns {view['pawns'][seat]}, points {view['points'][seat]}"
+        canvas.write(x - 12, 62, status, 15, anchor="lm")
     return canvas.finish(caption)

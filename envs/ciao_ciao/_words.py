@@ -90,41 +90,41 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
             return f"You rolled a {view['die']}. Tell the truth, or bluff?"
         return "You rolled a cross, so you must bluff. What do you say?"
 
-    def choice(self, table: GameState, action: int, names: Sequence[str]) -> Json:
-        view = self.game.view(table, table.item(TO_ACT))
+    def choice(self, state: GameState, action: int, names: Sequence[str]) -> Json:
+        view = self.game.view(state, state.item(TO_ACT))
         if action == CHALLENGE:
             return {"hint": "lift the shaker", "risky": True}
         if action == ACCEPT:
-            arrives = self._would_arrive(table)
+            arrives = self._would_arrive(state)
             hint = f"{names[view['announcer']]} may reach the podium" if arrives else "let it pass"
             return {"hint": hint, "risky": False}
         claim = action + 1
         truthful = claim == view["die"]
         return {"hint": "the truth" if truthful else "bluff", "risky": not truthful, "die": claim}
 
-    def _would_arrive(self, table: GameState) -> bool:
+    def _would_arrive(self, state: GameState) -> bool:
         """Whether the claim takes its pawn to the podium if all accept, which shows no die."""
-        trial = Playthrough(self.game, table.copy())
+        trial = Playthrough(self.game, state.copy())
         while ACCEPT in trial.legal_actions():
             trial.apply(ACCEPT)
         return trial.history()[-1]["arrived"]
 
-    def holding(self, table: GameState, seat: int) -> Json:
-        view = self.game.view(table, seat)
+    def holding(self, state: GameState, seat: int) -> Json:
+        view = self.game.view(state, seat)
         if view["die"] is None or view["claim"] is not None:
-            return super().holding(table, seat)
+            return super().holding(state, seat)
         return {"dice": [view["die"]], "sentence": f"You rolled a {view['die'] or 'cross'}."}
 
-    def drawing(self, standing: Json) -> Json:
-        drawn: Json = {"on_podium": [*map(standing["podium"].count, range(self.game.num_players))]}
-        if standing.get("action") == "challenge":
-            drawn["bluff"] = standing["lost_pawn"] == standing["announcer"]
+    def drawing(self, public: Json) -> Json:
+        drawn: Json = {"on_podium": [*map(public["podium"].count, range(self.game.num_players))]}
+        if public.get("action") == "challenge":
+            drawn["bluff"] = public["lost_pawn"] == public["announcer"]
         return drawn
 
-    def sidelined(self, standing: Json, seat: int) -> str | None:
-        if standing["pawns"][seat]:
+    def sidelined(self, public: Json, seat: int) -> str | None:
+        if public["pawns"][seat]:
             return None
-        if seat in standing["podium"]:
+        if seat in public["podium"]:
             return "You have no pawn left to race, but you may still challenge."
         return "You are out: you have no pawn left. The others play on."
 

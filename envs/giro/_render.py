@@ -30,12 +30,12 @@ def narrate(event: dict[str, Any], names: Sequence[str], board: GiroSettings) ->
     return sentence
 
 
-def paid(standing: dict[str, Any], board: GiroSettings) -> list[int]:
+def paid(public: dict[str, Any], board: GiroSettings) -> list[int]:
     """What each rider has put into the pot, with the stake."""
-    return [board.stake + antes for antes in standing["antes"]]
+    return [board.stake + antes for antes in public["antes"]]
 
 
-def _standing(view: dict[str, Any], seat: int, board: GiroSettings) -> str:
+def _status(view: dict[str, Any], seat: int, board: GiroSettings) -> str:
     held = ", trapped" if view["trapped"][seat] else ""
     held += f", misses {view['waits'][seat]}" if view["waits"][seat] else ""
     return f"square {view['positions'][seat]}{held}, paid {paid(view, board)[seat]}"
@@ -60,7 +60,7 @@ def text(view: dict[str, Any], names: Sequence[str], board: GiroSettings) -> str
     lines = [f"{'<' if n % 2 else '>'} {''.join(row)}".rstrip() for n, row in enumerate(rows)]
     key = "; ".join(f"#{b.square} {b.name}: {b.effect}" for b in board.black_squares)
     lines += textwrap.wrap(f"* ace; ! finish; {key}", 8 * columns + 2)
-    lines += [f"({seat}) {name}: {_standing(view, seat, board)}" for seat, name in enumerate(names)]
+    lines += [f"({seat}) {name}: {_status(view, seat, board)}" for seat, name in enumerate(names)]
     return "\n".join([*lines, f"Pot: {view['pot']}"])
 
 
@@ -72,8 +72,8 @@ def picture(
     canvas = Canvas(596, "#e4efd4")
     columns = math.ceil(math.sqrt(board.finish + 1))
     pitch = 576 / columns
-    places = [_winding(square, columns) for square in range(board.finish + 1)]
-    centres = [(10 + pitch * (column + 0.5), 10 + pitch * (row + 0.5)) for row, column in places]
+    cells = [_winding(square, columns) for square in range(board.finish + 1)]
+    centres = [(10 + pitch * (column + 0.5), 10 + pitch * (row + 0.5)) for row, column in cells]
     canvas.line(centres, "#8d877a", int(pitch / 3))
     for square, (x, y) in enumerate(centres):
         fill, ink, label = "#fffaf0", INK, ""
@@ -96,6 +96,6 @@ def picture(
             canvas.token(x + pitch * 0.28 * across, y + pitch * 0.26 * down, pitch * 0.15, seat)
         canvas.token(614, 84 + 62 * seat, 13, seat)
         canvas.write(634, 84 + 62 * seat, name, 16, anchor="lm")
-        canvas.write(600, 108 + 62 * seat, _standing(view, seat, board), 14, anchor="lm")
+        canvas.write(600, 108 + 62 * seat, _status(view, seat, board), 14, anchor="lm")
     canvas.write(600, 34, f"Pot: {view['pot']}", 22, anchor="lm")
     return canvas.finish(caption)

@@ -73,10 +73,10 @@ class GiroWords(Words["Giro"]):
             return [*passages, Passage("black", black)]
         return [*passages, Passage("start", swap)]
 
-    def drawing(self, standing: Json) -> Json:
-        drawn: Json = {"paid": paid(standing, self.game.settings)}
-        if "dice" in standing and not standing["opening"]:
-            drawn["legs"] = self._legs(standing)
+    def drawing(self, public: Json) -> Json:
+        drawn: Json = {"paid": paid(public, self.game.settings)}
+        if "dice" in public and not public["opening"]:
+            drawn["legs"] = self._legs(public)
         return drawn
 
     def _legs(self, event: Json) -> list[list[int]]:
@@ -86,10 +86,10 @@ class GiroWords(Words["Giro"]):
         way = [*range(event["from"] + 1, farthest + 1), *range(farthest - 1, landed - 1, -1)]
         return [way[start : start + move] for start in range(0, len(way), move)]
 
-    def sidelined(self, standing: Json, seat: int) -> str | None:
-        if standing["trapped"][seat]:
-            return f"You are trapped until another rider lands on {standing['positions'][seat]}."
-        waits = standing["waits"][seat]
+    def sidelined(self, public: Json, seat: int) -> str | None:
+        if public["trapped"][seat]:
+            return f"You are trapped until another rider lands on {public['positions'][seat]}."
+        waits = public["waits"][seat]
         return f"You miss {counted(waits, 'turn')}." if waits else None
 
     def ending(self, view: Json, names: Sequence[str]) -> str:

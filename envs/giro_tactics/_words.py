@@ -20,8 +20,8 @@ class GiroTacticsWords(GiroWords):
     def prompt(self, view: Json, names: Sequence[str]) -> str:
         return f"You hold {listed(view['hand'])}. Which do you keep in your pocket?"
 
-    def choice(self, table: GameState, action: int, names: Sequence[str]) -> Json:
-        trial, board = Playthrough(self.game, table.copy()), self.game.settings
+    def choice(self, state: GameState, action: int, names: Sequence[str]) -> Json:
+        trial, board = Playthrough(self.game, state.copy()), self.game.settings
         trial.apply(action)
         [event] = trial.history()
         way = ["+".join(map(str, event["dice"]))]
@@ -38,10 +38,10 @@ class GiroTacticsWords(GiroWords):
         leads_to = {key: event[key] for key in ("dice", "landed", "to", "displaced")}
         return {"hint": hint, "die": action, "leads_to": leads_to}
 
-    def holding(self, table: GameState, seat: int) -> Json:
-        pocket, hand = table.item(POCKET + seat), self.game.view(table, seat)["hand"]
-        if seat != table[TO_ACT] or len(hand) < self.game.hand_size:
-            return {**super().holding(table, seat), "pocket": pocket}
+    def holding(self, state: GameState, seat: int) -> Json:
+        pocket, hand = state.item(POCKET + seat), self.game.view(state, seat)["hand"]
+        if seat != state[TO_ACT] or len(hand) < self.game.hand_size:
+            return {**super().holding(state, seat), "pocket": pocket}
         rolled = hand.copy()
         rolled.remove(pocket)
         sentence = f"You rolled {listed(rolled)}, with a {pocket} in your pocket."

@@ -25,11 +25,18 @@ _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
-class Scene(NamedTuple):
+class Snapshot(NamedTuple):
     """A table at one moment: all that it takes to show it to any of its people."""
 
     places: Sequence[Place]
-    sitting: Session
+    session: Session
+
+    @property
+    def sitting(self) -> Session:
+        return self.session
+
+
+Scene = Snapshot
 
 
 class _Recent(Generic[_T]):
@@ -65,38 +72,38 @@ class LiveGames:
     def __init__(
         self,
         store: Store,
-        chance: random.Random,
+        rng: random.Random,
         seconds_allowed: float,
         bot_seconds: float,
         pauses: Pauses | float,
     ) -> None:
-        self.on_move: Callable[[Scene], None] = lambda scene: None
+        self.on_move: Callable[[Snapshot], None] = lambda snapshot: None
         self.on_change: Callable[[Iterable[str]], None] = lambda keys: None
-        self._store, self._chance, self._pauses = store, chance, pauses
+        self._store, self._rng, self._pauses = store, rng, pauses
         self._seconds_allowed, self._bot_seconds = seconds_allowed, bot_seconds
-        self._sittings, self._memories = _Recent[Session](), _Recent[BotMemories]()
-        self._appointments: dict[
-            int, tuple[int, float]
-        ] = {}  # The step that each is for, and when.
-        self._diary = threading.Lock()
+        self._sessions, self._memories = _Recent[Session](), _Recent[BotMemories]()
+        self._appointments: dict[int, tuple[int, float]] = {}  # By table: the step, and when.
+        self._appointments_lock = threading.Lock()
 
-    def sitting(self, table: StoredTable) -> Session:
+    def session(self, table: StoredTable) -> Session:
         """The game at this table, which must not be changed. Call it in the same transaction."""
-        sitting, store = self._sittings.get(table.id), self._store
-        if sitting is None or len(sitting.moves) != table.steps:
+        session, store = self._sessions.get(table.id), self._store
+        if session is None or len(session.moves) != table.steps:
             game = store.opponent(table.opponent).game
             resumed = Session.resume(game, store.dice(table.id), store.moves(table.id))
-            if sitting is None or len(sitting.moves) < table.steps:
-                self._sittings.put(table.id, resumed)
+            if session is None or len(session.moves) < table.steps:
+                self._sessions.put(table.id, resumed)
             return resumed
-        return sitting
+        return session
 
-    def scene(self, place: Place) -> Scene:
+    def snapshot(self, place: Place) -> Snapshot:
         """Call it in the transaction that read `place`."""
         table = place.table
-        return Scene(
-            self._store.places_at(table.id) if table.shared else [place], self.sitting(table)
+        return Snapshot(
+            self._store.places_at(table.id) if table.shared else [place], self.session(table)
         )
+
+    sitting, scene = session, snapshot
 
     def lay(
         self,
@@ -114,8 +121,8 @@ class LiveGames:
         table = store.add_table(opponent, seats, move_seconds, fallback)
         for seat, person in people.items():
             store.add_place(table, seat, *person)
-        sitting = Session.begin(store.opponent(opponent).game, self._chance)
-        store.add_moves(table, 0, (sitting.dice, []), None, self._seconds_allowed)
+        session = Session.begin(store.opponent(opponent).game, self._rng)
+        store.add_moves(table, 0, (session.dice, []), None, self._seconds_allowed)
         return table
 
     def open(self, number: int) -> None:
@@ -123,31 +130,31 @@ class LiveGames:
         with self._store.reading():
             if not (places := self._store.places_at(number)):
                 return
-            table, sitting = places[0].table, self.sitting(places[0].table)
+            table, session = places[0].table, self.session(places[0].table)
         if table.shared:
-            self._arrange(Scene(places, sitting))
+            self._arrange(Snapshot(places, session))
             self.on_change(place.key for place in places)
-        elif table.status == "in progress" and sitting.play.to_act != places[0].seat:
+        elif table.status == "in progress" and session.play.to_act != places[0].seat:
             with suppress(Refusal):  # Another request came first.
-                self._answer(places[0], sitting.copy())
+                self._answer(places[0], session.copy())
 
     def move(
-        self, place: Place, sitting: Session, action: int, seconds: float | None
-    ) -> Scene | None:
+        self, place: Place, session: Session, action: int, seconds: float | None
+    ) -> Snapshot | None:
         """Play the action of the person to act. Gives the table after it, unless a bot failed.
 
         Only their side knows when its animation ended, so its thinking time is believed, up to
         the time since the last move.
         """
-        table, choices = place.table, len(sitting.play.legal_actions())
-        waited, sitting = max(self._store.clock() - table.updated, 0), sitting.copy()
-        sitting.move(action, waited if seconds is None else min(seconds, waited), self._chance)
+        table, choices = place.table, len(session.play.legal_actions())
+        waited, session = max(self._store.clock() - table.updated, 0), session.copy()
+        session.move(action, waited if seconds is None else min(seconds, waited), self._rng)
         if not table.shared:
-            return self._answer(place, sitting)
-        scene = self._keep(table, sitting, place.seat)
+            return self._answer(place, session)
+        snapshot = self._keep(table, session, place.seat)
         if isinstance(self._pauses, Pauses):
             self._pauses.note(choices, waited)
-        return scene
+        return snapshot
 
     def leave(self, place: Place, how: Left, at_step: int | None = None) -> None:
         """Take a person out of their game. At a shared table the bot plays on in their seat."""
@@ -157,9 +164,9 @@ class LiveGames:
             if not now or now.status != "in progress" or at_step not in (None, now.table.steps):
                 return
             store.leave(now, how)
-            places, sitting = store.places_at(now.table.id), self.sitting(now.table)
-        if sitting.play.to_act == place.seat and now.table.shared:
-            self._arrange(Scene(places, sitting))
+            places, session = store.places_at(now.table.id), self.session(now.table)
+        if session.play.to_act == place.seat and now.table.shared:
+            self._arrange(Snapshot(places, session))
         self.on_change(one.key for one in places)
 
     def take_up(self, study: str | None, scripted: bool) -> None:
@@ -179,7 +186,7 @@ class LiveGames:
     def due(self) -> list[tuple[int, int]]:
         """The tables and steps whose time has come. Each is given out once."""
         now = self._store.clock()
-        with self._diary:
+        with self._appointments_lock:
             numbers = [number for number, (_, when) in self._appointments.items() if when <= now]
             return [(number, self._appointments.pop(number)[0]) for number in numbers]
 
@@ -195,14 +202,14 @@ class LiveGames:
                 present = {one.seat: one for one in places if one.status == "in progress"}
                 if not present or (table := places[0].table).steps > step:
                     return
-                sitting = self.sitting(table)
+                session = self.session(table)
             if table.steps < step:  # The commit of the move that this was to follow has failed.
-                return self._arrange(Scene(places, sitting))
-            if sitting.play.to_act in present:
-                return self.leave(present[sitting.play.to_act], "timed out", step)
-            memory, sitting = self._memory(table), sitting.copy()
-            sitting.let_bot_move(memory, self._chance)
-            self._keep(table, sitting, memory=memory)
+                return self._arrange(Snapshot(places, session))
+            if session.play.to_act in present:
+                return self.leave(present[session.play.to_act], "timed out", step)
+            memory, session = self._memory(table), session.copy()
+            session.let_bot_move(memory, self._rng)
+            self._keep(table, session, memory=memory)
         except Refusal:
             pass  # Everyone has left meanwhile.
         except BotFailure as failure:
@@ -211,41 +218,41 @@ class LiveGames:
     def memory_after(self, place: Place) -> BotMemories:
         """What the bots remember of a person at the end of this game."""
         with self._store.reading():
-            sitting = self.sitting(place.table)
+            session = self.session(place.table)
         memory = self._memory(place.table, None if place.table.shared else place)
-        memory.follow(sitting.dice, sitting.moves)
+        memory.follow(session.dice, session.moves)
         return memory
 
-    def _answer(self, place: Place, sitting: Session) -> Scene | None:
+    def _answer(self, place: Place, session: Session) -> Snapshot | None:
         try:
             memory = self._memory(place.table, place)
-            sitting.let_bots_answer(place.seat, memory, self._chance)
+            session.let_bots_answer(place.seat, memory, self._rng)
         except BotFailure as failure:
             self._fail(place.table.id, failure)
             return None
-        return self._keep(place.table, sitting, place.seat, memory)
+        return self._keep(place.table, session, place.seat, memory)
 
     def _keep(
         self,
         table: StoredTable,
-        sitting: Session,
+        session: Session,
         person: int | None = None,
         memory: BotMemories | None = None,
-    ) -> Scene:
+    ) -> Snapshot:
         """Store new moves, unless the table has moved on or the seat `person` has been left."""
-        store, record, results = self._store, (sitting.dice, sitting.moves), sitting.results()
+        store, record, results = self._store, (session.dice, session.moves), session.results()
         with store.writing():
             if not store.awaits(table, person):
                 raise Refusal("stale", "The game has moved on since that was shown.")
             store.add_moves(table.id, table.steps, record, results, self._seconds_allowed)
-            scene = Scene(store.places_at(table.id), sitting)
-        self._sittings.put(table.id, sitting)
+            snapshot = Snapshot(store.places_at(table.id), session)
+        self._sessions.put(table.id, session)
         if memory:
             self._memories.put(table.id, memory)
         if table.shared:
-            self._arrange(scene)
-            self.on_move(scene)
-        return scene
+            self._arrange(snapshot)
+            self.on_move(snapshot)
+        return snapshot
 
     def _fail(self, table: int, failure: BotFailure) -> None:
         _log.error("Error: %s. That game is void.", printable(failure), exc_info=failure.__cause__)
@@ -254,19 +261,19 @@ class LiveGames:
             places = self._store.places_at(table)
         self.on_change(place.key for place in places)
 
-    def _arrange(self, scene: Scene) -> None:
+    def _arrange(self, snapshot: Snapshot) -> None:
         """Set the time for what happens next at a shared table, if its people do nothing."""
-        table, play = scene.places[0].table, scene.sitting.play
+        table, play = snapshot.places[0].table, snapshot.session.play
         if play.over:
             return
         seconds, pauses = table.move_seconds or 0.0, self._pauses
-        if not any(one.seat == play.to_act and not one.left for one in scene.places):
+        if not any(one.seat == play.to_act and not one.left for one in snapshot.places):
             choices = len(play.legal_actions())
             seconds = pauses.draw(choices, seconds) if isinstance(pauses, Pauses) else pauses
         self._appoint(table.id, table.steps, self._store.clock() + seconds)
 
     def _appoint(self, table: int, step: int, when: float) -> None:
-        with self._diary:
+        with self._appointments_lock:
             if step >= self._appointments.get(table, (0, 0))[0]:  # Threads may come out of order.
                 self._appointments[table] = step, when
 
@@ -296,7 +303,7 @@ class LiveGames:
         first = series[0].table if series else table
         seed = first.id, round(first.started * 1e6)
         memory = kept.copy() if kept else BotMemories(opponents, seed, self._bot_seconds)
-        for record, places in earlier:
+        for record, shift in earlier:
             memory.follow(*record)
-            memory.next_game(places)
+            memory.next_game(shift)
         return memory

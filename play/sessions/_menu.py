@@ -35,8 +35,8 @@ def one_table(
     """The given bots at the one table that the user means, or else the strongest at hand."""
     if game is None and (rules or settings) and not any(map(checkpoint_path, bots)):
         game = _games_for(players, rules, settings)[0]
-    table = game_of_all(bots, game, players, rules, settings)
-    return load_opponents(bots or _shipped(table)[:1], table)
+    chosen = game_of_all(bots, game, players, rules, settings)
+    return load_opponents(bots or _shipped(chosen)[:1], chosen)
 
 
 def every_table(
@@ -49,12 +49,12 @@ def every_table(
     """The given bots at their table, or else the shipped ones at each that the options allow."""
     if bots:
         return one_table(bots, game, players, rules, settings)
-    tables = [
+    games = [
         configure(name, size, rules, settings)
         for name in (_games_for(players, rules, settings) if game is None else [game])
         for size in (range(2, game_type(name).max_players + 1) if players is None else [players])
     ]
-    return [opponent for table in tables for opponent in load_opponents(_shipped(table), table)]
+    return [opponent for one in games for opponent in load_opponents(_shipped(one), one)]
 
 
 def description(opponent: Opponent) -> str | None:

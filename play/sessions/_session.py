@@ -27,7 +27,7 @@ class BotFailure(InputError):
     """A bot raised an error, or hung."""
 
 
-class _Told(Playthrough):
+class _PlaythroughWithEvents(Playthrough):
     """It keeps its events. Working them out for each view would be most of a server's work."""
 
     __slots__ = ("events",)
@@ -44,41 +44,41 @@ class Session:
     """A game with every die and move. Between calls it is over, or a seat is to act."""
 
     def __init__(self, game: AnyGame, roll: Callable[[], int]) -> None:
-        self.play = _Told(game)
+        self.play = _PlaythroughWithEvents(game)
         self.dice: list[int] = []
         self.moves: list[Move] = []
         self._roll(roll)
 
     @classmethod
-    def begin(cls, game: AnyGame, chance: random.Random) -> Self:
-        return cls(game, lambda: chance.choice(game.kernels.FACES))
+    def begin(cls, game: AnyGame, rng: random.Random) -> Self:
+        return cls(game, lambda: rng.choice(game.kernels.FACES))
 
     @classmethod
     def resume(cls, game: AnyGame, dice: Sequence[int], moves: Sequence[Move]) -> Self:
         faces = iter(dice)
-        sitting = cls(game, lambda: next(faces, -1))
+        session = cls(game, lambda: next(faces, -1))
         for move in moves:
-            sitting._apply(move, lambda: next(faces, -1))
-        return sitting
+            session._apply(move, lambda: next(faces, -1))
+        return session
 
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin.play, twin.dice, twin.moves = self.play.copy(), self.dice.copy(), self.moves.copy()
         return twin
 
-    def move(self, action: int, seconds: float, chance: random.Random) -> None:
+    def move(self, action: int, seconds: float, rng: random.Random) -> None:
         """Take the action of the person to act."""
-        self._make(Move(self.play.state.item(TO_ACT), action, seconds=seconds), chance)
+        self._make(Move(self.play.state.item(TO_ACT), action, seconds=seconds), rng)
 
-    def let_bot_move(self, memory: "BotMemories", chance: random.Random) -> None:
-        odds, legal = memory.decide(self), self.play.legal_actions()
-        [action] = chance.choices(legal, [odds[action] for action in legal])
-        self._make(Move(self.play.state.item(TO_ACT), action, tuple(odds)), chance)
+    def let_bot_move(self, memory: "BotMemories", rng: random.Random) -> None:
+        probabilities, legal = memory.decide(self), self.play.legal_actions()
+        [action] = rng.choices(legal, [probabilities[action] for action in legal])
+        self._make(Move(self.play.state.item(TO_ACT), action, tuple(probabilities)), rng)
 
-    def let_bots_answer(self, person: int, memory: "BotMemories", chance: random.Random) -> None:
+    def let_bots_answer(self, person: int, memory: "BotMemories", rng: random.Random) -> None:
         """Play on until the game is over or the seat `person` is to act."""
         while self.play.to_act not in (None, person):
-            self.let_bot_move(memory, chance)
+            self.let_bot_move(memory, rng)
 
     def results(self) -> list[tuple[float, float]] | None:
         """Each seat's reward and share of the win, once the game is over."""
@@ -88,8 +88,8 @@ class Session:
         rewards = enumerate(play.rewards())
         return [(reward, share(play.state, play.game.rules, seat)) for seat, reward in rewards]
 
-    def _make(self, move: Move, chance: random.Random) -> None:
-        self._apply(move, lambda: chance.choice(self.play.game.kernels.FACES))
+    def _make(self, move: Move, rng: random.Random) -> None:
+        self._apply(move, lambda: rng.choice(self.play.game.kernels.FACES))
 
     def _apply(self, move: Move, roll: Callable[[], int]) -> None:
         play, before = self.play, self.play.state.copy()
@@ -149,18 +149,18 @@ class BotMemories:
             play.apply(move.action)
             self.steps += 1
 
-    def decide(self, sitting: Session) -> list[float]:
+    def decide(self, session: Session) -> list[float]:
         """The probabilities of the bot to act."""
-        self.follow(sitting.dice, sitting.moves)
+        self.follow(session.dice, session.moves)
         self._decided = self.steps
         return self._guarded(lambda: self.seating.ask(self.play)).tolist()
 
-    def next_game(self, places: int) -> None:
-        """Begin a game in which whoever had seat s has seat s - `places`."""
+    def next_game(self, shift: int) -> None:
+        """Begin a game in which whoever had seat s has seat s - `shift`."""
         game = self.play.game
-        places %= game.num_players
-        self.seating.next_game([0], places)
-        self.play = Playthrough(game, earlier=carried(game, self.play.turns(), places))
+        shift %= game.num_players
+        self.seating.next_game([0], shift)
+        self.play = Playthrough(game, earlier=carried(game, self.play.turns(), shift))
         self.steps, self._dice, self._decided = 0, 0, -1
 
     def _guarded(self, call: Callable[[], _T]) -> _T:

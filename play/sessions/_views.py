@@ -1,22 +1,78 @@
-"""A person's games as they are shown them. Each is built on their own seat's view alone."""
+"""What a person is shown of their games, built from their own seat's view alone.
+
+It is all that the page or the terminal needs, so neither has a rule to work out.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ...envs._game import AnyGame
+from ...envs._game import AnyGame, Json
+from ...envs._playthrough import Playthrough
+from ...envs._state import GameState
 from ..store._records import Place
 from ..store._rows import sha256
 from ..store._store import Store
-from ._display import about, display, seat_names
-from ._live_games import LiveGames, Scene
-from ._responses import About, Game, Outcome, PastGame, Seat
+from ._live_games import LiveGames, Snapshot
+from ._responses import About, Game, Outcome, Passage, PastGame, Seat
 
+_OTHER_SEATS = ("Fox", "Owl", "Hare", "Boar", "Lynx")
 _WARNING_SECONDS = 15.0
+
+
+def seat_names(players: int, seat: int) -> list[str]:
+    """What the player calls each seat. It says nothing of who sits there."""
+    return [("You", *_OTHER_SEATS)[(other - seat) % players] for other in range(players)]
 
 
 @lru_cache(maxsize=64)
 def introduction(game: AnyGame) -> About:
-    return About(**about(game))
+    words, start = game.words, game.view(game.new_state(), None)
+    return About(
+        game=game.name,
+        title=game.title,
+        settings=game.plain_settings(),
+        has_choices=game.has_choices,
+        start={**start, **words.drawing(start)},
+        rules=[Passage(topic=topic, text=text) for topic, text in words.rules()],
+        guide=[Passage(topic=topic, text=text) for topic, text in words.guide()],
+    )
+
+
+def display(
+    play: Playthrough, seat: int, names: Sequence[str], playing: bool, since: int = 0
+) -> Json:
+    """The game from `seat`. It is offered actions only on its turn, and only while `playing`.
+
+    The view's history starts at event `since`. `sentences` and `scenes` have an entry for each.
+    """
+    game, words, view = play.game, play.game.words, play.view(seat)
+    view["history"] = view["history"][since:]
+    asked = playing and play.to_act == seat
+    return {
+        "view": view,
+        "sentences": [game.narrate(event, names) for event in view["history"]],
+        "scenes": [_scene(game, event, seat) for event in view["history"]],
+        "holding": words.holding(play.state, seat),
+        "prompt": words.prompt(view, names) if asked else None,
+        "legal": choices(game, play.state, names) if asked else [],
+        "verdict": words.verdict(view, names) if play.over else None,
+        "ending": words.ending(view, names) if play.over else None,
+    }
+
+
+def choices(game: AnyGame, state: GameState, names: Sequence[str]) -> list[Json]:
+    """The legal actions of the seat to act, each with what that seat can foresee of it."""
+    words = game.words
+    return [
+        {"action": action, "name": game.action_names[action], **words.choice(state, action, names)}
+        for action in Playthrough(game, state).legal_actions()
+    ]
+
+
+def _scene(game: AnyGame, event: Json, seat: int) -> Json:
+    words = game.words
+    scene, sidelined = words.drawing(event), words.sidelined(event, seat)
+    return {**scene, "sidelined": sidelined} if sidelined else scene
 
 
 def game_id(place: Place) -> str:
@@ -24,23 +80,23 @@ def game_id(place: Place) -> str:
     return sha256(f"{place.id} {place.table.started}")[:16]
 
 
-class Showing:
+class Views:
     """A study (`blind`) tells nobody whom they face. Only `past_game` needs a transaction."""
 
     def __init__(self, store: Store, tables: LiveGames, blind: bool) -> None:
         self._store, self._tables, self._blind = store, tables, blind
 
-    def version(self, place: Place, scene: Scene) -> str:
+    def version(self, place: Place, snapshot: Snapshot) -> str:
         """It changes whenever what this person is shown of the game does, the clock aside."""
-        stayed = sum(not one.left for one in self._company(place, scene))
+        stayed = sum(not one.left for one in self._company(place, snapshot))
         return f"{place.table.steps}-{stayed}-{place.status.replace(' ', '-')}"
 
-    def game(self, place: Place, scene: Scene, since: int = 0) -> Game:
-        table, company = place.table, self._company(place, scene)
-        sitting, playing = scene.sitting, place.status == "in progress"
-        play, limit = sitting.play, table.move_seconds
+    def game(self, place: Place, snapshot: Snapshot, since: int = 0) -> Game:
+        table, company = place.table, self._company(place, snapshot)
+        session, playing = snapshot.session, place.status == "in progress"
+        play, limit = session.play, table.move_seconds
         since = min(since, len(play.events))
-        names = self.names(place, scene)
+        names = self.names(place, snapshot)
         on_the_clock = limit and playing and play.to_act == place.seat
         spent = self._store.clock() - table.updated
         shown = display(play, place.seat, names, playing, since)
@@ -51,7 +107,7 @@ class Showing:
             **shown,
             id=game_id(place),
             number=place.number,
-            version=self.version(place, scene),
+            version=self.version(place, snapshot),
             status=place.status,
             practice=place.practice,
             shared=table.shared,
@@ -91,17 +147,17 @@ class Showing:
     def may_review(self, place: Place) -> bool:
         return not self._blind or place.ending is not None
 
-    def names(self, place: Place, scene: Scene) -> list[str]:
+    def names(self, place: Place, snapshot: Snapshot) -> list[str]:
         """Friends go by their nicknames, with the seat's number if that would be unclear."""
         names = seat_names(len(place.table.seats), place.seat)
-        for friend in self._company(place, scene):
+        for friend in self._company(place, snapshot):
             is_taken = friend.nickname in names
             names[friend.seat] = friend.nickname + f" ({friend.seat + 1})" * is_taken
         return names
 
-    def _company(self, place: Place, scene: Scene) -> list[Place]:
+    def _company(self, place: Place, snapshot: Snapshot) -> list[Place]:
         """The other people at the table, as far as this person may know of them."""
-        return [] if self._blind else [other for other in scene.places if other.id != place.id]
+        return [] if self._blind else [other for other in snapshot.places if other.id != place.id]
 
     def _opponent(self, place: Place) -> str | None:
         if self._blind:
@@ -127,7 +183,7 @@ class Showing:
             return "timed out" if place.left == "timed out" else place.status
         if place.share:
             return "won" if place.share == 1 else "drawn"
-        is_called_off = not place.reward and not self._tables.sitting(place.table).play.winners()
+        is_called_off = not place.reward and not self._tables.session(place.table).play.winners()
         return "called off" if is_called_off else "lost"
 
 
@@ -140,3 +196,6 @@ def notice(place: Place, name: str = "This game") -> str | None:
     if place.table.shared:
         return f"{name} went on without you, because the time for your move ran out."
     return f"{name} was left too long without a move, so it is recorded as abandoned."
+
+
+Showing = Views

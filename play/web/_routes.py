@@ -26,9 +26,9 @@ _log = logging.getLogger(__name__)
 
 
 def make_app(host: Host) -> FastAPI:
-    desk, html = Dispatcher(host), (_PAGE / "index.html").read_text("utf-8")
-    app = FastAPI(openapi_url=None, exception_handlers=_HANDLERS, lifespan=desk.opened)
-    app.state.desk = desk
+    dispatcher, html = Dispatcher(host), (_PAGE / "index.html").read_text("utf-8")
+    app = FastAPI(openapi_url=None, exception_handlers=_HANDLERS, lifespan=dispatcher.opened)
+    app.state.desk = app.state.dispatcher = dispatcher
     app.add_middleware(Limits, page=html)
     mimetypes.add_type("text/javascript", ".js")  # Some Windows systems call it plain text.
     app.mount("/page", StaticFiles(directory=_PAGE))
@@ -37,8 +37,8 @@ def make_app(host: Host) -> FastAPI:
     async def page() -> HTMLResponse:
         return HTMLResponse(html)
 
-    _v2.add_routes(app, desk)
-    _v1.add_routes(app, desk)
+    _v2.add_routes(app, dispatcher)
+    _v1.add_routes(app, dispatcher)
     return app
 
 

@@ -106,8 +106,8 @@ def _me(me: bodies.Me) -> _Me:
     return _Me.model_validate({**dict(me), "completion_code": code})
 
 
-def add_routes(app: FastAPI, desk: Dispatcher) -> None:
-    host, ask = desk.host, desk.ask
+def add_routes(app: FastAPI, dispatcher: Dispatcher) -> None:
+    host, ask = dispatcher.host, dispatcher.ask
 
     @app.get("/api/v1/offer")
     async def offer() -> _Offer:
@@ -125,7 +125,7 @@ def add_routes(app: FastAPI, desk: Dispatcher) -> None:
     @app.post("/api/v1/games")
     async def start(key: Key, body: OpponentChoice) -> _Game:
         choice = host.menu.get(body.opponent or "")
-        return _Game.model_validate(await desk.at_one_pace(host.start, key, choice))
+        return _Game.model_validate(await dispatcher.at_one_pace(host.start, key, choice))
 
     @app.get("/api/v1/games/{number}")
     async def look(key: Key, number: Number) -> _Game:
@@ -134,7 +134,7 @@ def add_routes(app: FastAPI, desk: Dispatcher) -> None:
     @app.post("/api/v1/games/{number}/moves")
     async def move(key: Key, number: Number, body: Action) -> _Game:
         made = key, number, body.step, body.action, body.seconds
-        return _Game.model_validate(await desk.at_one_pace(host.move, *made))
+        return _Game.model_validate(await dispatcher.at_one_pace(host.move, *made))
 
     @app.post("/api/v1/games/{number}/abandon")
     async def abandon(key: Key, number: Number) -> _Me:

@@ -26,10 +26,10 @@ POLL_SECONDS = 20.0  # Under the time after which proxies usually give up.
 VISIT_SECONDS = 2.0
 
 
-def add_routes(app: FastAPI, desk: Dispatcher) -> None:
-    _add_games(app, desk)  # First, since routes are tried in order.
-    _add_people(app, desk)
-    _add_tables(app, desk)
+def add_routes(app: FastAPI, dispatcher: Dispatcher) -> None:
+    _add_games(app, dispatcher)  # First, since routes are tried in order.
+    _add_people(app, dispatcher)
+    _add_tables(app, dispatcher)
 
 
 def _sight(request: Request) -> Sight:
@@ -40,20 +40,20 @@ def _answer(game: Game) -> Response:
     return Response(game.model_dump_json(), media_type="application/json")
 
 
-def _add_games(app: FastAPI, desk: Dispatcher) -> None:
-    host, ask = desk.host, desk.ask
+def _add_games(app: FastAPI, dispatcher: Dispatcher) -> None:
+    host, ask = dispatcher.host, dispatcher.ask
 
     async def look(request: Request) -> Response:
         key, sight = await key_of(request), _sight(request)
         number, after, since = sight.number, sight.after, sight.since
-        news = after and await desk.next_sight(key, number, after, since, POLL_SECONDS)
+        news = after and await dispatcher.next_sight(key, number, after, since, POLL_SECONDS)
         return _answer(news or await ask(host.look, key, number, since))
 
     async def move(request: Request) -> Response:
         key, sight = await key_of(request), _sight(request)
         body = Move.model_validate_json(await request.body())
         made = sight.number, body.step, body.action, body.seconds, body.game, sight.since
-        return _answer(await desk.at_one_pace(host.move, key, *made))
+        return _answer(await dispatcher.at_one_pace(host.move, key, *made))
 
     # These two are nearly all of the traffic, and FastAPI's injection would double their cost.
     app.add_route("/api/v2/games/{number}", look, ["GET"])
@@ -61,7 +61,7 @@ def _add_games(app: FastAPI, desk: Dispatcher) -> None:
 
     @app.post("/api/v2/games")
     async def start(key: Key, body: OpponentChoice) -> Game:
-        return await desk.at_one_pace(host.start, key, host.menu.get(body.opponent or ""))
+        return await dispatcher.at_one_pace(host.start, key, host.menu.get(body.opponent or ""))
 
     @app.post("/api/v2/games/{number}/abandon")
     async def abandon(key: Key, number: Number, body: WhichGame) -> Me:
@@ -72,8 +72,8 @@ def _add_games(app: FastAPI, desk: Dispatcher) -> None:
         return await ask(host.review, key, number, slow=True)
 
 
-def _add_people(app: FastAPI, desk: Dispatcher) -> None:
-    host, ask = desk.host, desk.ask
+def _add_people(app: FastAPI, dispatcher: Dispatcher) -> None:
+    host, ask = dispatcher.host, dispatcher.ask
 
     @app.get("/api/v2/offer")
     async def offer(request: Request) -> Offer:
@@ -106,11 +106,11 @@ def _add_people(app: FastAPI, desk: Dispatcher) -> None:
             found = await ask(host.wait, key)
             return None if found.waiting else found
 
-        return await desk.watch(key, VISIT_SECONDS, seated) or await ask(host.wait, key)
+        return await dispatcher.watch(key, VISIT_SECONDS, seated) or await ask(host.wait, key)
 
 
-def _add_tables(app: FastAPI, desk: Dispatcher) -> None:
-    host, lobbies, ask = desk.host, desk.host.lobbies, desk.ask
+def _add_tables(app: FastAPI, dispatcher: Dispatcher) -> None:
+    host, lobbies, ask = dispatcher.host, dispatcher.host.lobbies, dispatcher.ask
 
     def on_menu(choice: str) -> Opponent:
         if choice not in host.menu:
@@ -128,7 +128,9 @@ def _add_tables(app: FastAPI, desk: Dispatcher) -> None:
             found = await ask(lobbies.look, key, token)
             return None if found.version == after else found
 
-        return await desk.watch(token, POLL_SECONDS, news) or await ask(lobbies.look, key, token)
+        return await dispatcher.watch(token, POLL_SECONDS, news) or await ask(
+            lobbies.look, key, token
+        )
 
     @app.post("/api/v2/tables/{token}/sit")
     async def sit(key: Key, token: Token) -> Lobby:

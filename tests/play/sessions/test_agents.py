@@ -21,9 +21,9 @@ COUNTER = """
 
         def step(self, observations, masks, state):
             self.shown.append(observations[0].copy())
-            odds = masks.astype(float)
-            odds[np.arange(len(odds)), masks.argmax(1)] += state[:, 0] / 100
-            return odds / odds.sum(1, keepdims=True), state + 1
+            weights = masks.astype(float)
+            weights[np.arange(len(weights)), masks.argmax(1)] += state[:, 0] / 100
+            return weights / weights.sum(1, keepdims=True), state + 1
 
     agent = Counter()
 """

@@ -34,10 +34,10 @@ def test_a_stored_game_replays_in_the_environment_to_what_the_player_saw(databas
             assert move.probabilities is None and move.seconds >= 0
         else:
             seen = env.observe(env.agent_selection)
-            odds = record.bots[move.seat].probabilities(
+            weights = record.bots[move.seat].probabilities(
                 [seen["observation"]], [seen["action_mask"]]
             )
-            assert move.probabilities == pytest.approx(odds[0])
+            assert move.probabilities == pytest.approx(weights[0])
         env.step(move.action)
     agent = f"player_{record.seat}"
     assert shown.view == env.unwrapped.view(agent)
@@ -57,7 +57,7 @@ class Loaded:
     def choice(self, faces):
         return next(self.faces)
 
-    def choices(self, legal, odds):
+    def choices(self, legal, weights):
         return legal[-1:]
 
 

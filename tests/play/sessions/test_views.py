@@ -9,7 +9,7 @@ from ciaogiro.envs._playthrough import Playthrough
 from ciaogiro.envs._registry import configure
 from ciaogiro.evaluation.records._record import GameRecord, Move
 from ciaogiro.play.sessions import _review
-from ciaogiro.play.sessions._display import about, display
+from ciaogiro.play.sessions._views import display, introduction
 
 NAMES = ["You", "Fox", "Owl", "Hare", "Boar", "Lynx"]
 
@@ -32,12 +32,12 @@ def shown(play, seat=0):
 
 
 def at_random(name, players, seed, **settings):
-    play, chance = played(name, [], players, **settings), random.Random(seed)
+    play, rng = played(name, [], players, **settings), random.Random(seed)
     while not play.over:
         if play.dice_due:
-            play.apply_die(chance.choice(play.game.kernels.FACES))
+            play.apply_die(rng.choice(play.game.kernels.FACES))
         else:
-            play.apply(chance.choice(play.legal_actions()))
+            play.apply(rng.choice(play.legal_actions()))
     return play
 
 
@@ -129,10 +129,10 @@ def test_another_seats_dice_change_nothing_that_is_shown(name, twins):
 
 
 def test_the_rules_have_this_tables_settings_and_nothing_that_it_lacks():
-    ciao = str(about(configure("ciao_ciao", 2, None, {"planks": 5}))["rules"])
+    ciao = str(introduction(configure("ciao_ciao", 2, None, {"planks": 5})).rules)
     assert "Past plank 5" in ciao and "starts afresh" in ciao
     bare = {"finish": 20, "aces": [], "openings": [], "black_squares": []}
-    topics = {rule["topic"] for rule in about(configure("giro", 2, None, bare))["rules"]}
+    topics = {rule.topic for rule in introduction(configure("giro", 2, None, bare)).rules}
     assert "Swaps" in topics and not topics & {"Aces", "Openings", "Black squares", "Traps"}
 
 

@@ -7,14 +7,14 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.play.web.page.steps import SIZES, viewport
 
-PATIENCE = 120_000
+TIMEOUT = 120_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one is slow.
 
 
 @pytest.fixture(scope="module")
 def browser():
-    expect.set_options(timeout=PATIENCE)
+    expect.set_options(timeout=TIMEOUT)
     with sync_playwright() as playwright:
         found = shutil.which("chromium") or shutil.which("chromium-browser")
         yield playwright.chromium.launch(executable_path=found, args=QUIET + NO_GPU)
@@ -40,7 +40,7 @@ def visit(browser):
             viewport=size, has_touch=phone, reduced_motion=motion, **options
         )
         contexts.append(context)
-        context.set_default_timeout(PATIENCE)
+        context.set_default_timeout(TIMEOUT)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", note)
         page = context.new_page()

@@ -34,9 +34,9 @@ def begin(page, nickname="scripted"):
 
 
 def play_out(page, choose=lambda page, choice: choice.press("Enter"), moves=None):
-    chance, made = random.Random(0), 0
+    rng, made = random.Random(0), 0
     while page.wait_for_selector(TURN).get_attribute("class") != "verdict" and made != moves:
-        choose(page, chance.choice(page.locator(".choice").all()))
+        choose(page, rng.choice(page.locator(".choice").all()))
         made += 1
 
 
@@ -63,9 +63,9 @@ def behind(page):
 
 def hurry(client, number, until=lambda shown: False, choose=None):
     """Move by the routes, by default at random, to the end of the game or `until` a position."""
-    shown, chance = client.get(f"games/{number}").json(), random.Random(0)
+    shown, rng = client.get(f"games/{number}").json(), random.Random(0)
     while shown["legal"] and not until(shown):
-        action = (choose or chance.choice)(shown["legal"])["action"]
+        action = (choose or rng.choice)(shown["legal"])["action"]
         move = {"game": shown["id"], "step": shown["step"], "action": action}
         shown = client.post(f"games/{number}/moves", json=move).raise_for_status().json()
     return shown

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ciaogiro.evaluation.records._replay import replay
-from ciaogiro.play.sessions._display import seat_names
+from ciaogiro.play.sessions._views import seat_names
 from tests.play.reporting import read_games
 from tests.play.serving import SHORT, opponents, serving
 from tests.play.web.page.steps import TURN, begin, behind, hurry, own_moves, play_out, press
