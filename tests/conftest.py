@@ -1,11 +1,16 @@
+import gc
 import os
+import runpy
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 # Tests run side by side, where the libraries' own threads would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Importing and compiling make millions of lasting objects, which each collection would walk again.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -35,6 +40,18 @@ def ciaogiro(monkeypatch, capsys):
         with pytest.raises(SystemExit) as stopped:
             main()
         return Outcome(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def output(tmp_path, monkeypatch, capsys):
+    """Run a file of examples/ by its name, in an empty folder, and return what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(name):
+        runpy.run_path(f"{Path(__file__).parents[1]}/examples/{name}.py", run_name="__main__")
+        return capsys.readouterr().out
 
     return run
 

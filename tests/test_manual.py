@@ -1,7 +1,8 @@
 """Every snippet of the README and the manual runs, and every link leads somewhere.
 
 A page's snippets run in order, in one empty folder. `console` blocks are left out: they install,
-benchmark or need other machines.
+benchmark or need other machines. A page whose snippets name an optional library, and the keys of a
+trainer that needs one, are tested from tests/libraries.
 """
 
 import importlib
@@ -21,7 +22,19 @@ from ciaogiro.training._config import RunConfig, trainer_type
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-RUNNABLE = [page for page in PAGES if re.search(r"```(python|sh)\n", page.read_text("utf-8"))]
+OPTIONAL = re.compile(
+    r"\b(ray|pyspiel|torchrl|tianshou|jax|pgx|transformers|trl|textarena|optuna|supersuit)\b"
+    r"|rllib|open_?spiel|\bhf:|ciaogiro tune"
+)
+
+
+def pages_to_run(with_libraries):
+    def is_due(page):
+        blocks = BLOCK.findall(page.read_text("utf-8"))
+        snippets = "".join(code for language, code in blocks if language in ("python", "sh"))
+        return snippets and bool(OPTIONAL.search(snippets)) == with_libraries
+
+    return pytest.mark.parametrize("page", list(filter(is_due, PAGES)), ids=lambda page: page.name)
 
 
 def in_a_moment(line):
@@ -38,8 +51,12 @@ def serve_only_a_rehearsal(server, sockets, run=uvicorn.Server.run):
         run(server, sockets)
 
 
-@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+@pages_to_run(with_libraries=False)
 def test_the_snippets_run(page, tmp_path, monkeypatch, ciaogiro, no_curves):
+    run_snippets(page, tmp_path, monkeypatch, ciaogiro)
+
+
+def run_snippets(page, tmp_path, monkeypatch, ciaogiro):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
@@ -92,11 +109,14 @@ def test_the_manual_lists_the_keys_that_every_config_has():
         ("ppo", "training.md", "## `ppo`"),
         ("lookahead", "training.md", "## `lookahead`"),
         ("sb3", "libraries.md", "#"),
-        ("rllib", "cluster.md", "#"),
         ("clone", "opponents.md", "## `clone`"),
     ],
 )
 def test_the_manual_gives_each_key_of_a_trainer_with_its_default(algorithm, page, title):
+    check_keys(algorithm, page, title)
+
+
+def check_keys(algorithm, page, title):
     listed = {}
     for keys, text in keys_after(page, title):
         values = (

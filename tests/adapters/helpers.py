@@ -1,5 +1,6 @@
 """What the adapters' tests share."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -20,6 +21,10 @@ TINY = {"planks": 1, "pawns": 1, "pawns_to_win": 1}
 
 def run_example(name):
     return runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
+
+
+def numbers(text):
+    return [float(number) for number in re.findall(r"[-+]?\d+\.\d+", text)]
 
 
 def legal_actions(masks, rng):

@@ -1,4 +1,4 @@
-"""The RLlib example runs in test_rllib.py, with the other tests that start Ray."""
+"""The examples that need an optional library run in tests/libraries."""
 
 import json
 import re
@@ -7,22 +7,7 @@ import pytest
 
 from ciaogiro.bots import load_bot
 from ciaogiro.evaluation import exploitability
-from tests.adapters.helpers import EXAMPLES, run_example
-
-
-@pytest.fixture
-def output(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(name):
-        run_example(name)
-        return capsys.readouterr().out
-
-    return run
-
-
-def numbers(text):
-    return [float(number) for number in re.findall(r"[-+]?\d+\.\d+", text)]
+from tests.adapters.helpers import EXAMPLES, numbers
 
 
 def test_gymnasium_env_plays_a_game(output):
@@ -46,29 +31,14 @@ def test_function_bot_is_a_bot_to_the_command_too(output, ciaogiro, monkeypatch)
     assert json.loads(out)["mean_reward"] > 0.3 and printed < exploitability("random")
 
 
-def test_openspiel_cfr_nears_the_exact_value(output):
-    found, exact = numbers(output("openspiel_cfr"))
-    assert found == pytest.approx(exact, abs=0.01)
-
-
 def test_pettingzoo_wrappers_punish_the_illegal_action(output):
     lines = sorted(output("pettingzoo_wrappers").splitlines())
     assert lines == ["player_0 gets +0", "player_1 gets -1", "player_2 gets +0"]
 
 
-@pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
-def test_torchrl_rollout_ends_in_rewards_that_sum_to_zero(output):
-    rewards = numbers(output("torchrl_rollout"))
-    assert len(rewards) == 3 and sum(rewards) == 0
-
-
 def test_sb3_history_beats_random_play_against_the_crowd(output):
     by_chance, trained = numbers(output("sb3_history"))
     assert trained > by_chance + 0.2 and load_bot("reader.safetensors").history == 8
-
-
-def test_tianshou_dqn_collects_random_play_and_learns(output):
-    assert numbers(output("tianshou_dqn"))[0] > 0.3
 
 
 def test_recurrent_ppo_saves_a_bot_with_memory_that_leaves_random_far_behind(output):

@@ -6,7 +6,7 @@ import pytest
 PATHS = (
     "adapters.rllib",
     "adapters.openspiel",
-    "adapters._openspiel_game",
+    "adapters.openspiel._game",
     "training.algorithms._rllib",
 )
 

@@ -2,15 +2,10 @@ from functools import partial
 
 import numpy as np
 import pytest
-import torch
 from pettingzoo.utils import turn_based_aec_to_parallel, wrappers
-from torchrl.envs import PettingZooWrapper
-from torchrl.envs.utils import check_env_specs
 
 from ciaogiro.envs import make
 from tests.adapters.helpers import IDS, legal_actions
-
-pytestmark = pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
 
 
 def play(env, seed=0):
@@ -75,20 +70,3 @@ def test_the_turn_based_parallel_conversion_plays_to_the_same_end():
         action = legal_actions(observations[agent]["action_mask"], rng)
         observations, rewards, terminations, *_ = env.step({agent: action})
     assert rewards == {agent: reward for agent, _, reward, _ in play(make("ciao_ciao", 3))[-3:]}
-
-
-@pytest.mark.parametrize("game", IDS)
-def test_torchrl_collects_a_masked_rollout_that_replays_in_the_bare_environment(game):
-    torch.manual_seed(0)
-    env, bare = PettingZooWrapper(make(game, 3), use_mask=True), make(game, 3)
-    check_env_specs(env)
-    rollout = env.rollout(1000, tensordict=env.reset(seed=3), auto_reset=False)
-    bare.reset(seed=3)
-    for step in rollout:
-        agent, seen = bare.agent_selection, bare.last()[0]
-        assert [each for each in bare.agents if step[each, "mask"]] == [agent]
-        assert step[agent, "action_mask"][0].tolist() == seen["action_mask"].tolist()
-        assert step[agent, "observation", "observation"][0].tolist() == seen["observation"].tolist()
-        bare.step(step[agent, "action"].item())
-    assert all(bare.terminations.values())
-    assert {each: rollout["next", each, "reward"].sum() for each in bare.agents} == bare.rewards

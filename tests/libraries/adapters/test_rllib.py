@@ -1,14 +1,12 @@
-"""All the tests that start Ray are here, so that they run one at a time."""
+"""RLlib's tests are in one file, so that they run one at a time."""
 
 import json
 import os
-import secrets
 import shutil
 import signal
 import socket
 import socketserver
 import sys
-import tempfile
 import threading
 import time
 from pathlib import Path
@@ -30,28 +28,16 @@ from ciaogiro.envs import InputError
 from ciaogiro.evaluation import exploitability
 from ciaogiro.training import train
 from ciaogiro.training.algorithms._rllib import RLlib
-from tests.adapters.cluster import PATIENCE, Watch, ray_start, start_nodes_patiently, two_nodes
 from tests.adapters.helpers import TINY, legal_actions, random_play, run_example
+from tests.libraries.cluster import PATIENCE, Watch, ray_start, two_nodes
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*Overriding env")
+pytestmark = [
+    pytest.mark.usefixtures("private_ray"),
+    pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:.*Overriding env"),
+]
 
 SMALL = {"num_envs": 8, "rollout": 32, "minibatch": 128, "hidden": [32], "measurements": 1}
 UPDATE = 8 * 32
-
-
-@pytest.fixture(scope="module", autouse=True)
-def private_ray():
-    """Ray's files and token stay out of the user's home. Its sockets need a short path."""
-    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
-        patch.setenv("RAY_TMPDIR", folder)
-        patch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
-        patch.setenv("RAY_worker_register_timeout_seconds", str(PATIENCE))
-        patch.setenv("RAY_memory_monitor_refresh_ms", "0")  # Others' memory use is no fault here.
-        patch.setenv("RAY_worker_niceness", "0")  # Or other tests would starve the workers.
-        patch.delenv("RAY_ADDRESS", raising=False)
-        patch.setattr("ray.tune.trainable.trainable.DEFAULT_STORAGE_PATH", folder)
-        start_nodes_patiently(patch)
-        yield
 
 
 @pytest.fixture(autouse=True)
@@ -89,7 +75,7 @@ def test_the_example_trains_and_exports_the_modules_probabilities(tmp_path, monk
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="RLlib pickles Python 3.11's bytecode")
 def test_a_checkpoint_that_version_0_1_0_wrote_plays_alike_and_trains_on(tmp_path):
-    shutil.unpack_archive(Path(__file__).parents[1] / "formats" / "rllib_0.1.0.zip", tmp_path)
+    shutil.unpack_archive(Path(__file__).parents[2] / "formats" / "rllib_0.1.0.zip", tmp_path)
     with connect(num_cpus=1):
         algorithm = PPO.from_checkpoint(str(tmp_path / "rllib"))
         export(algorithm, tmp_path / "again.safetensors")
