@@ -29,19 +29,19 @@ def unpack_turn(turn: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
 
 
 @kernel
-def _moved_up(rules: Rules, seat: Lanes, places: int) -> Lanes:
-    return where(seat == NOBODY, NOBODY, seat_after(rules, seat, rules[PLAYERS] - places))
+def _moved_up(rules: Rules, seat: Lanes, shift: int) -> Lanes:
+    return where(seat == NOBODY, NOBODY, seat_after(rules, seat, rules[PLAYERS] - shift))
 
 
 @kernel
-def carry_turn(rules: Rules, turn: Lanes, places: int) -> Lanes:
+def carry_turn(rules: Rules, turn: Lanes, shift: int) -> Lanes:
     """The turn as it reads in a game where everyone sits so many seats earlier."""
     mover, answerer, first, second = unpack_turn(turn)
     return pack_turn(
-        _moved_up(rules, mover, places), _moved_up(rules, answerer, places), first, second
+        _moved_up(rules, mover, shift), _moved_up(rules, answerer, shift), first, second
     )
 
 
-def carried(game: "AnyGame", turns: Sequence[int], places: int = 1) -> list[int]:
-    """These turns for a next game, in which whoever had seat s has seat s - `places`."""
-    return [int(carry_turn(game.rules, turn, places % game.num_players)) for turn in turns]
+def carried(game: "AnyGame", turns: Sequence[int], shift: int = 1) -> list[int]:
+    """These turns for a next game, in which whoever had seat s has seat s - `shift`."""
+    return [int(carry_turn(game.rules, turn, shift % game.num_players)) for turn in turns]

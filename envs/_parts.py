@@ -1,6 +1,6 @@
 """What each game announces about playing it, found by the game's name and loaded on first use.
 
-`strategy/<game>/__init__.py` holds one table, `PARTS`. This module is the only way from the shared
+`strategy/<game>/__init__.py` holds them as `PARTS`. This module is the only way from the shared
 folders into a game's own, so none of them imports or names a game.
 """
 
@@ -38,7 +38,7 @@ class NamedBot(NamedTuple):
 
 
 class Parts:
-    """One game's table. Every part is optional, and is `module:name` or `module` in its folder.
+    """One game's parts. Each is optional, and is `module:name` or `module` in its folder.
 
     Args:
         package: The folder's `__name__`.
@@ -67,7 +67,7 @@ class Parts:
 
 
 def all_parts() -> dict[str, Parts]:
-    """The table of every game that has one, by the game's name."""
+    """The parts of every game that has any, by the game's name."""
     return _parts_in(*import_module(_STRATEGY).__path__)
 
 
@@ -78,7 +78,7 @@ def _parts_in(*path: str) -> dict[str, Parts]:
 
 
 def parts_of(game: AnyGame) -> Parts:
-    """The game's table, which is empty if it has none."""
+    """The game's parts, which may be none."""
     parts = all_parts().get(game.name)
     return parts if parts and parts.version == game.version else Parts(_STRATEGY)
 
@@ -91,7 +91,7 @@ def part(game: AnyGame, name: str, advice: str = "") -> Any:
     """The class, function or module that the game announces under this name."""
     parts = parts_of(game)
     if name not in parts.parts:
-        owners = [owner for owner, table in all_parts().items() if name in table.parts]
+        owners = [owner for owner, theirs in all_parts().items() if name in theirs.parts]
         raise lacking(game, name.replace("_", " "), owners, advice)
     return parts.load(parts.parts[name])
 

@@ -1,4 +1,4 @@
-"""The games by name. Each folder of `envs/` announces its own, in a table called `GAMES`."""
+"""The games by name. Each folder of `envs/` announces its own, in a dict called `GAMES`."""
 
 import pkgutil
 import sys
@@ -31,19 +31,19 @@ def _announced(*folders: str) -> dict[str, tuple[str, str]]:
 class _Games(Mapping[str, type[AnyGame]]):
     """A game's code is imported when its class is first asked for."""
 
-    def _table(self) -> dict[str, tuple[str, str]]:
+    def _references(self) -> dict[str, tuple[str, str]]:
         return _announced(*sys.modules[_ENVS].__path__)
 
     def __getitem__(self, name: str) -> type[AnyGame]:
-        package, reference = self._table()[name]
+        package, reference = self._references()[name]
         module, _, kind = reference.partition(":")
         return getattr(import_module(module, package), kind)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._table())
+        return iter(self._references())
 
     def __len__(self) -> int:
-        return len(self._table())
+        return len(self._references())
 
 
 GAMES = _Games()

@@ -1,4 +1,4 @@
-"""Each table's own random stream."""
+"""Each environment's own stream of dice."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ciaogiro._errors import whole_number
 
 
 def new_streams(seed: int | None, count: int) -> NDArray[np.uint64]:
-    """The starting states of `count` streams. Stream i does not depend on `count`."""
+    """The starts of `count` streams. Stream i does not depend on `count`."""
     entropy = None if seed is None else whole_number("seed", seed, 0)
     return np.asarray(np.random.SeedSequence(entropy).generate_state(count, np.uint64), np.uint64)
 

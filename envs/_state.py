@@ -1,6 +1,6 @@
 """What the flat state of every game has in common.
 
-A *state* is one game in progress and the *rules* are its settings, each an int32 array that is
+A *state* is the position of one game and the *rules* are its settings, each an int32 array that is
 read through named indices. Both begin with the fields below; a game adds its own after them.
 """
 
@@ -25,17 +25,17 @@ NOBODY = -1
 
 
 @kernel
-def seat_after(rules: Rules, seat: Lanes, places: Lanes) -> Lanes:
-    """The seat so many places on, for up to one round of the table."""
-    onward = seat + places
+def seat_after(rules: Rules, seat: Lanes, relative: Lanes) -> Lanes:
+    """The seat that plays so many after `seat`, for up to one round of the table."""
+    onward = seat + relative
     return where(onward >= rules[PLAYERS], onward - rules[PLAYERS], onward)
 
 
 @kernel
 def seen_from(rules: Rules, observer: Lanes, seat: Lanes) -> Lanes:
-    """How many places after `observer` a seat is."""
-    places = seat - observer
-    return where(places < 0, places + rules[PLAYERS], places)
+    """The *relative seat*: 0 for the observer's own, 1 for the next to play, and so on."""
+    relative = seat - observer
+    return where(relative < 0, relative + rules[PLAYERS], relative)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The compiled step of a batch, over blocks of tables or over one table at a time.
+"""The compiled step of a batch, over blocks of states or over one state at a time.
 
 It is specialised together with `_loops`. Every array has a whole number of blocks.
 """
@@ -49,7 +49,7 @@ WIDTH = ACTIONS = 1
 IN_BYTES = False
 FIXED_RULES: Any = None
 
-REST, RESTART = -1, -2  # What a table may be told in place of an action.
+REST, RESTART = -1, -2  # What an environment may be told in place of an action.
 
 Numbers = NDArray[np.int32]
 Units = NDArray[np.float64]
@@ -63,14 +63,14 @@ def observed_size(rules: Rules, turns: int) -> int:
     return rules[OBSERVATION_SIZE] + (turns * rules[TURN_SIZE] if REMEMBERS else 0)
 
 
-def table_in(fields: Numbers) -> GameState:
+def state_in(fields: Numbers) -> GameState:
     if IN_BLOCKS:
         return as_block(fields)
     return bare(fields)
 
 
 def give_orders(allowed: Numbers, actions: Ints, chosen: Flags, orders: Numbers) -> bool:
-    """Write each table's action or REST, and return whether all of the actions are legal."""
+    """Write each environment's action or REST, and return whether all of the actions are legal."""
     faults = np.int32(0)
     for i in range(len(actions)):  # With no early exit, this compiles to vector instructions.
         action = np.int32(actions[i] if np.uint64(actions[i]) < np.uint64(ACTIONS) else 31)
@@ -84,7 +84,7 @@ def give_orders(allowed: Numbers, actions: Ints, chosen: Flags, orders: Numbers)
 
 @apart
 def show(
-    table: GameState,
+    state: GameState,
     given_rules: Rules,
     observer: Lanes,
     sheet: NDArray[Any],
@@ -98,7 +98,7 @@ def show(
     if IN_BLOCKS:
         for word in range((size + WORD - 1) // WORD):
             as_block(sheet)[2 * word] = 0
-        observe(table, rules, observer, rules[HISTORY], as_block(sheet))
+        observe(state, rules, observer, rules[HISTORY], as_block(sheet))
         for lane in range(WIDTH):
             for word in range((size + WORD - 1) // WORD):
                 bits = notes[2 * word * WIDTH + lane]
@@ -110,14 +110,14 @@ def show(
                 to[lane * size + at] = number if IN_BYTES else number * unit
     elif IN_BYTES:
         clear(sheet, size)
-        observe(table, rules, observer, rules[HISTORY], notes)
+        observe(state, rules, observer, rules[HISTORY], notes)
         for n in range(len(counted)):
             notes[counted[n]] = notes[counted[n]] / units[n] + 0.5
         for at in range(size):
             to[at] = notes[at]
     else:
         clear(rows, size)
-        observe(table, rules, observer, rules[HISTORY], to)
+        observe(state, rules, observer, rules[HISTORY], to)
 
 
 def advance_blocks(
@@ -141,7 +141,7 @@ def advance_blocks(
     winners: Flags,
     final_observations: NDArray[Any],
 ) -> None:
-    """Carry out the orders of the blocks from `first` up to `last`, and report on their tables."""
+    """Carry out the orders of the blocks from `first` up to `last`, and write the results."""
     rules, ours = rules_of(given_rules), slice(first * WIDTH, last * WIDTH)
     clear(rewards[ours], rewards[ours].size)
     clear(terminated[ours], terminated[ours].size)
@@ -150,10 +150,10 @@ def advance_blocks(
     clear(final_observations[ours], final_observations[ours].size)
     for block in range(first, last):
         at, fields = block * WIDTH, blocks[block]
-        table, order = table_in(fields), read(orders, at)
+        state, order = state_in(fields), read(orders, at)
         if some(order >= 0):
-            move(table, rules, order, order >= 0, streams, at)
-        ended = table[STATUS] != RUNNING
+            move(state, rules, order, order >= 0, streams, at)
+        ended = state[STATUS] != RUNNING
         if some(ended | (order == RESTART)):
             for lane in range(WIDTH):
                 status = fields[STATUS * WIDTH + lane]
@@ -165,15 +165,15 @@ def advance_blocks(
                         winners[at + lane, seat] = fields[WINNERS * WIDTH + lane] >> seat & 1
             for seat in range(rules[PLAYERS] if len(final_observations) else 0):
                 # The block's own rows are free until its observations are written.
-                observer = 0 * table[TO_ACT] + seat
-                show(table, given_rules, observer, sheet, counted, units, observations[at])
+                observer = 0 * state[TO_ACT] + seat
+                show(state, given_rules, observer, sheet, counted, units, observations[at])
                 for lane in range(WIDTH):
                     if fields[STATUS * WIDTH + lane] != RUNNING:
                         copy_state(observations[at + lane], final_observations[at + lane, seat])
-            deal(table, rules, start, ended, ended | (order == RESTART), streams, at)
-        write(allowed, at, legal(table, rules))
-        write(seats, at, table[TO_ACT])
-        show(table, given_rules, table[TO_ACT] + 0, sheet, counted, units, observations[at])
+            deal(state, rules, start, ended, ended | (order == RESTART), streams, at)
+        write(allowed, at, legal(state, rules))
+        write(seats, at, state[TO_ACT])
+        show(state, given_rules, state[TO_ACT] + 0, sheet, counted, units, observations[at])
         if IN_BLOCKS:
             spread_masks(masks[at], read(allowed, at), ACTIONS)
         else:

@@ -70,9 +70,9 @@ clear: Any = (
 
 
 def lanes_for(kernels: ModuleType) -> int:
-    """How many tables a batch steps at once with these kernels.
+    """How many states a batch steps at once with these kernels.
 
-    Without AVX2, lanes are slower than one table at a time. Bounds are checked only one at a time.
+    Without AVX2, lanes are slower than one state at a time. Bounds are checked only one at a time.
     """
     is_fast = COMPILING and has_feature("avx2") and not getattr(config, "BOUNDSCHECK", False)
     return WIDTH if is_fast and getattr(kernels, "IN_LANES", False) else 1

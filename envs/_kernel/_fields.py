@@ -1,7 +1,7 @@
-"""Reading and writing one table or a block of them, by the same call.
+"""Reading and writing one state or a block of them, by the same call.
 
-A block has no branches, so a rule takes a condition `when` and changes only the tables where it
-holds. Each function is written for one table, and `_for_blocks` gives it its twin.
+A block has no branches, so a rule takes a condition `when` and changes only the states where it
+holds. Each function is written for one state, and `_for_blocks` registers its version for a block.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ WORD = 32  # Entries of an observation that one field of a sheet holds, as bits.
 
 
 def _for_blocks(function: Callable[..., Any]) -> Callable[[Any], Any]:
-    """Compile `function` for one table, and the decorated twin if the first argument is a block."""
+    """Compile `function` for one state, and the decorated twin if the first argument is a block."""
 
     def register(twin: Any) -> Any:
         def choose(first: Any, *rest: Any) -> Any:
@@ -31,52 +31,52 @@ def _for_blocks(function: Callable[..., Any]) -> Callable[[Any], Any]:
     return register
 
 
-def put(table: Any, field: int, value: Lanes, when: Lanes) -> None:
+def put(state: Any, field: int, value: Lanes, when: Lanes) -> None:
     if when:
-        table[field] = value
+        state[field] = value
 
 
 @_for_blocks(put)
-def _put(table: Any, field: int, value: Lanes, when: Lanes) -> None:
-    table[field] = where(when, value, table[field])
+def _put(state: Any, field: int, value: Lanes, when: Lanes) -> None:
+    state[field] = where(when, value, state[field])
 
 
-def entry(table: Any, field: int, size: int, index: Lanes) -> Lanes:
+def entry(state: Any, field: int, size: int, index: Lanes) -> Lanes:
     """One of the `size` fields that begin at `field`, such as a seat's."""
-    return table[field + index]
+    return state[field + index]
 
 
 @_for_blocks(entry)
-def _entry(table: Any, field: int, size: int, index: Lanes) -> Lanes:
-    found = table[field]
+def _entry(state: Any, field: int, size: int, index: Lanes) -> Lanes:
+    found = state[field]
     for each in range(1, size):
-        found = where(index == each, table[field + each], found)
+        found = where(index == each, state[field + each], found)
     return found
 
 
-def put_entry(table: Any, field: int, size: int, index: Lanes, value: Lanes, when: Lanes) -> None:
+def put_entry(state: Any, field: int, size: int, index: Lanes, value: Lanes, when: Lanes) -> None:
     if when:
-        table[field + index] = value
+        state[field + index] = value
 
 
 @_for_blocks(put_entry)
-def _put_entry(table: Any, field: int, size: int, index: Lanes, value: Lanes, when: Lanes) -> None:
+def _put_entry(state: Any, field: int, size: int, index: Lanes, value: Lanes, when: Lanes) -> None:
     for each in range(size):
-        table[field + each] = where(when & (index == each), value, table[field + each])
+        state[field + each] = where(when & (index == each), value, state[field + each])
 
 
-def add_entry(table: Any, field: int, size: int, index: Lanes, amount: Lanes, when: Lanes) -> None:
+def add_entry(state: Any, field: int, size: int, index: Lanes, amount: Lanes, when: Lanes) -> None:
     if when:
-        table[field + index] += amount
+        state[field + index] += amount
 
 
 @_for_blocks(add_entry)
-def _add_entry(table: Any, field: int, size: int, index: Lanes, amount: Lanes, when: Lanes) -> None:
+def _add_entry(state: Any, field: int, size: int, index: Lanes, amount: Lanes, when: Lanes) -> None:
     for each in range(size):
-        table[field + each] += where(when & (index == each), amount, 0)
+        state[field + each] += where(when & (index == each), amount, 0)
 
 
-# One table's observation is written over a row of zeros. A block's goes on a *sheet*, a block whose
+# One state's observation is written over a row of zeros. A block's goes on a *sheet*, a block whose
 # field 2n has the bits of word n, and whose field 2n + 1 has the count of entry n.
 
 

@@ -1,8 +1,8 @@
-"""Lanes: many numbers in one LLVM vector, so that one statement of a rule steps many tables.
+"""Lanes: many numbers in one LLVM vector, so that one statement of a rule steps many states.
 
-A *block* holds `WIDTH` tables field by field. Indexing it gives lanes, which take Python's
+A *block* holds `WIDTH` states field by field. Indexing it gives lanes, which take Python's
 operators, and a comparison gives lanes of booleans. The functions here take lanes or plain numbers
-alike. Their Python bodies say what they mean for one table, and run under `NUMBA_DISABLE_JIT=1`.
+alike. Their Python bodies say what they mean for one state, and run under `NUMBA_DISABLE_JIT=1`.
 LLVM lowers the vectors to whatever the processor has.
 """
 
@@ -32,7 +32,7 @@ def has_feature(name: str) -> bool:
 
 _HAS_MASKS = has_feature("avx512f")  # Registers of one bit for each lane.
 WIDTH = 32 if _HAS_MASKS else 16  # Two registers: one is worked on while the other is waited for.
-Lanes = Any  # A number or a boolean for one table, or one for each table of a block.
+Lanes = Any  # A number or a boolean for one state, or one for each state of a block.
 
 _INT = ir.IntType(32)
 _ONE = (types.Integer, types.Boolean)
@@ -228,7 +228,7 @@ def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def some(condition: Lanes) -> bool:
-    """Whether it holds at any table."""
+    """Whether it holds in any lane."""
     return bool(condition)
 
 

@@ -30,10 +30,10 @@ from ._lanes import Lanes, load_lanes, narrow, some, store_lanes, where
 
 # These are bound by `specialise`. A branch on one of the two flags is dropped before compiling.
 game: Any = None
-IN_BLOCKS = False  # Whether a `table` is a block of them.
+IN_BLOCKS = False  # Whether a `state` is a block of them.
 REMEMBERS = False  # Whether it can have history.
 
-# In a batch, a table has more fields after the game's own: the games of its series that are over,
+# In a batch, a state has more fields after the game's own: the games of its series that are over,
 # and then the turns that it remembers, newest first.
 GAMES_PLAYED, TURNS = range(2)
 
@@ -44,7 +44,7 @@ Ints = NDArray[np.int64]
 
 
 def read(array: NDArray[Any], at: int) -> Lanes:
-    """The entry of the table numbered `at`, or those of the block that it begins."""
+    """The entry of the environment numbered `at`, or those of the block that it begins."""
     if IN_BLOCKS:
         return load_lanes(array, at)
     return array[at]
@@ -58,7 +58,7 @@ def write(array: NDArray[Any], at: int, value: Lanes) -> None:
 
 
 def draw_die(streams: Streams, at: int, when: Lanes) -> Lanes:
-    """The next face from a table's own SplitMix64 stream, which moves on only `when`."""
+    """The next face from an environment's SplitMix64 stream, which moves on only `when`."""
     stream = read(streams, at)
     bits = stream + np.uint64(0x9E3779B97F4A7C15)
     if IN_BLOCKS:
@@ -76,45 +76,53 @@ def draw_die(streams: Streams, at: int, when: Lanes) -> Lanes:
     return face
 
 
-def legal(table: GameState, rules: Rules) -> Lanes:
+def redraw_dice(streams: Streams, ends: Streams, faces: Ints) -> None:
+    """Fill each row of `faces` with the dice that its stream draws before it reaches its end."""
+    for i in range(len(streams)):
+        for die in range(faces.shape[1]):
+            if streams[i] != ends[i]:
+                faces[i, die] = draw_die(streams, i, True)
+
+
+def legal(state: GameState, rules: Rules) -> Lanes:
     """One bit for each action that the seat to act may take."""
-    return where((table[STATUS] == RUNNING) & (table[DICE_DUE] == 0), game.legal(table, rules), 0)
+    return where((state[STATUS] == RUNNING) & (state[DICE_DUE] == 0), game.legal(state, rules), 0)
 
 
-def roll(table: GameState, rules: Rules, streams: Streams, at: int) -> Lanes:
+def roll(state: GameState, rules: Rules, streams: Streams, at: int) -> Lanes:
     """Draw every die that is due, and return the legal actions that follow."""
-    while some(table[DICE_DUE] > 0):
-        due = table[DICE_DUE] > 0
+    while some(state[DICE_DUE] > 0):
+        due = state[DICE_DUE] > 0
         if IN_BLOCKS:
-            game.apply_die(table, rules, draw_die(streams, at, due), due)
+            game.apply_die(state, rules, draw_die(streams, at, due), due)
         else:
-            game.apply_die(table, rules, draw_die(streams, at, due))
-    return legal(table, rules)
+            game.apply_die(state, rules, draw_die(streams, at, due))
+    return legal(state, rules)
 
 
 def move(
-    table: GameState, rules: Rules, action: Lanes, when: Lanes, streams: Streams, at: int
+    state: GameState, rules: Rules, action: Lanes, when: Lanes, streams: Streams, at: int
 ) -> None:
     """Take an action, draw the dice that follow, and remember the turn if that ended it."""
     turn = 0
     if REMEMBERS:
-        turn = game.open_turn(table, rules, action)
+        turn = game.open_turn(state, rules, action)
     if IN_BLOCKS:
-        game.apply(table, rules, action, when)
+        game.apply(state, rules, action, when)
     else:
-        game.apply(table, rules, action)
-    roll(table, rules, streams, at)
+        game.apply(state, rules, action)
+    roll(state, rules, streams, at)
     if REMEMBERS:  # noqa: SIM102 (The outer branch must be dropped before compiling.)
         if rules[HISTORY]:
-            turn = game.close_turn(table, rules, turn)
+            turn = game.close_turn(state, rules, turn)
             ended, newest = when & (turn != 0), rules[FIELDS] + TURNS
             for field in range(newest + rules[HISTORY] - 1, newest, -1):
-                put(table, field, table[field - 1], ended)
-            put(table, newest, turn, ended)
+                put(state, field, state[field - 1], ended)
+            put(state, newest, turn, ended)
 
 
 def deal(
-    table: GameState,
+    state: GameState,
     rules: Rules,
     start: GameState,
     goes_on: Lanes,
@@ -124,34 +132,34 @@ def deal(
 ) -> None:
     """Begin the next game of the series where it `goes_on`, and else the first of a new one."""
     for field in range(rules[FIELDS]):
-        put(table, field, start[field], when)
-    played = table[rules[FIELDS] + GAMES_PLAYED] + 1
+        put(state, field, start[field], when)
+    played = state[rules[FIELDS] + GAMES_PLAYED] + 1
     within = goes_on & (played < rules[SERIES])
-    put(table, rules[FIELDS] + GAMES_PLAYED, where(within, played, 0), when)
+    put(state, rules[FIELDS] + GAMES_PLAYED, where(within, played, 0), when)
     for field in range(rules[FIELDS] + TURNS, rules[FIELDS] + TURNS + rules[HISTORY]):
-        put(table, field, where(within, carry_turn(rules, table[field], 1), 0), when)
-    roll(table, rules, streams, at)
+        put(state, field, where(within, carry_turn(rules, state[field], 1), 0), when)
+    roll(state, rules, streams, at)
 
 
-def observe(table: GameState, rules: Rules, observer: Lanes, turns: int, out: Floats) -> None:
+def observe(state: GameState, rules: Rules, observer: Lanes, turns: int, out: Floats) -> None:
     """What a seat sees, with so many turns of history, written over zeros."""
-    game.observe(table, rules, observer, out)
+    game.observe(state, rules, observer, out)
     if REMEMBERS:
         for age in range(turns):
             at = rules[OBSERVATION_SIZE] + age * rules[TURN_SIZE]
-            game.observe_turn(table[rules[FIELDS] + TURNS + age], rules, observer, out, at)
+            game.observe_turn(state[rules[FIELDS] + TURNS + age], rules, observer, out, at)
 
 
-def play(table: GameState, rules: Rules, action: int, streams: Streams, seen: Floats) -> int:
-    """A whole step of one table. What the next seat to act sees is written over zeros."""
-    move(table, rules, action, True, streams, 0)
-    game.observe(table, rules, table[TO_ACT], seen)
-    return legal(table, rules)
+def play(state: GameState, rules: Rules, action: int, streams: Streams, seen: Floats) -> int:
+    """A whole step of one state. What the next seat to act sees is written over zeros."""
+    move(state, rules, action, True, streams, 0)
+    game.observe(state, rules, state[TO_ACT], seen)
+    return legal(state, rules)
 
 
-def set_up(table: GameState, rules: Rules) -> None:
-    clear(table, len(table))
-    game.start(table, rules)
+def set_up(state: GameState, rules: Rules) -> None:
+    clear(state, len(state))
+    game.start(state, rules)
 
 
 def write_mask(mask: Masks, actions: int) -> None:
@@ -159,24 +167,24 @@ def write_mask(mask: Masks, actions: int) -> None:
         mask[action] = (actions >> action) & 1
 
 
-def observe_states(tables: GameState, rules: Rules, observations: Floats, masks: Masks) -> None:
-    """What the seat to act sees at each table, written over zeros."""
-    for i in range(len(tables)):
-        game.observe(tables[i], rules, tables[i, TO_ACT], observations[i])
-        write_mask(masks[i], legal(tables[i], rules))
+def observe_states(states: GameState, rules: Rules, observations: Floats, masks: Masks) -> None:
+    """What the seat to act sees in each state, written over zeros."""
+    for i in range(len(states)):
+        game.observe(states[i], rules, states[i, TO_ACT], observations[i])
+        write_mask(masks[i], legal(states[i], rules))
 
 
-def reveal_states(tables: GameState, rules: Rules, secrets: Floats) -> None:
-    for i in range(len(tables)):
-        game.reveal(tables[i], rules, tables[i, TO_ACT], secrets[i])
+def reveal_states(states: GameState, rules: Rules, secrets: Floats) -> None:
+    for i in range(len(states)):
+        game.reveal(states[i], rules, states[i, TO_ACT], secrets[i])
 
 
-def pay_states(tables: GameState, rules: Rules, rewards: Floats) -> None:
-    for i in range(len(tables)):
+def pay_states(states: GameState, rules: Rules, rewards: Floats) -> None:
+    for i in range(len(states)):
         for seat in range(rules[PLAYERS]):
-            rewards[i, seat] = game.payoff(tables[i], rules, seat)
+            rewards[i, seat] = game.payoff(states[i], rules, seat)
 
 
-def recall_states(observations: Floats, rules: Rules, tables: GameState) -> None:
-    for i in range(len(tables)):
-        game.recall(observations[i], rules, tables[i])
+def recall_states(observations: Floats, rules: Rules, states: GameState) -> None:
+    for i in range(len(states)):
+        game.recall(observations[i], rules, states[i])

@@ -158,8 +158,8 @@ def end_turn(state: GameState, rules: Rules, when: Lanes) -> None:
     put(state, CLAIM, NO_CLAIM, when)
     put(state, DIE, 0, when)
     announcer, passing = state[ANNOUNCER], when & (state[STATUS] == RUNNING)
-    for places in range(1, rules[PLAYERS] + 1):
-        seat = seat_after(rules, announcer, places)
+    for relative in range(1, rules[PLAYERS] + 1):
+        seat = seat_after(rules, announcer, relative)
         begins = passing & (entry(state, PAWNS, rules[PLAYERS], seat) > 0)
         begin_turn(state, seat, begins)
         passing = passing ^ begins
@@ -184,22 +184,22 @@ payoff = win_reward
 def observe(state: GameState, rules: Rules, observer: Lanes, out: Floats) -> None:
     """Write over zeros what `observer` sees, with the seats counted from its own."""
     seats, spaces = rules[PLAYERS], rules[PODIUM_SPACES]
-    for place in range(seats):
-        seat = seat_after(rules, observer, place)
+    for relative in range(seats):
+        seat = seat_after(rules, observer, relative)
         for field, at, size in (
             (POSITION, rules[AT_POSITIONS], rules[PLANKS] + 1),
             (PAWNS, rules[AT_PAWNS], rules[PAWNS_EACH] + 1),
             (ON_PODIUM, rules[AT_ON_PODIUM], rules[PAWNS_TO_WIN] + 1),
         ):
-            mark(out, at + place * size, size, entry(state, field, seats, seat), True)
-        count(out, rules[AT_POINTS] + place, entry(state, POINTS, seats, seat), POINT)
+            mark(out, at + relative * size, size, entry(state, field, seats, seat), True)
+        count(out, rules[AT_POINTS] + relative, entry(state, POINTS, seats, seat), POINT)
     for space in range(spaces):
         owner, taken = state[PODIUM + space], space < state[SPACES_TAKEN]
         if not some(taken):
             break
         owned = taken & (owner != NOBODY)
-        place = seen_from(rules, observer, owner)
-        mark(out, rules[AT_PODIUM], spaces * seats, space * seats + place, owned)
+        relative = seen_from(rules, observer, owner)
+        mark(out, rules[AT_PODIUM], spaces * seats, space * seats + relative, owned)
     mark(out, rules[AT_SPACES_TAKEN], spaces + 1, state[SPACES_TAKEN], True)
     running, announcer = state[STATUS] == RUNNING, state[ANNOUNCER]
     mark(out, rules[AT_ANNOUNCER], seats, seen_from(rules, observer, announcer), running)

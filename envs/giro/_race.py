@@ -38,7 +38,7 @@ THROW, ACTIONS = 0, 1 + SIDES  # Action n above THROW keeps a die that shows n.
 POSITION, WAITS, ANTES, THROWS = (STATE_HEADER + SEATS * n for n in range(4))
 LOW, HIGH, LANDED, DISPLACED, RACE_SIZE = range(THROWS + 1, THROWS + 6)
 
-# The rules. Lanes look a state up one by one, so each lookup gives as much as it can.
+# The rules. Lanes read an array one entry at a time, so each entry holds as much as it can.
 # TRAPS has a bit for each square. ROLE has an entry for each: its role, and above that the square
 # that it sends to or the turns that it costs. OPENING has one for each pair of dice, and RIDES for
 # each square and move: where a throw from the start and from elsewhere lands.
@@ -190,14 +190,15 @@ def payoff(state: GameState, rules: Rules, rider: int) -> float:
 def observe_race(state: GameState, rules: Rules, observer: Lanes, out: Floats) -> None:
     """Write over zeros what is public, with the seats counted from the observer's."""
     seats, squares, waits = rules[PLAYERS], rules[FINISH] + 1, rules[LONGEST_WAIT] + 1
-    for place in range(seats):
-        rider = seat_after(rules, observer, place)
+    for relative in range(seats):
+        rider = seat_after(rules, observer, relative)
         square = entry(state, POSITION, seats, rider)
-        mark(out, rules[AT_POSITIONS] + place * squares, squares, square, True)
-        count(out, rules[AT_PROGRESS] + place, square, 1 / rules[FINISH])
-        mark(out, rules[AT_WAITS] + place * waits, waits, entry(state, WAITS, seats, rider), True)
+        mark(out, rules[AT_POSITIONS] + relative * squares, squares, square, True)
+        count(out, rules[AT_PROGRESS] + relative, square, 1 / rules[FINISH])
+        to_miss = entry(state, WAITS, seats, rider)
+        mark(out, rules[AT_WAITS] + relative * waits, waits, to_miss, True)
         if rules[PAYS_MONEY]:
-            count(out, rules[AT_ANTES] + place, entry(state, ANTES, seats, rider), ONE_ANTE)
+            count(out, rules[AT_ANTES] + relative, entry(state, ANTES, seats, rider), ONE_ANTE)
     to_act = seen_from(rules, observer, state[TO_ACT])
     mark(out, rules[AT_TO_ACT], seats, to_act, state[STATUS] == RUNNING)
 
@@ -223,9 +224,9 @@ def observe_turn(turn: Lanes, rules: Rules, observer: Lanes, out: Floats, at: in
 
 @kernel
 def reveal_race(state: GameState, rules: Rules, observer: int, out: Floats) -> None:
-    for place in range(rules[PLAYERS]):
-        rider = seat_after(rules, observer, place)
-        out[rules[AT_ALL_ANTES] + place] = state[ANTES + rider] * ONE_ANTE
+    for relative in range(rules[PLAYERS]):
+        rider = seat_after(rules, observer, relative)
+        out[rules[AT_ALL_ANTES] + relative] = state[ANTES + rider] * ONE_ANTE
     out[rules[AT_THROWS]] = state[THROWS] / rules[MAX_TURNS]
 
 

@@ -89,9 +89,9 @@ def observe(state: GameState, rules: Rules, observer: Lanes, out: Floats) -> Non
 @kernel
 def reveal(state: GameState, rules: Rules, observer: int, out: Floats) -> None:
     _race.reveal_race(state, rules, observer, out)
-    for place in range(rules[PLAYERS]):
-        at = rules[AT_ALL_HANDS] + place * HAND * SIDES
-        write_hand(state, rules, seat_after(rules, observer, place), out, at)
+    for relative in range(rules[PLAYERS]):
+        at = rules[AT_ALL_HANDS] + relative * HAND * SIDES
+        write_hand(state, rules, seat_after(rules, observer, relative), out, at)
 
 
 @kernel
