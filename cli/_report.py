@@ -15,7 +15,7 @@ from ._common import AsJson, print_json, print_table, progress, say, tell
 
 if TYPE_CHECKING:
     from ..play.report._report import Report
-    from ..play.report._words import Table
+    from ..play.report._wording import TextTable
     from ..play.store._store import Store
 
 _SQLITE = b"SQLite format 3\0"
@@ -55,7 +55,7 @@ def report(
     sheets = {"--csv": csv, "--moves-csv": moves_csv, "--answers-csv": answers_csv}
     asked = {"--html": html, "--latex": latex, "--markdown": markdown, **sheets}
     files = {flag: expanded(path) for flag, path in asked.items() if path is not None}
-    _check_files(files, expanded(db))
+    check_files(files, expanded(db))
     if spreadsheet and not any(sheets.values()):
         raise InputError(f"--spreadsheet is for the CSV files. Add one of {', '.join(sheets)}.")
     from ..play.report._report import read_report
@@ -92,29 +92,33 @@ def _write(path: Path, flag: str, found: "Report", store: "Store", spreadsheet: 
 
 
 def _show(found: "Report") -> None:
-    from ..play.report import _bot_text as bot
-    from ..play.report import _study_text as study
-    from ..play.report._words import capital
+    from ..play.report import _condition_text as condition_text
+    from ..play.report import _study_text as study_text
+    from ..play.report._wording import capital
 
-    def section(heading: list[str], tables: Iterable["Table"], findings: list[str]) -> None:
+    def section(heading: list[str], tables: Iterable["TextTable"], findings: list[str]) -> None:
         say("\n".join(filter(None, heading)))
         for table in tables:
             say("")
             print_table(table.header, table.rows)
         say("\n".join(["", *findings, ""]) if findings else "")
 
-    for occasion in found.occasions:
-        for contest in occasion.contests + occasion.practice:
-            heading = f"{bot.title(contest)}: {bot.setting(contest)}"
-            tables = bot.tables(contest) + bot.by_game_number(contest)
-            section([heading, bot.attendance(contest.summary)], tables, bot.findings(contest))
-        if occasion.name or occasion.excluded:
-            whole = [capital(study.name(occasion)), study.attendance(occasion)]
-            section(whole, study.tables(occasion), study.findings(occasion))
-    say("\n".join(study.legend(found)))
+    for study in found.studies:
+        for condition in study.conditions + study.practice:
+            heading = f"{condition_text.title(condition)}: {condition_text.setting(condition)}"
+            tables = condition_text.tables(condition) + condition_text.by_game_number(condition)
+            section(
+                [heading, condition_text.attendance(condition.summary)],
+                tables,
+                condition_text.findings(condition),
+            )
+        if study.name or study.excluded:
+            whole = [capital(study_text.name(study)), study_text.attendance(study)]
+            section(whole, study_text.tables(study), study_text.findings(study))
+    say("\n".join(study_text.legend(found)))
 
 
-def _check_files(files: dict[str, Path], db: Path) -> None:
+def check_files(files: dict[str, Path], db: Path) -> None:
     """Refuse, before any work, a file whose writing would lose games or another of the files."""
     taken = {f"{os.path.realpath(db)}{end}": "--db" for end in ("", "-wal", "-shm", "-journal")}
     for flag, path in files.items():

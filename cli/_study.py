@@ -1,15 +1,17 @@
-"""`ciaogiro plan` and `ciaogiro rehearse`: what to do with a study's file before people come."""
+"""`ciaogiro study`, and those of its commands that take a study's file."""
 
 import math
 import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 from ciaogiro._errors import InputError, whole_number
 
+from . import _hosting as hosting
 from ._common import AsJson, Seed, print_json, print_table, progress, say
+from ._participants import forget, link, participants
 
 _Study = Annotated[Path, Argument(metavar="STUDY", help="The study's TOML file.")]
 _DIFFERENCE = "The smallest difference in mean reward between two bots that matters."
@@ -33,7 +35,7 @@ def plan(
     It simulates the study with scripted players, and analyses it as the report would. With two
     players, a difference of 0.1 in mean reward is 5 points of win rate.
 
-    Example: ciaogiro plan study.toml --difference 0.1
+    Example: ciaogiro study plan study.toml --difference 0.1
     """
     if not 0 < difference < math.inf:
         raise InputError(f"--difference must be a number above 0, such as 0.1, not {difference:g}")
@@ -107,9 +109,9 @@ def rehearse(
     They use the server's real routes. Their games are marked as scripted, and a report never
     pools them with people's.
 
-    Example: ciaogiro rehearse study.toml --people 12 --db rehearsal.db
+    Example: ciaogiro study rehearse study.toml --people 12 --db rehearsal.db
     """
-    from ..play.report._words import counted, heads
+    from ..play.report._wording import counted, heads
     from ..play.store._store import Store
     from ..play.study import _rehearsal
     from ..play.study._design import Study
@@ -138,3 +140,34 @@ def rehearse(
         if given := (result["ending"] or {}).get(key):
             say(f"The last player's {key}: {given}")
     say(f"For their report, run: ciaogiro report --scripted --db {shlex.quote(str(db))}")
+
+
+def serve(
+    study: _Study,
+    db: hosting.Db = hosting.DEFAULT_DB,
+    host: hosting.Address = "127.0.0.1",
+    port: hosting.Port = 8000,
+    joins_per_minute: hosting.JoinsPerMinute = None,
+    terminal: hosting.Terminal = False,
+    name: hosting.Name = None,
+    games: hosting.Games = None,
+    review: hosting.Review = False,
+) -> None:
+    """Run a study for people, in their browsers or in this terminal.
+
+    Example: ciaogiro study serve study.toml --db study.db
+    """
+    from ..play.study._design import Study
+
+    options = db, host, port, joins_per_minute, terminal, name, games, review
+    hosting.run_host(lambda: Study.read(study), *options)
+
+
+study_app = Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    help="Plan, rehearse and run a study with people.\n\n"
+    "Example: ciaogiro study serve study.toml --db study.db",
+)
+for _command in (plan, rehearse, serve, participants, link, forget):
+    study_app.command()(_command)

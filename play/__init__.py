@@ -1,3 +1,3 @@
-"""People against bots. It is used through `ciaogiro play` and `ciaogiro report`."""
+"""People against bots. It is used through the commands `play`, `study` and `report`."""
 
 __all__: list[str] = []

@@ -65,8 +65,8 @@ def _counted(
     studies, count = store.studies(), store.count_games()
     if study is not None and study not in studies:
         raise unknown("study", study, studies)
-    standings = (each for name in studies for each in store.standings(name).items())
-    excluded = {participant for participant, standing in standings if standing.excluded}
+    statuses = (each for name in studies for each in store.statuses(name).items())
+    excluded = {participant for participant, status in statuses if status.excluded}
     for done, stored in enumerate(store.each_game(), 1):
         record = stored.record
         if (

@@ -9,7 +9,7 @@ import numpy as np
 from ...envs._game import Json
 from ...evaluation.statistics._estimate import estimate
 from ..store._records import Answer, StoredGame
-from ._pools import bots_at
+from ._game_groups import bots_at
 
 
 class Reply(NamedTuple):
@@ -49,7 +49,7 @@ def replies(
 def summarise_answers(design: Json, given: Sequence[Reply]) -> list[Json]:
     """An entry for each question, and for each bot where it was asked about one.
 
-    Of the rules check only first tries count. Guesses at the bot's seat go with the games' pools.
+    Of the rules check only first tries count. Guesses at the bot's seat go with the conditions.
     """
     groups: dict[str, dict[str | None, list[Reply]]] = defaultdict(lambda: defaultdict(list))
     for reply in given:

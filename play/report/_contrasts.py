@@ -7,14 +7,14 @@ from itertools import combinations
 from ...envs._game import Json
 from ...evaluation.aivat._results import Results
 from ...evaluation.statistics._contrast import contrast
-from ._numbers import Contest
+from ._conditions import Condition
 
 
-def contrasts(contests: Sequence[Contest]) -> list[Json]:
+def contrasts(conditions: Sequence[Condition]) -> list[Json]:
     """An entry for each pair of bots that were met under the same rules and in the same company."""
     families: dict[object, list[tuple[Json, Results]]] = defaultdict(list)
-    for contest in contests:
-        summary, results = contest.summary, contest.results
+    for condition in conditions:
+        summary, results = condition.summary, condition.results
         if results and results.game.has_choices and summary["people_at_table"] < summary["players"]:
             families[results.game, summary["people_at_table"]].append((summary, results))
     entries = []

@@ -9,7 +9,7 @@ from ...evaluation._match import Progress
 from .._spreadsheet import utc
 from ..store._records import StoredGame
 from ..store._store import Store
-from ._pools import Entry, bot_names, checked_replay, is_bots_move
+from ._game_groups import Entry, bot_names, checked_replay, is_bots_move
 from ._report import Report, games_of
 
 Sheet = tuple[list[str], Iterable[Json]]
@@ -31,9 +31,9 @@ _ANSWERS = (
 
 def games_sheet(report: Report) -> Sheet:
     counted, adjusted = {}, {}
-    for contest in report.contests:
-        if (results := contest.results) is not None:
-            ids = [game.id for game in contest.scored]
+    for condition in report.conditions:
+        if (results := condition.results) is not None:
+            ids = [game.id for game in condition.scored]
             counted.update(zip(ids, results.reward.tolist(), strict=True))
             if results.luck is not None:
                 adjusted.update(zip(ids, results.scores("reward", True).tolist(), strict=True))
@@ -55,13 +55,13 @@ def games_sheet(report: Report) -> Sheet:
             "adjusted_reward": adjusted.get(game.id),
         }
 
-    entries = sorted((e for pool in report.pools for e in pool.entries), key=lambda e: e.game.id)
+    entries = sorted((e for group in report.groups for e in group.entries), key=lambda e: e.game.id)
     return [*_GAMES, *_further_columns(report)], map(row, entries)
 
 
 def moves_sheet(report: Report, store: Store, progress: Progress) -> Sheet:
     """Its rows read the games again, so take them inside the reading that made the report."""
-    rules = {pool.rules for pool in report.pools}
+    rules = {group.rules for group in report.groups}
     details = {game: part(game, "move_details") for game in rules if has_part(game, "move_details")}
 
     def rows(stored: StoredGame) -> Iterator[Json]:
@@ -107,12 +107,12 @@ def answers_sheet(report: Report) -> Sheet:
 
 def _further_columns(report: Report) -> list[str]:
     """Those that only some databases need, so that every other's files keep their form."""
-    games = [entry.game for pool in report.pools for entry in pool.entries]
+    games = [entry.game for group in report.groups for entry in group.entries]
     is_shared = any(game.shared or game.fallback for game in games)
     return [
         *["block"] * any((game.block or 1) > 1 for game in games),
         *["table", "people_at_table", "taken_over", "fallback"] * is_shared,
-        *["excluded"] * (len(games) > sum(len(contest.games) for contest in report.contests)),
+        *["excluded"] * (len(games) > sum(len(condition.games) for condition in report.conditions)),
         *["scripted"] * report.scripted,
     ]
 

@@ -12,7 +12,7 @@ BY_HAND = "exclude"  # The reason that `--exclude` gives, beside the names of th
 
 
 def named(given: str, people: Sequence[Participant]) -> list[Participant]:
-    """Those whom one `--exclude` means: by recruiting id, or by the number in `--participants`."""
+    """Those whom one `--exclude` means: by recruiting id, or by their number."""
     text = given.strip()
     by_id = [one for one in people if one.recruiting_id in (text, text.removeprefix("id:"))]
     by_number = [one for one in people if str(one.id) == text.removeprefix("participant:")]
@@ -24,7 +24,7 @@ def named(given: str, people: Sequence[Participant]) -> list[Participant]:
     if not by_id and not by_number:
         raise InputError(
             f"--exclude {given!r} is nobody's recruiting id or participant number. "
-            "`ciaogiro play --participants` lists them."
+            "`ciaogiro study participants` lists them."
         )
     return by_id or by_number
 

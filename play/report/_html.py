@@ -10,11 +10,11 @@ from markupsafe import Markup
 
 from ciaogiro._text import printable
 
-from . import _bot_text, _plots, _study_text
-from . import _words as words
-from ._numbers import Contest
-from ._paper import methods
-from ._report import Occasion, Report
+from . import _condition_text, _plots, _study_text
+from . import _wording as wording
+from ._conditions import Condition
+from ._methods import methods
+from ._report import Report, StudyResults
 
 
 def report_html(report: Report) -> str:
@@ -29,41 +29,44 @@ def report_html(report: Report) -> str:
     jinja.filters["base64"] = lambda data: Markup(b64encode(data).decode())
     template = jinja.from_string(Path(__file__).with_name("report.html.jinja").read_text("utf-8"))
     whole, sections = report.summary(), []
-    for occasion in report.occasions:
-        sections += [_whole(occasion), *map(_against_one, occasion.contests + occasion.practice)]
-    counts = [_bot_text.attendance(whole)] * bool(report.contests)
+    for study in report.studies:
+        sections += [_whole(study), *map(_against_one, study.conditions + study.practice)]
+    counts = [_condition_text.attendance(whole)] * bool(report.conditions)
     apart = ["Practice is kept apart."] * bool(whole["practice"])
     return template.render(
-        title=f"{words.capital(words.people(report.scripted))} against bots",
+        title=f"{wording.capital(wording.people(report.scripted))} against bots",
         opening=[*counts, *apart, *_study_text.legend(report)],
         sections=sections,
         version=version("ciaogiro"),
     )
 
 
-def _whole(occasion: Occasion) -> dict[str, Any]:
-    has_methods = occasion.name and any(contest.results for contest in occasion.contests)
+def _whole(study: StudyResults) -> dict[str, Any]:
+    has_methods = study.name and any(condition.results for condition in study.conditions)
     return {
         "is_main": True,
-        "title": words.capital(_study_text.name(occasion)),
-        "aside": _study_text.attendance(occasion),
-        "findings": _study_text.findings(occasion),
-        "tables": [*_study_text.overview(occasion), *_study_text.tables(occasion)],
-        "plots": _plots.of_occasion(occasion),
-        "methods": methods(occasion) if has_methods else "",
-        "details": [(table.caption, table) for table in _study_text.written_answers(occasion)],
+        "title": wording.capital(_study_text.name(study)),
+        "aside": _study_text.attendance(study),
+        "findings": _study_text.findings(study),
+        "tables": [*_study_text.overview(study), *_study_text.tables(study)],
+        "plots": _plots.of_study(study),
+        "methods": methods(study) if has_methods else "",
+        "details": [(table.caption, table) for table in _study_text.written_answers(study)],
     }
 
 
-def _against_one(contest: Contest) -> dict[str, Any]:
-    by_number = [("Scores by game number", table) for table in _bot_text.by_game_number(contest)]
+def _against_one(condition: Condition) -> dict[str, Any]:
+    by_number = [
+        ("Scores by game number", table) for table in _condition_text.by_game_number(condition)
+    ]
+    attendance = _condition_text.attendance(condition.summary)
     return {
         "is_main": False,
-        "title": _bot_text.title(contest),
-        "aside": f"{_bot_text.setting(contest)}. {_bot_text.attendance(contest.summary)}",
-        "findings": _bot_text.findings(contest),
-        "tables": _bot_text.tables(contest),
-        "plots": _plots.of_contest(contest),
+        "title": _condition_text.title(condition),
+        "aside": f"{_condition_text.setting(condition)}. {attendance}",
+        "findings": _condition_text.findings(condition),
+        "tables": _condition_text.tables(condition),
+        "plots": _plots.of_condition(condition),
         "methods": "",
-        "details": [*by_number, ("Participants", _bot_text.participants(contest))],
+        "details": [*by_number, ("Participants", _condition_text.participants(condition))],
     }

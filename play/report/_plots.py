@@ -15,10 +15,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ciaogiro._text import printable
 
 from ...evaluation._figures import new_figure
-from . import _bot_text, _study_text
-from . import _words as words
-from ._numbers import Contest
-from ._report import Occasion
+from . import _condition_text, _study_text
+from . import _wording as wording
+from ._conditions import Condition
+from ._report import StudyResults
 
 _LOOKS: dict[str, dict[str, Any]] = {
     "raw": {"color": "#b45f06", "marker": "o", "markerfacecolor": "white"},
@@ -42,48 +42,51 @@ class Plot(NamedTuple):
     svg: bytes
 
 
-def of_occasion(occasion: Occasion) -> list[Plot]:
-    plots = [_win_rates(occasion)] if occasion.contests else []
-    return plots + ([_differences(occasion)] if 0 < len(occasion.contrasts) <= _MOST_PAIRS else [])
+def of_study(study: StudyResults) -> list[Plot]:
+    plots = [_win_rates(study)] if study.conditions else []
+    return plots + ([_differences(study)] if 0 < len(study.contrasts) <= _MOST_PAIRS else [])
 
 
-def of_contest(contest: Contest) -> list[Plot]:
+def of_condition(condition: Condition) -> list[Plot]:
     wanted = {
-        _running_win_rate: len(contest.scored) > 2,
-        _by_game_number: _bot_text.has_numbers(contest),
-        _habits: contest.summary["habits"],
+        _running_win_rate: len(condition.scored) > 2,
+        _by_game_number: _condition_text.has_numbers(condition),
+        _habits: condition.summary["habits"],
     }
-    return [draw(contest) for draw, is_wanted in wanted.items() if is_wanted]
+    return [draw(condition) for draw, is_wanted in wanted.items() if is_wanted]
 
 
-def _win_rates(occasion: Occasion) -> Plot:
+def _win_rates(study: StudyResults) -> Plot:
     rows, equals = [], []
-    for label, contest in zip(_study_text.labels(occasion)[1], occasion.contests, strict=True):
-        for way, scores in words.treatments(contest.summary).items():
+    for label, condition in zip(_study_text.labels(study)[1], study.conditions, strict=True):
+        for way, scores in wording.treatments(condition.summary).items():
             points = {k: (s["win_rate"], s["win_rate_interval"]) for k, s in scores.items() if s}
             rows.append(("\n".join(map(_short, label + [f"abandoned {way}"] * bool(way))), points))
-            equals.append(1 / contest.summary["players"])
+            equals.append(1 / condition.summary["players"])
     axes, at = _rates(rows, _WIDE), np.arange(len(rows))
     axes.vlines(equals, at - 0.5, at + 0.5, label="equal strength", **_EQUALS)
-    axes.set_xlabel(f"{words.peoples(occasion.scripted)} win rate")
-    return _finished(axes, f"Win rates, {_study_text.name(occasion)}")
+    axes.set_xlabel(f"{wording.peoples(study.scripted)} win rate")
+    return _finished(axes, f"Win rates, {_study_text.name(study)}")
 
 
-def _differences(occasion: Occasion) -> Plot:
+def _differences(study: StudyResults) -> Plot:
     rows = []
-    for entry in occasion.contrasts:
+    for entry in study.contrasts:
         found = {"raw": entry["raw"]} | ({"adjusted": entry} if entry["adjusted"] else {})
         points = {kind: (each["difference"], each["interval"]) for kind, each in found.items()}
-        name = textwrap.fill(printable(_study_text.pair_name(entry, occasion)), _LONGEST_NAME)
+        name = textwrap.fill(printable(_study_text.pair_name(entry, study)), _LONGEST_NAME)
         rows.append((name, points))
     axes = _dots(rows, _WIDE)
     axes.axvline(0, label="no difference", **_EQUALS)
-    axes.set_xlabel(f"difference in {words.peoples(occasion.scripted)} mean reward")
-    return _finished(axes, f"Differences between bots, {_study_text.name(occasion)}")
+    axes.set_xlabel(f"difference in {wording.peoples(study.scripted)} mean reward")
+    return _finished(axes, f"Differences between bots, {_study_text.name(study)}")
 
 
-def _habits(contest: Contest) -> Plot:
-    sides, names = contest.summary["habits"], (words.people(contest.summary["scripted"]), "bot")
+def _habits(condition: Condition) -> Plot:
+    sides, names = (
+        condition.summary["habits"],
+        (wording.people(condition.summary["scripted"]), "bot"),
+    )
     rows = [
         (
             textwrap.fill(habit, 15),
@@ -93,16 +96,16 @@ def _habits(contest: Contest) -> Plot:
                 if rates[key]["chances"]
             },
         )
-        for key, habit in contest.pool.habit_words.items()
+        for key, habit in condition.group.habit_words.items()
     ]
     axes = _rates(rows, _NARROW)
     axes.set_xlabel("how often")
-    return _finished(axes, _bot_text.caption(contest, "Habits"))
+    return _finished(axes, _condition_text.caption(condition, "Habits"))
 
 
-def _running_win_rate(contest: Contest) -> Plot:
+def _running_win_rate(condition: Condition) -> Plot:
     """The estimates from the first games alone, for more and more of them."""
-    axes, results = _axes(_NARROW, 3.3), contest.results
+    axes, results = _axes(_NARROW, 3.3), condition.results
     assert results is not None
     sizes = np.unique(np.linspace(2, len(results), _POINTS).round().astype(int))
     for kind in ("raw", "adjusted")[: 1 + (results.luck is not None)]:
@@ -114,15 +117,15 @@ def _running_win_rate(contest: Contest) -> Plot:
     axes.lines[0].set_linestyle("--")
     axes.axhline(1 / results.game.num_players, label="equal strength", **_EQUALS)
     games = "games" if results.finished.all() else "games, with abandoned ones as losses"
-    whose = words.peoples(contest.summary["scripted"])
+    whose = wording.peoples(condition.summary["scripted"])
     axes.set(xlabel=games, ylabel=f"{whose} win rate", ylim=(-0.02, 1.02))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return _finished(axes, _bot_text.caption(contest, "The win rate so far"))
+    return _finished(axes, _condition_text.caption(condition, "The win rate so far"))
 
 
-def _by_game_number(contest: Contest) -> Plot:
-    axes, rows = _axes(_NARROW, 3.3), contest.summary["by_game_number"]
+def _by_game_number(condition: Condition) -> Plot:
+    axes, rows = _axes(_NARROW, 3.3), condition.summary["by_game_number"]
     for kind, shift in (("raw", -0.08), ("adjusted", 0.08)):
         for row in rows:
             if score := row[kind]:
@@ -131,10 +134,10 @@ def _by_game_number(contest: Contest) -> Plot:
                     axes.plot([at, at], score["interval"], color=_LOOKS[kind]["color"])
                 axes.plot(at, score["mean_reward"], linestyle="", label=kind, **_LOOKS[kind])
     axes.axhline(0, label="equal strength", **_EQUALS)
-    whose = words.peoples(contest.summary["scripted"])
+    whose = wording.peoples(condition.summary["scripted"])
     axes.set(xlabel="game number against this bot", ylabel=f"{whose} mean reward")
     axes.xaxis.set_major_locator(MaxNLocator(10, integer=True))
-    return _finished(axes, _bot_text.caption(contest, "Scores by game number"))
+    return _finished(axes, _condition_text.caption(condition, "Scores by game number"))
 
 
 def _short(name: str) -> str:

@@ -9,23 +9,23 @@ from ...evaluation._match import Progress
 from ..store._records import Participant, StoredGame
 from ..store._store import Store
 from ._answers import Reply, replies, summarise_answers
+from ._conditions import Condition, condition_of, counts
 from ._contrasts import contrasts
 from ._exclusions import BY_HAND, exclusions, named
-from ._numbers import Contest, contest_of, counts
-from ._pools import Pool, read_pools
+from ._game_groups import GameGroup, read_groups
 
 FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Occasion:
+class StudyResults:
     """One study, or all open play."""
 
     name: str | None
     scripted: bool
     design: Json | None
-    contests: list[Contest]  # Of the counted games.
-    practice: list[Contest]
+    conditions: list[Condition]  # Of the counted games.
+    practice: list[Condition]
     contrasts: list[Json]
     excluded: list[Json]
     replies: list[Reply]  # Of those who are not excluded.
@@ -38,27 +38,29 @@ class Report:
 
     scripted: bool
     other_games: int  # Those of the other kind of player.
-    occasions: list[Occasion]
+    studies: list[StudyResults]
     people: dict[int, Participant]
     reasons: dict[int, str]  # Why each of the excluded is.
-    pools: list[Pool]  # These and `replies` include the excluded.
+    groups: list[GameGroup]  # These and `replies` include the excluded.
     replies: list[Reply]
 
     @property
-    def contests(self) -> list[Contest]:
-        return [contest for each in self.occasions for contest in (*each.contests, *each.practice)]
+    def conditions(self) -> list[Condition]:
+        return [
+            condition for each in self.studies for condition in (*each.conditions, *each.practice)
+        ]
 
     def summary(self) -> Json:
         """What `--json` prints. Practice games are in `practice` and nowhere else."""
-        counted = [contest for occasion in self.occasions for contest in occasion.contests]
+        counted = [condition for study in self.studies for condition in study.conditions]
         return {
             "format": FORMAT,
-            **counts(game for contest in counted for game in contest.games),
-            "bots": [contest.summary for contest in counted],
-            "practice": [contest.summary for each in self.occasions for contest in each.practice],
-            "contrasts": [entry for each in self.occasions for entry in each.contrasts],
-            "excluded": [entry for each in self.occasions for entry in each.excluded],
-            "studies": [each.summary for each in self.occasions if each.summary],
+            **counts(game for condition in counted for game in condition.games),
+            "bots": [condition.summary for condition in counted],
+            "practice": [condition.summary for each in self.studies for condition in each.practice],
+            "contrasts": [entry for each in self.studies for entry in each.contrasts],
+            "excluded": [entry for each in self.studies for entry in each.excluded],
+            "studies": [each.summary for each in self.studies if each.summary],
             "scripted": self.scripted,
             "other_games": self.other_games,
         }
@@ -77,49 +79,51 @@ def read_report(
     people = {person.id: person for person in everyone if person.scripted == scripted}
     by_hand = {one.id: BY_HAND for text in exclude for one in named(text, [*people.values()])}
     designs = {name: store.design(name) for name in store.studies()}
-    standings = {
-        number: standing
+    statuses = {
+        number: status
         for name in designs
-        for number, standing in store.standings(name).items()
+        for number, status in store.statuses(name).items()
         if number in people
     }
-    by_rule = {number: s.excluded for number, s in standings.items() if s.excluded and apply_rules}
+    by_rule = {number: s.excluded for number, s in statuses.items() if s.excluded and apply_rules}
     reasons = by_hand | by_rule
 
-    pools = read_pools(games_of(store, scripted, progress, by_opponent=True), store.path)
-    games = [entry.game for pool in pools for entry in pool.entries]
+    groups = read_groups(games_of(store, scripted, progress, by_opponent=True), store.path)
+    games = [entry.game for group in groups for entry in group.entries]
     given = replies((a for a in store.answers() if a.participant in people), games, designs)
     guesses = defaultdict(list)
     for reply in given:
         if reply.game and reply.correct is not None:
             guesses[reply.game.id].append(reply.correct)
     # The rules protect the counted games, and have no bearing on practice.
-    contests = [contest_of(p, by_hand if p.first.practice else reasons, guesses) for p in pools]
+    conditions = [
+        condition_of(p, by_hand if p.first.practice else reasons, guesses) for p in groups
+    ]
     excluded = exclusions(reasons, people.values(), games)
 
-    def occasion(name: str | None) -> Occasion:
-        own = [c for c in contests if c.games and c.summary["study"] == name]
+    def results_of(name: str | None) -> StudyResults:
+        own = [c for c in conditions if c.games and c.summary["study"] == name]
         counted, practice = ([c for c in own if c.summary["practice"] == p] for p in (False, True))
         kept = [r for r in given if r.answer.study == name and r.answer.participant not in reasons]
-        states = Counter(s.state for s in standings.values() if s.person.study == name)
-        return Occasion(
+        phases = Counter(s.phase for s in statuses.values() if s.person.study == name)
+        return StudyResults(
             name=name,
             scripted=scripted,
             design=designs.get(name or ""),
-            contests=counted,
+            conditions=counted,
             practice=practice,
             contrasts=contrasts(counted) if name else [],  # In open play people pick their bots.
             excluded=[entry for entry in excluded if entry["study"] == name],
             replies=kept,
-            summary=_study(name, designs[name], states, counted, kept) if name else None,
+            summary=_summary(name, designs[name], phases, counted, kept) if name else None,
         )
 
     names = sorted({person.study for person in people.values()}, key=lambda name: name or "")
-    occasions = [
-        o for o in map(occasion, names) if o.name or o.contests or o.excluded or o.practice
+    studies = [
+        o for o in map(results_of, names) if o.name or o.conditions or o.excluded or o.practice
     ]
     others = store.count_games() - len(games)
-    return Report(scripted, others, occasions, people, reasons, pools, given)
+    return Report(scripted, others, studies, people, reasons, groups, given)
 
 
 def games_of(
@@ -133,16 +137,20 @@ def games_of(
             yield game
 
 
-def _study(
-    name: str, design: Json, states: Counter[str], contests: Iterable[Contest], given: list[Reply]
+def _summary(
+    name: str,
+    design: Json,
+    phases: Counter[str],
+    conditions: Iterable[Condition],
+    given: list[Reply],
 ) -> Json:
     return {
         "study": name,
-        "joined": states.total(),
-        "finished": states["finished"],
-        "playing": states["playing"],
-        "gone": states["gone"],
-        "screened_out": states["screened out"],
-        "people": counts(game for contest in contests for game in contest.games)["people"],
+        "joined": phases.total(),
+        "finished": phases["finished"],
+        "playing": phases["playing"],
+        "gone": phases["gone"],
+        "screened_out": phases["screened out"],
+        "people": counts(game for condition in conditions for game in condition.games)["people"],
         "answers": summarise_answers(design, given),
     }

@@ -1,11 +1,11 @@
 """The words and tables on a whole study, for the terminal and the HTML file."""
 
 from ...envs._game import Json
-from . import _words as words
-from ._bot_text import either_way
+from . import _wording as wording
+from ._condition_text import either_way
 from ._exclusions import BY_HAND
-from ._report import Occasion, Report
-from ._words import NONE, Table, counted
+from ._report import Report, StudyResults
+from ._wording import NONE, TextTable, counted
 
 NO_GAMES = "There are no games yet."
 
@@ -31,12 +31,12 @@ _PLAINER = {
 
 
 def legend(report: Report) -> list[str]:
-    whose, one = words.peoples(report.scripted), words.person(report.scripted)
+    whose, one = wording.peoples(report.scripted), wording.person(report.scripted)
     lines = [
         f"Scores are the {whose}. The 95% intervals allow for repeated games by one {one}.",
         "Adjusted scores have the luck of the dice and of the bot's draws taken out.",
     ]
-    lines = lines if report.contests else [NO_GAMES]
+    lines = lines if report.conditions else [NO_GAMES]
     games = counted(report.other_games, "game")
     if report.scripted:
         others = f" It leaves out {games} by people." * bool(report.other_games)
@@ -46,111 +46,111 @@ def legend(report: Report) -> list[str]:
     return lines
 
 
-def name(occasion: Occasion) -> str:
-    return words.occasion_name(occasion.name, occasion.scripted)
+def name(study: StudyResults) -> str:
+    return wording.study_name(study.name, study.scripted)
 
 
-def attendance(occasion: Occasion) -> str:
-    if (study := occasion.summary) is None:
+def attendance(study: StudyResults) -> str:
+    if (summary := study.summary) is None:
         return ""
     return (
-        f"{words.heads(study['joined'], occasion.scripted)} joined: "
-        f"{study['finished']:,} finished, "
-        f"{study['playing']:,} still playing, {study['gone']:,} left early, "
-        f"{study['screened_out']:,} screened out. The scores are of {study['people']:,}."
+        f"{wording.heads(summary['joined'], study.scripted)} joined: "
+        f"{summary['finished']:,} finished, "
+        f"{summary['playing']:,} still playing, {summary['gone']:,} left early, "
+        f"{summary['screened_out']:,} screened out. The scores are of {summary['people']:,}."
     )
 
 
-def why_excluded(entry: Json, occasion: Occasion) -> str:
+def why_excluded(entry: Json, study: StudyResults) -> str:
     rule = entry["rule"]
-    if "{}" not in _RULES[rule] or occasion.design is None:
+    if "{}" not in _RULES[rule] or study.design is None:
         return _RULES[rule]
-    limit = occasion.design["exclude"][rule]
+    limit = study.design["exclude"][rule]
     return _PLAINER.get((rule, limit)) or _RULES[rule].format(f"{limit:g}")
 
 
-def labels(occasion: Occasion) -> tuple[list[str], list[list[str]]]:
-    """The columns that tell the counted pools apart, and each pool's cells."""
+def labels(study: StudyResults) -> tuple[list[str], list[list[str]]]:
+    """The columns that tell the conditions apart, and each condition's cells."""
     columns = {
-        "bot": [contest.summary["bot"] for contest in occasion.contests],
-        "game": [words.rules_name(contest.pool.rules) for contest in occasion.contests],
+        "bot": [condition.summary["bot"] for condition in study.conditions],
+        "game": [wording.rules_name(condition.group.rules) for condition in study.conditions],
         "at a table": [
-            words.heads(contest.summary["people_at_table"], occasion.scripted)
-            for contest in occasion.contests
+            wording.heads(condition.summary["people_at_table"], study.scripted)
+            for condition in study.conditions
         ],
     }
     rows = list(zip(*columns.values(), strict=True))
     if len(set(rows)) < len(rows):  # Two checkpoints have one name.
-        columns["bot"] = [contest.summary["identity"] for contest in occasion.contests]
+        columns["bot"] = [condition.summary["identity"] for condition in study.conditions]
     kept = {key: cells for key, cells in columns.items() if key == "bot" or len(set(cells)) > 1}
     return list(kept), [list(cells) for cells in zip(*kept.values(), strict=True)]
 
 
-def overview(occasion: Occasion) -> list[Table]:
+def overview(study: StudyResults) -> list[TextTable]:
     """A row for each bot and each way of counting its abandoned games."""
-    rows, (which, cells) = [], labels(occasion)
-    for label, contest in zip(cells, occasion.contests, strict=True):
-        summary = contest.summary
-        for way, scores in words.treatments(summary).items():
+    rows, (which, cells) = [], labels(study)
+    for label, condition in zip(cells, study.conditions, strict=True):
+        summary = condition.summary
+        for way, scores in wording.treatments(summary).items():
             games = summary["games"] + summary["abandoned"] * (way == "as losses")
             abandoned = f"{summary['abandoned']:,} {way}".strip()
-            rates = map(words.win_rate, scores.values())
+            rates = map(wording.win_rate, scores.values())
             rows.append([*label, f"{summary['people']:,}", f"{games:,}", abandoned, *rates])
-    header = [*which, words.people(occasion.scripted), "games", "abandoned"]
-    caption = f"Win rates against each bot, {name(occasion)}"
-    return [Table([*header, "raw win rate", "adjusted"], rows, caption)] * bool(rows)
+    header = [*which, wording.people(study.scripted), "games", "abandoned"]
+    caption = f"Win rates against each bot, {name(study)}"
+    return [TextTable([*header, "raw win rate", "adjusted"], rows, caption)] * bool(rows)
 
 
-def pair_name(entry: Json, occasion: Occasion) -> str:
+def pair_name(entry: Json, study: StudyResults) -> str:
     first, second = entry["identities" if len(set(entry["bots"])) == 1 else "bots"]
-    company = f", {entry['people_at_table']} at a table" * ("at a table" in labels(occasion)[0])
+    company = f", {entry['people_at_table']} at a table" * ("at a table" in labels(study)[0])
     return f"{first} minus {second}{company}"
 
 
-def _ways(entry: Json, occasion: Occasion) -> dict[str, Json | None]:
-    if not any(contest.summary["abandoned"] for contest in occasion.contests):
+def _ways(entry: Json, study: StudyResults) -> dict[str, Json | None]:
+    if not any(condition.summary["abandoned"] for condition in study.conditions):
         return {"": entry}
     return {"as losses": entry, "left out": entry["abandoned_left_out"]}
 
 
-def comparisons(occasion: Occasion) -> list[Table]:
+def comparisons(study: StudyResults) -> list[TextTable]:
     rows = [
         [
-            pair_name(entry, occasion),
+            pair_name(entry, study),
             *[way] * bool(way),
-            words.difference(found),
-            words.p_value(found),
+            wording.difference(found),
+            wording.p_value(found),
             f"{found['people']:,}{', paired' * found['paired']}" if found else NONE,
         ]
-        for entry in occasion.contrasts
-        for way, found in _ways(entry, occasion).items()
+        for entry in study.contrasts
+        for way, found in _ways(entry, study).items()
     ]
     if not rows:
         return []
-    kind = "adjusted " * all(entry["adjusted"] for entry in occasion.contrasts)
-    abandoned = ["abandoned"] * (len(rows) > len(occasion.contrasts))
-    header = ["bots", *abandoned, f"{kind}difference", "p", words.people(occasion.scripted)]
-    caption = f"Differences in {words.peoples(occasion.scripted)} mean reward, {name(occasion)}"
-    return [Table(header, rows, caption)]
+    kind = "adjusted " * all(entry["adjusted"] for entry in study.contrasts)
+    abandoned = ["abandoned"] * (len(rows) > len(study.contrasts))
+    header = ["bots", *abandoned, f"{kind}difference", "p", wording.people(study.scripted)]
+    caption = f"Differences in {wording.peoples(study.scripted)} mean reward, {name(study)}"
+    return [TextTable(header, rows, caption)]
 
 
-def findings(occasion: Occasion) -> list[str]:
+def findings(study: StudyResults) -> list[str]:
     """Which bots did better, and then how to read the differences."""
-    if not occasion.contrasts:
+    if not study.contrasts:
         return []
-    mixed, verdicts, unsettled = "at a table" in labels(occasion)[0], [], 0
-    for entry in occasion.contrasts:
-        ways = _ways(entry, occasion)
-        if len(occasion.contrasts) > 3 and not any(map(_is_settled, ways.values())):
+    mixed, verdicts, unsettled = "at a table" in labels(study)[0], [], 0
+    for entry in study.contrasts:
+        ways = _ways(entry, study)
+        if len(study.contrasts) > 3 and not any(map(_is_settled, ways.values())):
             unsettled += 1
             continue
         company = f"with {entry['people_at_table']} at a table, " * mixed
         verdicts.append(either_way({w: company + _better(entry, c) for w, c in ways.items()}))
     if unsettled:
         verdicts.append(f"For {counted(unsettled, 'pair')} of bots, neither is shown to be better.")
-    whose, notes = words.peoples(occasion.scripted), []
+    whose, notes = wording.peoples(study.scripted), []
     notes.append(f"A difference is the {whose} score against the first bot minus the second.")
-    if (most := max(entry["comparisons"] for entry in occasion.contrasts)) > 1:
+    if (most := max(entry["comparisons"] for entry in study.contrasts)) > 1:
         notes.append(f"Intervals and p-values are corrected for {most} comparisons (Bonferroni).")
     return [" ".join(verdicts), *notes]
 
@@ -167,20 +167,20 @@ def _better(entry: Json, found: Json | None) -> str:
     return f"the bot {better} did better than {worse}"
 
 
-def exclusions(occasion: Occasion) -> list[Table]:
+def exclusions(study: StudyResults) -> list[TextTable]:
     rows = [
-        [why_excluded(entry, occasion), f"{entry['people']:,}", f"{entry['games']:,}"]
-        for entry in occasion.excluded
+        [why_excluded(entry, study), f"{entry['people']:,}", f"{entry['games']:,}"]
+        for entry in study.excluded
     ]
-    header = ["excluded", words.people(occasion.scripted), "their games"]
-    return [Table(header, rows, f"Exclusions, {name(occasion)}")] * bool(rows)
+    header = ["excluded", wording.people(study.scripted), "their games"]
+    return [TextTable(header, rows, f"Exclusions, {name(study)}")] * bool(rows)
 
 
-def answers(occasion: Occasion) -> list[Table]:
-    entries = occasion.summary["answers"] if occasion.summary else []
+def answers(study: StudyResults) -> list[TextTable]:
+    entries = study.summary["answers"] if study.summary else []
     rows = [[e["id"], e["bot"] or NONE, f"{e['answers']:,}", _answered(e)] for e in entries]
-    caption = f"Answers, {name(occasion)}"
-    return [Table(["question", "bot", "answers", "result"], rows, caption)] * bool(rows)
+    caption = f"Answers, {name(study)}"
+    return [TextTable(["question", "bot", "answers", "result"], rows, caption)] * bool(rows)
 
 
 def _answered(entry: Json) -> str:
@@ -191,23 +191,23 @@ def _answered(entry: Json) -> str:
     if entry["counts"]:
         return ", ".join(f"{choice}: {count:,}" for choice, count in entry["counts"].items())
     if entry["mean"] is not None:
-        return f"mean {words.number(entry['mean'], entry['interval'], 'z.2f')}"
+        return f"mean {wording.number(entry['mean'], entry['interval'], 'z.2f')}"
     return "text: see --html or --answers-csv"
 
 
-def written_answers(occasion: Occasion) -> list[Table]:
+def written_answers(study: StudyResults) -> list[TextTable]:
     """A table for each question that is answered in free text."""
     tables = []
-    for question in occasion.design["questions"] if occasion.design else []:
+    for question in study.design["questions"] if study.design else []:
         rows = [
             [str(answer.participant), bot or NONE, str(answer.value)]
-            for answer, _, bot, _ in occasion.replies
+            for answer, _, bot, _ in study.replies
             if question["kind"] == "text" and answer.question == question["id"] and answer.value
         ]
-        caption = f"{question['text']} ({name(occasion)})"
-        tables += [Table(["participant", "bot", "answer"], rows, caption)] * bool(rows)
+        caption = f"{question['text']} ({name(study)})"
+        tables += [TextTable(["participant", "bot", "answer"], rows, caption)] * bool(rows)
     return tables
 
 
-def tables(occasion: Occasion) -> list[Table]:
-    return [*comparisons(occasion), *exclusions(occasion), *answers(occasion)]
+def tables(study: StudyResults) -> list[TextTable]:
+    return [*comparisons(study), *exclusions(study), *answers(study)]

@@ -17,17 +17,17 @@ class Pauses:
     included. Until there are some, a log-normal guess stands in.
     """
 
-    def __init__(self, chance: random.Random) -> None:
-        self._chance = chance
+    def __init__(self, rng: random.Random) -> None:
+        self._rng = rng
         self._seen: defaultdict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_RECENT))
 
     def note(self, choices: int, seconds: float) -> None:
         self._seen[choices].append(seconds)
 
     def draw(self, choices: int, limit: float) -> float:
-        chance, seen = self._chance, self._seen[choices]
-        if len(seen) == _RECENT or chance.randrange(len(seen) + _GUESS_COUNTS_AS) < len(seen):
-            seconds = chance.choice(seen) * chance.lognormvariate(0, _BLUR)
+        rng, seen = self._rng, self._seen[choices]
+        if len(seen) == _RECENT or rng.randrange(len(seen) + _GUESS_COUNTS_AS) < len(seen):
+            seconds = rng.choice(seen) * rng.lognormvariate(0, _BLUR)
         else:
-            seconds = chance.lognormvariate(math.log(_GUESSED_MEDIAN), _GUESSED_SPREAD)
-        return seconds if seconds < limit else limit * chance.uniform(0.5, 1)
+            seconds = rng.lognormvariate(math.log(_GUESSED_MEDIAN), _GUESSED_SPREAD)
+        return seconds if seconds < limit else limit * rng.uniform(0.5, 1)

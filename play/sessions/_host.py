@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from ..store._hashes import sha256
 from ..store._opponent import Opponent
 from ..store._records import Participant, Place
-from ..store._rows import sha256
 from ..store._store import Store
 from ..study._design import Study
 from ..study._design_lock import as_begun, fix_design, usual_seconds
@@ -59,30 +59,30 @@ class Host:
         self,
         store: Store,
         offer: Study | Sequence[Opponent],
-        chance: random.Random = ENTROPY,
+        rng: random.Random = ENTROPY,
         *,
         scripted: bool = False,
         joins_per_minute: int | None = None,
     ) -> None:
-        self._store, self._chance, self._scripted = store, chance, scripted
-        self._course = self._room = None
+        self._store, self._rng, self._scripted = store, rng, scripted
+        self._flow = self._waiting_room = None
         if isinstance(offer, Study):
             offer, settings = as_begun(store, offer), offer.settings
             self.study, self.opponents = offer, [*offer.opponents, offer.practice_opponent]
             self._study_name, self.menu = settings.name, {}
             limits = 60 * settings.abandon_minutes, settings.bot_seconds
-            self.tables = LiveGames(store, chance, *limits, 0.0 if scripted else Pauses(chance))
-            self._course = ParticipantFlow(store, offer, chance, scripted)
+            self.tables = LiveGames(store, rng, *limits, 0.0 if scripted else Pauses(rng))
+            self._flow = ParticipantFlow(store, offer, rng, scripted)
             if table := settings.table:
                 wait = min(table.wait_seconds, SCRIPTED_WAIT_SECONDS)
                 table = table.model_copy(update={"wait_seconds": wait}) if scripted else table
-                self._room = WaitingRoom(store, self._course, self.tables, table, chance)
+                self._waiting_room = WaitingRoom(store, self._flow, self.tables, table, rng)
             joins_per_minute = joins_per_minute or settings.joins_per_minute
         else:
             self.study, self.opponents, self._study_name = None, list(offer), None
             self.menu = {_menu_id(opponent): opponent for opponent in offer}
             limits = 60 * OPEN_PLAY_MINUTES, BOT_SECONDS
-            self.tables = LiveGames(store, chance, *limits, 0.0 if scripted else OPEN_PLAY_PAUSE)
+            self.tables = LiveGames(store, rng, *limits, 0.0 if scripted else OPEN_PLAY_PAUSE)
         self._rate = JoinRate(joins_per_minute or JOINS_PER_MINUTE, store.clock)
         self._showing = Showing(store, self.tables, blind=bool(self.study))
         self.lobbies = Lobbies(store, self.tables, self._person_with_room, self._is_on_menu)
@@ -121,7 +121,7 @@ class Host:
     def offer(self, link: Mapping[str, str] | None = None) -> Offer:
         """`link` has the parameters of the address that the person came by."""
         with self._store.reading():
-            study = self._course and self._course.offer(link or {})
+            study = self._flow and self._flow.offer(link or {})
         games = {opponent.game.name: opponent.game for opponent in self.opponents}
         entries = [
             MenuEntry(
@@ -142,9 +142,9 @@ class Host:
                 why = store.why_retired(key)
                 return Me(stage=why or "join", notice=why and _RETIRED[why])
             me = self._me(person, places := store.places(person.id))
-        if self._course and me.stage == "done" and not person.ending:
+        if self._flow and me.stage == "done" and not person.ending:
             with store.writing():
-                me = self._me(self._course.settle(person, places), store.places(person.id))
+                me = self._me(self._flow.settle(person, places), store.places(person.id))
         return me
 
     def join(
@@ -166,8 +166,8 @@ class Host:
         store, scripted = self._store, self._scripted
         with store.writing():
             is_new = store.participant(key, self._study_name) is None
-            course = self._course if is_new else None
-            entry = course.admission(recruiting_id, consent) if course else {}
+            flow = self._flow if is_new else None
+            entry = flow.admission(recruiting_id, consent) if flow else {}
             name = checked_name("nickname", nickname or "", MAX_NICKNAME)
             if is_new:
                 if store.count_participants(self._study_name, scripted) >= MAX_PARTICIPANTS:
@@ -199,7 +199,7 @@ class Host:
         return declined(self.study.settings, link)
 
     def resume(self, key: str, token: str) -> Me:
-        """Go on under a fresh key, by a link that the experimenter issued."""
+        """Go on under a fresh key, by a link that the researcher issued."""
         store = self._store
         with store.writing():
             if store.participant(key, self._study_name):
@@ -214,8 +214,8 @@ class Host:
     def answer(self, key: str, form: str, answers: Mapping[str, Value]) -> Me:
         with self._store.writing():
             person = self._person(key)
-            if self._course:
-                self._course.answer(person, form, answers)
+            if self._flow:
+                self._flow.answer(person, form, answers)
         return self.me(key)
 
     def wait(self, key: str) -> Me:
@@ -223,8 +223,8 @@ class Host:
         with self._store.reading():
             person = self._person(key)
             me = self._me(person, self._store.places(person.id))
-        if self._room and me.stage == "waiting" and me.next_game:
-            me.waiting = self._room.visit(key, person, me.next_game.number)
+        if self._waiting_room and me.stage == "waiting" and me.next_game:
+            me.waiting = self._waiting_room.visit(key, person, me.next_game.number)
         return me if me.waiting else self.me(key)
 
     # Games
@@ -282,7 +282,7 @@ class Host:
         """Play an action, if `step` and the id `game` show that it was chosen at this table."""
         with self._store.reading():
             place = self._place(key, number, game)
-            sitting = self.tables.sitting(place.table)
+            session = self.tables.sitting(place.table)
             can_play = self.tables.can_play(place.table)
         if place.status != "in progress":
             raise Refusal("over", notice(place) or f"This game is {place.status}.")
@@ -290,11 +290,11 @@ class Host:
             raise Refusal("stale", "The game has moved on since that was shown.")
         if not can_play:
             raise Refusal("over", "This game's bot is no longer on offer.")
-        if sitting.play.to_act != place.seat:
+        if session.play.to_act != place.seat:
             raise Refusal("not_now", "It is not your turn.")
-        if action not in sitting.play.legal_actions():
+        if action not in session.play.legal_actions():
             raise Refusal("invalid", "That action is not legal now.")
-        if (scene := self.tables.move(place, sitting, action, seconds)) is None:
+        if (scene := self.tables.move(place, session, action, seconds)) is None:
             return self.look(key, number, since)
         [place] = (one for one in scene.places if one.id == place.id)
         return self._showing.game(place, scene, since)
@@ -356,20 +356,20 @@ class Host:
         self, person: Participant, places: Sequence[Place], choice: Opponent | None
     ) -> tuple[int, int]:
         """The opponent's id and the person's seat in a new game of their own."""
-        if self._course:
+        if self._flow:
             reason = {
                 "questions": "There are questions to answer first.",
                 "waiting": "This game is played with others. Please wait for a table.",
                 "done": "You have played all of this study's games.",
                 "screened_out": "The study has ended for you.",
-            }.get(self._course.stage(person, places).stage)
+            }.get(self._flow.stage(person, places).stage)
             if reason:
                 raise Refusal("not_now", reason)
-            return self._course.game_for(person, len(places) + 1)
+            return self._flow.game_for(person, len(places) + 1)
         if choice is None:
             raise Refusal("invalid", "Choose an opponent on offer.")
         self._check_room(person)
-        return self._store.add_opponent(choice), self._chance.randrange(choice.game.num_players)
+        return self._store.add_opponent(choice), self._rng.randrange(choice.game.num_players)
 
     def _open_place(self, places: Sequence[Place], shared_too: bool) -> Place | None:
         """A shared table comes first, because others wait there."""
@@ -386,7 +386,7 @@ class Host:
         return any(wanted.is_same_as(opponent) for opponent in self.opponents)
 
     def _me(self, person: Participant, places: Sequence[Place]) -> Me:
-        me = self._course.stage(person, places) if self._course else Me(stage="menu")
+        me = self._flow.stage(person, places) if self._flow else Me(stage="menu")
         me.nickname, me.recruiting_id = person.nickname, person.recruiting_id
         me.games = list(map(self._showing.past_game, places))
         if left_open := self._open_place(places, shared_too=True):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ._database import DatabaseError, connect, explained
 from ._migration import copies_of
-from ._people import TERMINAL_KEY
+from ._records import TERMINAL_KEY
 from ._store import Store
 
 

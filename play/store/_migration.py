@@ -12,7 +12,7 @@ from pathlib import Path
 from ciaogiro._files import StrPath, replace_file
 
 from ._database import DatabaseError, connect
-from ._formats import APPLICATION_ID, STEPS
+from ._schema import APPLICATION_ID, STEPS
 
 
 def open_to_write(file: Path, shown: StrPath, create: bool) -> sqlite3.Connection:

@@ -14,7 +14,7 @@ from ...bots._bot import Bot
 from ...bots._loading import bot_for, bot_name, checkpoint_path
 from ...bots.networks._checkpoint import Checkpoint
 from ...envs._game import AnyGame
-from ._fingerprint import code_sha256
+from ._hashes import code_sha256
 
 
 @dataclass(frozen=True, eq=False)

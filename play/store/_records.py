@@ -5,10 +5,13 @@ from typing import Literal, NamedTuple
 
 from ...evaluation.records._record import GameRecord
 
+TERMINAL_KEY = "terminal:"  # How the keys of the terminal's players begin, and no browser's.
+
 Status = Literal["finished", "abandoned", "in progress", "failed"]
 Left = Literal["gave up", "timed out"]
 Ending = Literal["finished", "no table", "failed the check", "too few moves"]
-Occasion = Literal["before", "check", "game", "block", "end"]
+When = Literal["before", "check", "game", "block", "end"]
+Occasion = When
 
 
 @dataclass(frozen=True)
@@ -107,7 +110,7 @@ class Answer:
     participant: int
     study: str
     question: str
-    when: Occasion
+    when: When
     game: int | None  # The number of the game that it is about.
     block: int | None
     attempt: int  # From 1. Only the rules check is asked more than once.

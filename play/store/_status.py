@@ -7,13 +7,13 @@ from typing import Literal
 from ...envs._game import Json
 from ._records import Answer, Participant, Place
 
-State = Literal["playing", "gone", "finished", "screened out"]
+Phase = Literal["playing", "gone", "finished", "screened out"]
 
 
 @dataclass(frozen=True)
 class ParticipantStatus:
     person: Participant
-    state: State  # "gone" after `abandon_minutes` with nothing done. They may still come back.
+    phase: Phase  # "gone" after `abandon_minutes` with nothing done. They may still come back.
     finished: int  # Counted games, like the next and `moves`.
     abandoned: int
     to_play: int  # Practice included.
@@ -24,7 +24,7 @@ class ParticipantStatus:
     active: float  # When they last did anything.
 
 
-def standing(
+def status_of(
     person: Participant,
     places: Sequence[Place],
     answers: Sequence[Answer],
@@ -33,8 +33,8 @@ def standing(
     median_time: Callable[[int], float | None],
 ) -> ParticipantStatus:
     counted = [place for place in places if not place.practice]
-    statuses = [place.status for place in counted]
-    finished, abandoned = statuses.count("finished"), statuses.count("abandoned")
+    results = [place.status for place in counted]
+    finished, abandoned = results.count("finished"), results.count("abandoned")
     moves = sum(place.own_moves for place in counted)
     failures = len({answer.attempt for answer in answers if answer.correct is False})
     planned = design["practice_games"] + design["games"]
@@ -43,21 +43,21 @@ def standing(
     to_play = 0 if person.ending else max(total - over, 0)
     times = [person.joined, *(p.table.updated for p in places), *(a.time for a in answers)]
 
-    state: State = "playing"
+    phase: Phase = "playing"
     asks_later = any(question["when"] != "before" for question in design["questions"])
     if person.ending:
-        state = "screened out" if person.screened_out else "finished"
-    elif not to_play and statuses[-1:] == ["finished"] and not asks_later:
-        state = "finished"
+        phase = "screened out" if person.screened_out else "finished"
+    elif not to_play and results[-1:] == ["finished"] and not asks_later:
+        phase = "finished"
     elif over == len(places) and (
         now >= max(times) + 60 * design["abandon_minutes"] or not (to_play or asks_later)
     ):
-        state = "gone"
+        phase = "gone"
 
     rules = design["exclude"]
 
     def below(rule: str, value: float) -> bool:
-        return state != "playing" and rules[rule] is not None and value < rules[rule]
+        return phase != "playing" and rules[rule] is not None and value < rules[rule]
 
     def above(rule: str, value: float) -> bool:
         return rules[rule] is not None and value > rules[rule]
@@ -75,5 +75,5 @@ def standing(
     excluded = next((rule for rule, is_broken in broken.items() if is_broken), None)
     began = counted[0].table.started if counted else person.joined
     return ParticipantStatus(
-        person, state, finished, abandoned, to_play, moves, failures, excluded, began, max(times)
+        person, phase, finished, abandoned, to_play, moves, failures, excluded, began, max(times)
     )

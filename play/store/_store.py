@@ -5,9 +5,9 @@ import statistics
 from collections import defaultdict
 
 from ...envs._game import Json
-from ._games import GameRows
-from ._people import PeopleRows
-from ._status import ParticipantStatus, standing
+from ._game_queries import GameQueries
+from ._participant_queries import ParticipantQueries
+from ._status import ParticipantStatus, status_of
 
 # What a stored design means by a key that it lacks, as those of format 1 do.
 _DESIGN: Json = {
@@ -29,7 +29,7 @@ _DESIGN: Json = {
 }
 
 
-class Store(PeopleRows, GameRows):
+class Store(ParticipantQueries, GameQueries):
     """A database. Call its methods inside `reading` or `writing`, from any thread."""
 
     def add_study(self, name: str, design: Json, terms: Json | None = None) -> None:
@@ -61,7 +61,7 @@ class Store(PeopleRows, GameRows):
         """Every wording that a page may still be showing."""
         return [text for [text] in self._run("SELECT text FROM consents WHERE study = ?", study)]
 
-    def standings(self, study: str) -> dict[int, ParticipantStatus]:
+    def statuses(self, study: str) -> dict[int, ParticipantStatus]:
         """By participant, scripted ones included."""
         design, now = self.design(study), self.clock()
         places, answers = defaultdict(list), defaultdict(list)
@@ -70,7 +70,7 @@ class Store(PeopleRows, GameRows):
         for answer in self._answers("study = ?", study):
             answers[answer.participant].append(answer)
         return {
-            one.id: standing(one, places[one.id], answers[one.id], design, now, self._median_time)
+            one.id: status_of(one, places[one.id], answers[one.id], design, now, self._median_time)
             for one in self._participants("study = ?", study)
         }
 

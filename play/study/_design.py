@@ -78,7 +78,7 @@ class Study:
         """The bot that a rotation starts from."""
         return self._in_order[rotation // self.game.num_players % len(self.opponents)]
 
-    def schedule(self, rotation: int, chance: random.Random) -> list[tuple[Opponent, int]]:
+    def schedule(self, rotation: int, rng: random.Random) -> list[tuple[Opponent, int]]:
         """The opponent and the person's seat in each counted game.
 
         One person meets each bot and takes each seat as evenly as `games` allows. The rotation is
@@ -96,7 +96,7 @@ class Study:
         mixed = [
             (opponents[(row + n) % bots], (seat + n + n // cycle) % seats) for n in range(games)
         ]
-        chance.shuffle(mixed)
+        rng.shuffle(mixed)
         return mixed
 
     def block(self, number: int) -> int | None:

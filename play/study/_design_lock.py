@@ -27,16 +27,16 @@ def _fresh(opponent: Opponent) -> BotMemories:
 
 def usual_seconds(opponent: Opponent) -> float:
     """How long the bots take to answer a move. Asking compiles the kernels, or shows a fault."""
-    chance, seconds = random.Random(0), []
+    rng, seconds = random.Random(0), []
     while len(seconds) < _TIMED_ANSWERS:
-        sitting, memory = Session.begin(opponent.game, chance), _fresh(opponent)
-        while len(seconds) < _TIMED_ANSWERS and not sitting.play.over:
+        session, memory = Session.begin(opponent.game, rng), _fresh(opponent)
+        while len(seconds) < _TIMED_ANSWERS and not session.play.over:
             began = time.perf_counter()
-            sitting.move(chance.choice(sitting.play.legal_actions()), 0, chance)
-            sitting.let_bots_answer(0, memory, chance)
+            session.move(rng.choice(session.play.legal_actions()), 0, rng)
+            session.let_bots_answer(0, memory, rng)
             seconds.append(time.perf_counter() - began)
-        display(sitting.play, 0, [""] * opponent.game.num_players, playing=True)
-        sitting.results()
+        display(session.play, 0, [""] * opponent.game.num_players, playing=True)
+        session.results()
     return statistics.median(seconds)
 
 
@@ -107,12 +107,12 @@ def _traits(opponent: Opponent) -> Json:
 
 
 def _probe(opponent: Opponent) -> list[list[float]]:
-    chance, answers = random.Random(0), []
+    rng, answers = random.Random(0), []
     while len(answers) < _PROBED_DECISIONS:
-        sitting, memory = Session.begin(opponent.game, chance), _fresh(opponent)
-        while len(answers) < _PROBED_DECISIONS and not sitting.play.over:
-            answers.append([round(probability, 4) for probability in memory.decide(sitting)])
-            sitting.move(chance.choice(sitting.play.legal_actions()), 0, chance)
+        session, memory = Session.begin(opponent.game, rng), _fresh(opponent)
+        while len(answers) < _PROBED_DECISIONS and not session.play.over:
+            answers.append([round(probability, 4) for probability in memory.decide(session)])
+            session.move(rng.choice(session.play.legal_actions()), 0, rng)
     return answers
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from ..sessions._refusal import Refusal
 from ..sessions._responses import Me, NextGame, StudyOffer
+from ..store._hashes import sha256
 from ..store._opponent import Opponent
 from ..store._records import Ending, Participant, Place
-from ..store._rows import sha256
 from ..store._status import ParticipantStatus
 from ..store._store import Store
 from ._balance import loads, places_taken
@@ -24,8 +24,8 @@ def _consent_id(text: str) -> str:
 class ParticipantFlow:
     """Call its methods inside a transaction. People and scripts are counted apart."""
 
-    def __init__(self, store: Store, study: Study, chance: random.Random, scripted: bool) -> None:
-        self._store, self._chance, self._scripted = store, chance, scripted
+    def __init__(self, store: Store, study: Study, rng: random.Random, scripted: bool) -> None:
+        self._store, self._rng, self._scripted = store, rng, scripted
         self.study, self.settings = study, study.settings
 
     def offer(self, link: Mapping[str, str]) -> StudyOffer:
@@ -115,27 +115,27 @@ class ParticipantFlow:
 
         This waits for their first counted game, so that whoever leaves earlier upsets nothing.
         """
-        study, chance, taken = self.study, self._chance, self.loads()
+        study, rng, taken = self.study, self._rng, self.loads()
         fitting = [r for r in range(study.rotations) if lead in (None, study.leading_bot(r))]
-        rotation = min(fitting, key=lambda r: (taken[r], chance.random()))
-        games = study.schedule(rotation, chance)
+        rotation = min(fitting, key=lambda r: (taken[r], rng.random()))
+        games = study.schedule(rotation, rng)
         ids = {opponent: self._store.add_opponent(opponent) for opponent in dict(games)}
         schedule = [*self._practice(person), *((ids[opponent], seat) for opponent, seat in games)]
         self._store.set_schedule(person.id, rotation, schedule)
         return schedule
 
     def loads(self) -> list[tuple[float, int]]:
-        return loads(self._standings(), self.study.rotations)
+        return loads(self._statuses(), self.study.rotations)
 
     def _practice(self, person: Participant) -> list[tuple[int, int]]:
         games, seats = self.settings.practice_games, self.study.game.num_players
         opponent = self._store.add_opponent(self.study.practice_opponent) if games else 0
         return [(opponent, (person.id + n) % seats) for n in range(games)]
 
-    def _standings(self) -> list[ParticipantStatus]:
-        everyone = self._store.standings(self.settings.name).values()
+    def _statuses(self) -> list[ParticipantStatus]:
+        everyone = self._store.statuses(self.settings.name).values()
         return [one for one in everyone if one.person.scripted == self._scripted]
 
     def _is_full(self) -> bool:
         cap = self.settings.max_participants
-        return cap is not None and places_taken(self._standings()) >= cap
+        return cap is not None and places_taken(self._statuses()) >= cap

@@ -1,4 +1,4 @@
-"""The experimenter's business with people: listing them for payment, and links to go on by."""
+"""The researcher's business with people: listing them for payment, and links to go on by."""
 
 import secrets
 from collections.abc import Sequence
@@ -19,8 +19,8 @@ COLUMNS = [
 def participant_rows(store: Store) -> list[Json]:
     """For each person, the `COLUMNS` and their link's `parameters`."""
     with store.reading():
-        standings = {n: one for s in store.studies() for n, one in store.standings(s).items()}
-        return [_row(store, person, standings.get(person.id)) for person in store.participants()]
+        statuses = {n: one for s in store.studies() for n, one in store.statuses(s).items()}
+        return [_row(store, person, statuses.get(person.id)) for person in store.participants()]
 
 
 def flattened(rows: Sequence[Json]) -> tuple[list[str], list[Json]]:
@@ -43,29 +43,29 @@ def issue_resume_token(store: Store, participant: int) -> str | None:
     return token
 
 
-def _row(store: Store, person: Participant, standing: ParticipantStatus | None) -> Json:
-    statuses = [place.status for place in store.places(person.id)]
+def _row(store: Store, person: Participant, status: ParticipantStatus | None) -> Json:
+    results = [place.status for place in store.places(person.id)]
     row = dict.fromkeys(COLUMNS) | {
         "participant": person.id,
         "nickname": person.nickname,
         "recruiting_id": person.recruiting_id,
         "joined": utc(person.joined),
-        "finished": statuses.count("finished"),
-        "abandoned": statuses.count("abandoned"),
+        "finished": results.count("finished"),
+        "abandoned": results.count("abandoned"),
         "scripted": person.scripted,
         "parameters": person.parameters,
     }
-    if person.study is None or standing is None:
+    if person.study is None or status is None:
         return row
     terms = store.terms(person.study)
     completion_code = terms.get("completion_code") or person.completion_code
     return row | {
         "study": person.study,
-        "to_play": standing.to_play,
+        "to_play": status.to_play,
         "code": terms.get("screened_out_code") if person.screened_out else completion_code,
-        "status": "no table" if person.ending == "no table" else standing.state,
-        "excluded": standing.excluded,
-        "moves": standing.moves,
-        "check_failures": standing.check_failures,
-        "minutes": round((standing.active - person.joined) / 60, 1),
+        "status": "no table" if person.ending == "no table" else status.phase,
+        "excluded": status.excluded,
+        "moves": status.moves,
+        "check_failures": status.check_failures,
+        "minutes": round((status.active - person.joined) / 60, 1),
     }

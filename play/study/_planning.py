@@ -166,7 +166,7 @@ def plan(
     seed: int,
     progress: Progress,
 ) -> Json:
-    """What `ciaogiro plan --json` prints."""
+    """What `ciaogiro study plan --json` prints."""
     simulation, cap = Simulation(study, sample, seed, progress), study.settings.max_participants
     adjusted = simulation.can_adjust
     sizes = [

@@ -8,7 +8,7 @@ from ciaogiro._text import printable
 from ..sessions._display import seat_names
 from ..sessions._refusal import Refusal
 from ..sessions._responses import Choice, Form, Question
-from ..store._records import Answer, Occasion, Place
+from ..store._records import Answer, Place, When
 from ._design import Study
 from ._file import QuestionSettings, is_within
 
@@ -22,7 +22,7 @@ class DueForm:
     """The questions that one person is to answer next."""
 
     study: Study
-    when: Occasion
+    when: When
     questions: Sequence[QuestionSettings]
     game: Place | None
     block: int | None
@@ -56,12 +56,12 @@ class DueForm:
         if stray := given.keys() - {question.id for question in self.questions}:
             raise Refusal("bad_answer", printable(f"There is no question {min(stray):.40}."))
         whose = participant, self.study.settings.name
-        occasion = self.when, self.game and self.game.number, self.block, self.attempt
+        moment = self.when, self.game and self.game.number, self.block, self.attempt
         answers = []
         for question in self.questions:
             value = self._checked(question, given.get(question.id))
             correct = value == question.right_answer if self.when == "check" else None
-            answers.append(Answer(*whose, question.id, *occasion, value, correct, now))
+            answers.append(Answer(*whose, question.id, *moment, value, correct, now))
         return answers
 
     def _choices(self, question: QuestionSettings) -> list[Choice]:
@@ -113,7 +113,7 @@ def a_number(low: float | None, high: float | None) -> str:
 
 def due_form(study: Study, places: Sequence[Place], answers: Sequence[Answer]) -> DueForm | None:
     """The first form that a person has come to and not yet answered, or not yet rightly."""
-    for when, game, block in _occasions(study, places):
+    for when, game, block in _moments(study, places):
         questions = [
             question
             for question in study.settings.questions
@@ -121,8 +121,8 @@ def due_form(study: Study, places: Sequence[Place], answers: Sequence[Answer]) -
         ]
         if not questions:
             continue
-        occasion = when, game and game.number, block
-        given = [one for one in answers if (one.when, one.game, one.block) == occasion]
+        moment = when, game and game.number, block
+        given = [one for one in answers if (one.when, one.game, one.block) == moment]
         attempts = max((one.attempt for one in given), default=0)
         wrong = [one.question for one in given if one.attempt == attempts and one.correct is False]
         if wrong or not given:
@@ -130,9 +130,9 @@ def due_form(study: Study, places: Sequence[Place], answers: Sequence[Answer]) -
     return None
 
 
-def _occasions(
+def _moments(
     study: Study, places: Sequence[Place]
-) -> Iterator[tuple[Occasion, Place | None, int | None]]:
+) -> Iterator[tuple[When, Place | None, int | None]]:
     yield "before", None, None
     yield "check", None, None
     for place in places:

@@ -23,14 +23,14 @@ from ...envs._game import Json
 from ...evaluation._match import Progress
 from ...evaluation.records._replay import replay
 from ..sessions._host import Host
-from ..store._rows import sha256
+from ..store._hashes import sha256
 from ..store._store import Store
 from ..web._server import running
 from ._design import Study
 from ._planning import stand_ins
 
 MOST_PLAYERS = 10_000
-_PATIENCE = 30  # Seconds, beyond what a bot may take. The longest poll is shorter.
+_TIMEOUT_SECONDS = 30  # Seconds, beyond what a bot may take. The longest poll is shorter.
 _IDLE_SECONDS = 1  # The server drops a connection that rests, as one does while a kernel compiles.
 
 
@@ -39,7 +39,7 @@ class _Full(Exception):
 
 
 @dataclass
-class _Stage:
+class _Shared:
     """What the players of one rehearsal share."""
 
     study: Study
@@ -50,25 +50,25 @@ class _Stage:
 
 
 def rehearse(study: Study, store: Store, players: int, seed: int, progress: Progress) -> Json:
-    """What `ciaogiro rehearse --json` prints."""
-    stage, kinds, table = _Stage(study, store), stand_ins(study.game), study.settings.table
+    """What `ciaogiro study rehearse --json` prints."""
+    shared, kinds, table = _Shared(study, store), stand_ins(study.game), study.settings.table
     host = Host(store, study, random.Random(seed), scripted=True)
     with store.reading():
         earlier = store.count_participants(study.settings.name, scripted=True)
     # Alone they play one after another, so that a seed repeats. Shared tables need company.
     at_once = table.people * min(2 * len(study.opponents), 16) if table else 1
     endings: list[Json | None] = []
-    with running(host) as stage.link, ThreadPoolExecutor(at_once) as threads:
+    with running(host) as shared.link, ThreadPoolExecutor(at_once) as threads:
         try:
             visits = [
-                threads.submit(_Player(stage, kinds[number % len(kinds)], number, seed).take_part)
+                threads.submit(_Player(shared, kinds[number % len(kinds)], number, seed).take_part)
                 for number in range(earlier + 1, earlier + players + 1)
             ]
             for visit in as_completed(visits):
                 endings.append(visit.result())
                 progress(len(endings) / players)
         finally:
-            stage.called_off.set()
+            shared.called_off.set()
             threads.shutdown(cancel_futures=True)
     joined = [me for me in endings if me]
     stages = Counter(me["stage"] for me in joined)
@@ -87,19 +87,19 @@ def rehearse(study: Study, store: Store, players: int, seed: int, progress: Prog
 
 
 class _Player:
-    def __init__(self, stage: _Stage, bot: Bot, number: int, seed: int) -> None:
-        self._stage, self._bot, self._settings = stage, bot, stage.study.settings
+    def __init__(self, shared: _Shared, bot: Bot, number: int, seed: int) -> None:
+        self._shared, self._bot, self._settings = shared, bot, shared.study.settings
         self._key, self._rng = secrets.token_hex(16), np.random.default_rng([seed, number])
         self._nickname = f"scripted {number}"
-        seconds = _PATIENCE + self._settings.bot_seconds
-        self._server = HTTPConnection(urlsplit(stage.link).netloc, timeout=seconds)
+        seconds = _TIMEOUT_SECONDS + self._settings.bot_seconds
+        self._server = HTTPConnection(urlsplit(shared.link).netloc, timeout=seconds)
         self._last_asked = 0.0
 
     def take_part(self) -> Json | None:
         """From the link to the last page. It gives what that page shows, or None if turned away."""
         game = self._bot.game
-        mind = Seating(game, [self._bot], 1)
-        mind.begin_series([0], [[0] * game.num_players], self._rng)
+        seating = Seating(game, [self._bot], 1)
+        seating.begin_series([0], [[0] * game.num_players], self._rng)
         with closing(self._server):
             try:
                 me = self._join()
@@ -113,7 +113,7 @@ class _Player:
                 elif me["stage"] == "waiting":
                     me = self._ask("waiting", method="POST")
                 else:
-                    self._play(self._ask("games", method="POST"), mind)
+                    self._play(self._ask("games", method="POST"), seating)
                     me = self._ask("me")
         return me
 
@@ -137,18 +137,18 @@ class _Player:
         high = low + 100 if high is None else high
         return min(max(round(self._rng.uniform(low, high)), low), high)
 
-    def _play(self, game: Json, mind: Seating) -> None:
+    def _play(self, game: Json, seating: Seating) -> None:
         route = f"games/{game['number']}"
         while game["status"] == "in progress":
             if game["legal"]:
                 move = {"game": game["id"], "step": game["step"]}
-                game = self._ask(f"{route}/moves", **move, action=self._choose(game, mind))
+                game = self._ask(f"{route}/moves", **move, action=self._choose(game, seating))
             else:
                 game = self._ask(f"{route}?{urlencode({'after': game['version']})}")
 
-    def _choose(self, shown: Json, mind: Seating) -> int:
+    def _choose(self, shown: Json, seating: Seating) -> int:
         """A script reads arrays and not a page, so its seat's observation comes from the store."""
-        store = self._stage.store
+        store = self._shared.store
         with store.reading():
             person = store.participant(sha256(self._key), self._settings.name)
             place = person and store.place(person.id, shown["number"])
@@ -158,13 +158,13 @@ class _Player:
         play, home = replay(record).end, np.zeros(1, np.intp)
         if play.to_act != record.seat:
             raise InputError(f"{self._nickname} ran out of time: raise move_seconds")
-        seen, mask = play.observation(record.seat, mind.history), play.mask(record.seat)
-        with self._stage.deciding:
-            [(_, probabilities)] = mind.decide(home, home, seen[None], mask[None])
+        seen, mask = play.observation(record.seat, seating.history), play.mask(record.seat)
+        with self._shared.deciding:
+            [(_, probabilities)] = seating.decide(home, home, seen[None], mask[None])
         return int(sample(probabilities, self._rng)[0])
 
     def _ask(self, route: str, method: str = "GET", **body: Any) -> Json:
-        if self._stage.called_off.is_set():
+        if self._shared.called_off.is_set():
             raise InputError("the rehearsal was stopped")
         method = "POST" if body else method
         headers = {"X-Ciaogiro-Key": self._key, "Content-Type": "application/json"}

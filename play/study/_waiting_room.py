@@ -36,19 +36,19 @@ class WaitingRoom:
     def __init__(
         self,
         store: Store,
-        course: ParticipantFlow,
+        flow: ParticipantFlow,
         tables: LiveGames,
         settings: TableSettings,
-        chance: random.Random,
+        rng: random.Random,
     ) -> None:
-        self._store, self._course, self._tables = store, course, tables
-        self._settings, self._chance = settings, chance
+        self._store, self._flow, self._tables = store, flow, tables
+        self._settings, self._rng = settings, rng
         self._waiters: dict[int, _Waiter] = {}
         self._lock = threading.Lock()
 
     def visit(self, key: str, person: Participant, number: int) -> Waiting | None:
         """Hold a person's place for their game of this number. None means that the wait is over."""
-        settings, design = self._settings, self._course.settings
+        settings, design = self._settings, self._flow.settings
         is_fixed = design.assignment == "between" or design.order == "blocks"
         needs = person.schedule[number - 1][0] if is_fixed and person.schedule else None
         with self._lock:
@@ -101,14 +101,14 @@ class WaitingRoom:
         )
 
     def _seat(self, group: Sequence[_Waiter]) -> int:
-        study, settings, bot = self._course.study, self._settings, self._bot_for(group)
+        study, settings, bot = self._flow.study, self._settings, self._bot_for(group)
         for waiter in group:
             if waiter.person.schedule is None:
-                self._course.assign(waiter.person, bot)
+                self._flow.assign(waiter.person, bot)
         everywhere, opponent = range(study.game.num_players), self._store.add_opponent(bot)
         people = {
             seat: (waiter.person.id, False, study.block(waiter.number))
-            for seat, waiter in zip(self._chance.sample(everywhere, len(group)), group, strict=True)
+            for seat, waiter in zip(self._rng.sample(everywhere, len(group)), group, strict=True)
         }
         seats = [None if seat in people else opponent for seat in everywhere]
         is_short = len(group) < settings.people
@@ -116,13 +116,13 @@ class WaitingRoom:
 
     def _bot_for(self, group: Sequence[_Waiter]) -> Opponent:
         """The one that the design fixes, or else the one that these people have met least."""
-        store, study = self._store, self._course.study
+        store, study = self._store, self._flow.study
         ids = {store.add_opponent(opponent): opponent for opponent in study.opponents}
         if needed := next((waiter.needs for waiter in group if waiter.needs), None):
             return ids[needed]
         places = [place for waiter in group for place in store.places(waiter.person.id)]
         met = Counter(place.table.opponent for place in places if not place.practice)
         begun = Counter[Opponent]()
-        for rotation, (expected, _) in enumerate(self._course.loads()):
+        for rotation, (expected, _) in enumerate(self._flow.loads()):
             begun[study.leading_bot(rotation)] += expected  # pyright: ignore[reportArgumentType]
-        return ids[min(ids, key=lambda n: (met[n], begun[ids[n]], self._chance.random()))]
+        return ids[min(ids, key=lambda n: (met[n], begun[ids[n]], self._rng.random()))]

@@ -30,7 +30,7 @@ def play_scripted(
     abandoned, or in progress if there are `seconds_allowed`.
     """
     game = game or configure("ciao_ciao")
-    chance, script = random.Random(f"{nickname} {seed}"), bot_for(player, game)
+    rng, script = random.Random(f"{nickname} {seed}"), bot_for(player, game)
     rival = Opponent.load(str(opponent), game)
     with Store(path) as store, store.writing():
         if study:
@@ -40,26 +40,28 @@ def play_scripted(
             nickname, nickname, recruiting_id, **(entry if study else {})
         )
         for number in range(games):
-            sitting, memory = (
-                Session.begin(game, chance),
+            session, memory = (
+                Session.begin(game, rng),
                 BotMemories([rival] * game.num_players, [0], 60),
             )
-            play, seat, made = sitting.play, number % game.num_players, 0
-            sitting.let_bots_answer(seat, memory, chance)
+            play, seat, made = session.play, number % game.num_players, 0
+            session.let_bots_answer(seat, memory, rng)
             while not play.over and made != leave_after:
-                odds = script.probabilities(play.observation(seat)[None], play.mask(seat)[None])[0]
-                sitting.move(chance.choices(range(len(odds)), odds)[0], 1.0, chance)
-                sitting.let_bots_answer(seat, memory, chance)
+                probabilities = script.probabilities(
+                    play.observation(seat)[None], play.mask(seat)[None]
+                )[0]
+                session.move(rng.choices(range(len(probabilities)), probabilities)[0], 1.0, rng)
+                session.let_bots_answer(seat, memory, rng)
                 made += 1
-            store_game(store, {seat: person.id}, rival, sitting, seconds_allowed, practice)
+            store_game(store, {seat: person.id}, rival, session, seconds_allowed, practice)
 
 
-def store_game(store, people, opponent, sitting, seconds_allowed=0, practice=False, block=None):
-    """Store a sitting as it stands. `people` gives the participant in each person's seat."""
+def store_game(store, people, opponent, session, seconds_allowed=0, practice=False, block=None):
+    """Store a session as it stands. `people` gives the participant in each person's seat."""
     bot = store.add_opponent(opponent)
     seats = [None if seat in people else bot for seat in range(opponent.game.num_players)]
     table = store.add_table(bot, seats, 60 if len(people) > 1 else None)
     for seat, participant in people.items():
         store.add_place(table, seat, participant, practice, block)
-    store.add_moves(table, 0, (sitting.dice, sitting.moves), sitting.results(), seconds_allowed)
+    store.add_moves(table, 0, (session.dice, session.moves), session.results(), seconds_allowed)
     return table

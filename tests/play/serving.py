@@ -64,9 +64,9 @@ def serving(database, offer, port=0, seed=0):
 
 def play_on(host, key, shown, moves=None):
     """Move at random, to the end of the game or for so many moves."""
-    chance, made = random.Random(shown.step), 0
+    rng, made = random.Random(shown.step), 0
     while shown.legal and made != moves:
-        action = chance.choice(shown.legal)["action"]
+        action = rng.choice(shown.legal)["action"]
         shown, made = host.move(key, shown.number, shown.step, action), made + 1
     return shown
 

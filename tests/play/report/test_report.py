@@ -98,10 +98,10 @@ def test_bluffs_and_challenges_are_those_of_a_game_counted_by_hand(tmp_path, rep
         for seat, action in ((turn % 2, claim - 1), (1 - turn % 2, answer)):
             odds = (0.25,) * 4 + (0, 0) if action < accept else (0,) * 4 + (0.5, 0.5)
             moves.append(Move(seat, action, odds if seat else None))
-    sitting = Session.resume(game, [2, 0, 1, 4, 0, 3, 1], moves)
+    session = Session.resume(game, [2, 0, 1, 4, 0, 3, 1], moves)
     with Store(db) as store, store.writing():
         person = store.add_participant("key", "script")
-        store_game(store, {0: person.id}, Opponent.load("random", game), sitting)
+        store_game(store, {0: person.id}, Opponent.load("random", game), session)
     habits = report(db, "--moves-csv", tmp_path / "moves.csv")["bots"][0]["habits"]
     tallies = {who: [(h["times"], h["chances"]) for h in habits[who].values()] for who in habits}
     assert list(habits["bot"]) == ["bluffs", "bluffs_by_choice", "challenges", "right_challenges"]

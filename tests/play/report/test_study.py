@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from scipy import stats
 
 from ciaogiro.bots._loading import bot_for
-from ciaogiro.play.report import _pools
+from ciaogiro.play.report import _game_groups
 from ciaogiro.play.sessions._session import BotMemories, Session
 from ciaogiro.play.store._opponent import Opponent
 from ciaogiro.play.store._records import Answer
@@ -236,7 +236,7 @@ def test_a_game_that_a_bot_failed_is_counted_and_not_scored(tmp_path, report):
 
 def test_reading_a_few_games_at_a_time_changes_nothing(study, report, monkeypatch):
     whole = report(study)
-    monkeypatch.setattr(_pools, "_AT_ONCE", 25)
+    monkeypatch.setattr(_game_groups, "_AT_ONCE", 25)
     assert holds(report(study), whole, 1e-12)
 
 
@@ -281,13 +281,13 @@ def tables(tmp_path_factory):
         for name in "AB":
             store.add_participant(name, name, study=NAME)
         for number in range(1, 10):
-            sitting, memory = Session.begin(game, chance), BotMemories([bot] * 3, [0], 60)
-            while (seat := sitting.play.to_act) is not None:
-                if seat == 2 or (seat == 0 and number == 9 and len(sitting.moves) >= 2):
-                    sitting.let_bot_move(memory, chance)
+            session, memory = Session.begin(game, chance), BotMemories([bot] * 3, [0], 60)
+            while (seat := session.play.to_act) is not None:
+                if seat == 2 or (seat == 0 and number == 9 and len(session.moves) >= 2):
+                    session.let_bot_move(memory, chance)
                 else:
-                    sitting.move(chance.choice(sitting.play.legal_actions()), seat + 1, chance)
-            store_game(store, {0: 1, 1: 2}, bot, sitting)
+                    session.move(chance.choice(session.play.legal_actions()), seat + 1, chance)
+            store_game(store, {0: 1, 1: 2}, bot, session)
             answer(store, 1, "who", 2, "game", number)
             answer(store, 2, "who", 2 * (number < 5), "game", number)
         left = "left_how = 'gave up', moves_when_left = 2, reward = NULL, share = NULL"

@@ -38,8 +38,8 @@ def test_the_kept_database_still_opens_and_its_games_replay(database):
     with Store(database, write=False, create=False) as store, store.reading():
         assert store.participants()[0].consent == "Only scripts take part."
         for game in games:
-            sitting = Session.resume(game.record.game, game.record.dice, game.record.moves)
-            results = sitting.results()
+            session = Session.resume(game.record.game, game.record.dice, game.record.moves)
+            results = session.results()
             assert (results[game.record.seat] if results else (None, None)) == (
                 game.reward,
                 game.share,

@@ -20,9 +20,9 @@ from tests.play.serving import hosting, opponents, play_on, take_part
 UNIFORM = "def bot(observations, masks):\n    return masks / masks.sum(1, keepdims=True)\n"
 
 
-def standings(database, clock=time.time):
+def statuses(database, clock=time.time):
     with Store(database, write=False, create=False, clock=clock) as store, store.reading():
-        return {one.person.nickname: one for one in store.standings("Scripted").values()}
+        return {one.person.nickname: one for one in store.statuses("Scripted").values()}
 
 
 def cells(database, status="finished"):
@@ -112,7 +112,7 @@ def test_the_files_rules_name_why_each_person_is_left_out(database, study, clock
         host.join("newcomer", "newcomer", None, True)
     with hosting(database, study(exclude=rules | {"ids": ["listed"]}), clock=clock):
         pass
-    assert {name: one.excluded for name, one in standings(database, clock).items()} == {
+    assert {name: one.excluded for name, one in statuses(database, clock).items()} == {
         "steady": None,
         "hasty": "min_median_seconds",
         "idle": "min_moves",
@@ -141,7 +141,7 @@ def test_someone_who_comes_back_after_a_time_out_is_told_and_goes_on(
         clock.now += 1800
         assert "left too long" in host.look("key", 2).notice
         assert host.me("key").ending.code == code
-    assert standings(database)["scripted"].excluded == "min_moves"
+    assert statuses(database)["scripted"].excluded == "min_moves"
 
 
 def test_a_rehearsal_is_marked_and_fixes_nothing(database, study):
@@ -226,7 +226,7 @@ def test_a_bot_that_hangs_or_fails_voids_its_game_and_holds_up_no_other(
         assert playing.result().status == "failed"
         assert "fault on our side" in host.me("unlucky").notice
         assert play_on(host, "unlucky", host.start("unlucky")).status == "finished"
-    assert standings(database)["unlucky"].abandoned == 0
+    assert statuses(database)["unlucky"].abandoned == 0
 
 
 def test_a_study_keeps_its_shipped_bot_through_an_upgrade_and_refuses_a_retrained_one(

@@ -64,7 +64,7 @@ def test_the_rules_check_is_asked_again_and_then_screens_out(database, study):
         with pytest.raises(Refusal, match="has ended"):
             host.start("guesser")
     with Store(database) as store, store.reading():
-        found = [(one.check_failures, one.excluded) for one in store.standings("Scripted").values()]
+        found = [(one.check_failures, one.excluded) for one in store.statuses("Scripted").values()]
     assert found == [(1, None), (2, "screened_out")]
 
 

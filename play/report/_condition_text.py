@@ -2,124 +2,128 @@
 
 from ...envs._game import Json
 from ...evaluation.statistics._estimate import MOST_GAMES
-from . import _words as words
-from ._numbers import Contest
-from ._words import NONE, Table, counted
+from . import _wording as wording
+from ._conditions import Condition
+from ._wording import NONE, TextTable, counted
 
 _FEW_GAMES = 20
 
 
-def title(contest: Contest) -> str:
-    summary = contest.summary
+def title(condition: Condition) -> str:
+    summary = condition.summary
     if summary["people_at_table"] == summary["players"]:
         return "With no bot"
     return f"{'Practice against' if summary['practice'] else 'Against'} {summary['identity']}"
 
 
-def setting(contest: Contest) -> str:
+def setting(condition: Condition) -> str:
     """The rules, the company and the study."""
-    summary, parts = contest.summary, [words.rules_name(contest.pool.rules)]
+    summary, parts = condition.summary, [wording.rules_name(condition.group.rules)]
     if summary["people_at_table"] > 1 or summary["fallback"]:
-        parts.append(f"{words.heads(summary['people_at_table'], summary['scripted'])} at a table")
-    return ", ".join([*parts, words.occasion_name(summary["study"], summary["scripted"])])
+        parts.append(f"{wording.heads(summary['people_at_table'], summary['scripted'])} at a table")
+    return ", ".join([*parts, wording.study_name(summary["study"], summary["scripted"])])
 
 
-def caption(contest: Contest, subject: str) -> str:
-    summary = contest.summary
-    occasion = words.occasion_name(summary["study"], summary["scripted"])
-    whom = title(contest)
-    return f"{subject} {'in ' * summary['practice']}{whom[0].lower()}{whom[1:]}, {occasion}"
+def caption(condition: Condition, subject: str) -> str:
+    summary = condition.summary
+    study = wording.study_name(summary["study"], summary["scripted"])
+    whom = title(condition)
+    return f"{subject} {'in ' * summary['practice']}{whom[0].lower()}{whom[1:]}, {study}"
 
 
 def attendance(summary: Json) -> str:
     failed = f", {summary['failed']:,} ended by a bot's failure" if summary["failed"] else ""
     return (
-        f"{words.heads(summary['people'], summary['scripted'])}: "
+        f"{wording.heads(summary['people'], summary['scripted'])}: "
         f"{counted(summary['games'], 'game')} finished, {summary['abandoned']:,} abandoned, "
         f"{summary['in_progress']:,} in progress{failed}."
     )
 
 
-def tables(contest: Contest) -> list[Table]:
-    if contest.results is None:
+def tables(condition: Condition) -> list[TextTable]:
+    if condition.results is None:
         return []
-    habits = [_habits(contest)] if contest.summary["habits"] else []
-    return [_scores(contest), *habits]
+    habits = [_habits(condition)] if condition.summary["habits"] else []
+    return [_scores(condition), *habits]
 
 
 def _kinds(summary: Json) -> list[str]:
     return ["raw"] if summary["not_adjusted"] else ["raw", "adjusted"]
 
 
-def _scores(contest: Contest) -> Table:
-    summary = contest.summary
-    measures = {"win rate": words.win_rate, "mean reward": words.mean_reward}
-    if _has_a_verdict(contest):
+def _scores(condition: Condition) -> TextTable:
+    summary = condition.summary
+    measures = {"win rate": wording.win_rate, "mean reward": wording.mean_reward}
+    if _has_a_verdict(condition):
         measures["to settle"] = _to_settle
     kinds, both_ways = _kinds(summary), bool(summary["abandoned"])
     rows = [
         [name, *[way] * both_ways, *(cell(scores[kind]) for kind in kinds)]
         for name, cell in measures.items()
-        for way, scores in words.treatments(summary).items()
+        for way, scores in wording.treatments(summary).items()
     ]
-    return Table(["score", *["abandoned"] * both_ways, *kinds], rows, caption(contest, "Scores"))
+    return TextTable(
+        ["score", *["abandoned"] * both_ways, *kinds], rows, caption(condition, "Scores")
+    )
 
 
-def _habits(contest: Contest) -> Table:
-    sides = contest.summary["habits"].values()
+def _habits(condition: Condition) -> TextTable:
+    sides = condition.summary["habits"].values()
     rows = [
-        [habit, *(words.percent(side[key]["rate"], side[key]["interval"]) for side in sides)]
-        for key, habit in contest.pool.habit_words.items()
+        [habit, *(wording.percent(side[key]["rate"], side[key]["interval"]) for side in sides)]
+        for key, habit in condition.group.habit_words.items()
     ]
-    header = ["habit", words.people(contest.summary["scripted"]), "bot"]
-    return Table(header, rows, caption(contest, "Habits"))
+    header = ["habit", wording.people(condition.summary["scripted"]), "bot"]
+    return TextTable(header, rows, caption(condition, "Habits"))
 
 
-def has_numbers(contest: Contest) -> bool:
+def has_numbers(condition: Condition) -> bool:
     """Whether the score by game number has two rows or more, and more than a game in a row."""
-    rows = contest.summary["by_game_number"]
+    rows = condition.summary["by_game_number"]
     return len(rows) > 1 and rows[0]["games"] > 1
 
 
-def by_game_number(contest: Contest) -> list[Table]:
-    summary, kinds = contest.summary, _kinds(contest.summary)
+def by_game_number(condition: Condition) -> list[TextTable]:
+    summary, kinds = condition.summary, _kinds(condition.summary)
     rows = [
         [
             " to ".join(map(str, sorted({row["first"], row["last"]}))),
             f"{row['games']:,}",
-            *(words.mean_reward(row[kind]) for kind in kinds),
+            *(wording.mean_reward(row[kind]) for kind in kinds),
         ]
         for row in summary["by_game_number"]
     ]
     header = ["game number", "games", *(f"{kind} mean reward" for kind in kinds)]
-    return [Table(header, rows, caption(contest, "Scores by game number"))] * has_numbers(contest)
+    return [TextTable(header, rows, caption(condition, "Scores by game number"))] * has_numbers(
+        condition
+    )
 
 
-def participants(contest: Contest) -> Table:
+def participants(condition: Condition) -> TextTable:
     keys = "participant", "nickname", "games", "abandoned", "in_progress"
     rows = [
         [*(str(person[key]) for key in keys), f"{round(person['wins'], 2):g}"]
-        for person in contest.summary["participants"]
+        for person in condition.summary["participants"]
     ]
     header = ["participant", "nickname", "finished", "abandoned", "in progress", "wins"]
-    return Table(header, rows, caption(contest, "Who played"))
+    return TextTable(header, rows, caption(condition, "Who played"))
 
 
-def findings(contest: Contest) -> list[str]:
+def findings(condition: Condition) -> list[str]:
     """Who is better, and then whatever a reader must know to weigh that."""
-    summary, scripted = contest.summary, contest.summary["scripted"]
-    if contest.results is None:
+    summary, scripted = condition.summary, condition.summary["scripted"]
+    if condition.results is None:
         return ["No game has ended yet."]
-    lines = [_verdict(contest), *_company(summary)]
+    lines = [_verdict(condition), *_company(summary)]
     if summary["people"] == summary["people_at_table"]:
-        these = f"these {words.people(scripted)}"
-        who = f"this one {words.person(scripted)}" if summary["people"] == 1 else these
-        lines.append(f"The intervals speak of {who}, not of {words.people(scripted)} in general.")
+        these = f"these {wording.people(scripted)}"
+        who = f"this one {wording.person(scripted)}" if summary["people"] == 1 else these
+        lines.append(f"The intervals speak of {who}, not of {wording.people(scripted)} in general.")
     if summary["players"] > 2:
         lines.append(f"Equals would win {1 / summary['players']:.1%}, for a mean reward of 0.")
     if reason := summary["not_adjusted"]:
         lines.append(f"These are raw scores, with the luck left in: {reason}.")
-    elif len(contest.results) < _FEW_GAMES:
+    elif len(condition.results) < _FEW_GAMES:
         lines.append("With so few games, an adjusted score can fall outside what is possible.")
     return lines
 
@@ -143,25 +147,25 @@ def _company(summary: Json) -> list[str]:
         lines.append(
             f"A bot was recognised in {seen['right']:,} of "
             f"{counted(seen['guesses'], 'guess', 'guesses')}, "
-            f"{words.percent(seen['rate'], seen['interval'])}: "
+            f"{wording.percent(seen['rate'], seen['interval'])}: "
             f"{'less often than' if high < seen['chance'] else verdict} "
             f"by chance ({seen['chance']:.1%})."
         )
     return lines
 
 
-def _has_a_verdict(contest: Contest) -> bool:
-    summary = contest.summary
-    return contest.pool.rules.has_choices and summary["people_at_table"] < summary["players"]
+def _has_a_verdict(condition: Condition) -> bool:
+    summary = condition.summary
+    return condition.group.rules.has_choices and summary["people_at_table"] < summary["players"]
 
 
-def _verdict(contest: Contest) -> str:
-    summary = contest.summary
-    if not contest.pool.rules.has_choices:
+def _verdict(condition: Condition) -> str:
+    summary = condition.summary
+    if not condition.group.rules.has_choices:
         return "This game has no choices: nobody is better at it, and any difference is luck."
-    if not _has_a_verdict(contest):
+    if not _has_a_verdict(condition):
         return "With no bot at the table, one player's gain is another's loss."
-    ways = words.treatments(summary)
+    ways = wording.treatments(summary)
     return either_way({way: _better(scores, summary) for way, scores in ways.items()})
 
 
@@ -170,7 +174,7 @@ def either_way(verdicts: dict[str, str]) -> str:
     if len(set(verdicts.values())) > 1:
         return " ".join(f"With abandoned games {way}, {said}." for way, said in verdicts.items())
     regardless = ", whether abandoned games count or not" * (len(verdicts) > 1)
-    return f"{words.capital(next(iter(verdicts.values())))}{regardless}."
+    return f"{wording.capital(next(iter(verdicts.values())))}{regardless}."
 
 
 def _better(scores: Json, summary: Json) -> str:
@@ -181,8 +185,8 @@ def _better(scores: Json, summary: Json) -> str:
     if score["mean_reward"] < 0:
         return "the bot is better"
     if summary["people"] == 1:
-        return f"the {words.person(summary['scripted'])} is better"
-    return f"the {words.people(summary['scripted'])} are better"
+        return f"the {wording.person(summary['scripted'])} is better"
+    return f"the {wording.people(summary['scripted'])} are better"
 
 
 def _to_settle(score: Json | None) -> str:

@@ -1,4 +1,4 @@
-"""Reading games into pools, a few at a time, and keeping only the numbers that the report needs."""
+"""Reading each condition's games, a few at a time, and keeping only the numbers needed of them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -37,8 +37,8 @@ class Entry:
 
 
 @dataclass
-class Pool:
-    """Games of one study, with the same rules, bots and number of people at the table."""
+class GameGroup:
+    """All games of one condition: the same study, rules, bots and number of people at the table."""
 
     first: StoredGame
     entries: list[Entry] = field(default_factory=list)
@@ -95,27 +95,29 @@ def bot_names(game: StoredGame) -> tuple[str, str]:
     return name, game.opponent_identity if name == game.opponent else name
 
 
-def read_pools(games: Iterable[StoredGame], path: StrPath) -> list[Pool]:
+def read_groups(games: Iterable[StoredGame], path: StrPath) -> list[GameGroup]:
     """Practice comes last. `games` are by opponent, so that each judge is made only once."""
-    pools: dict[tuple[Any, ...], Pool] = {}
+    groups: dict[tuple[Any, ...], GameGroup] = {}
     for _, same_opponent in groupby(games, lambda game: game.opponent_id):
         waiting: dict[tuple[Any, ...], list[tuple[StoredGame, Replay]]] = {}
         for count, game in enumerate(same_opponent, 1):
             bots = tuple(sorted(name for name in game.seat_bots if name is not None))
             key = game.practice, game.study or "", -sum(game.people), game.opponent_id, bots
-            if key not in pools:
-                pools[key] = Pool(game)
+            if key not in groups:
+                groups[key] = GameGroup(game)
             waiting.setdefault(key, []).append((game, checked_replay(game, path)))
             if count % _AT_ONCE == 0:
-                _hand_over(waiting, pools)
-        _hand_over(waiting, pools)
-    return [pools[key] for key in sorted(pools)]
+                _hand_over(waiting, groups)
+        _hand_over(waiting, groups)
+    return [groups[key] for key in sorted(groups)]
 
 
-def _hand_over(waiting: dict[Any, list[tuple[StoredGame, Replay]]], pools: dict[Any, Pool]) -> None:
+def _hand_over(
+    waiting: dict[Any, list[tuple[StoredGame, Replay]]], groups: dict[Any, GameGroup]
+) -> None:
     while waiting:
         key, games = waiting.popitem()
-        pools[key].add(games)
+        groups[key].add(games)
 
 
 def is_bots_move(game: StoredGame, at: int) -> bool:
@@ -129,11 +131,13 @@ def checked_replay(game: StoredGame, path: StrPath) -> Replay:
     try:
         replayed = replay(record)
         drawn = [m.probabilities for at, m in enumerate(record.moves) if is_bots_move(game, at)]
-        odds = np.array(drawn, np.float64).reshape(len(drawn), record.game.num_actions)
+        probabilities = np.array(drawn, np.float64).reshape(len(drawn), record.game.num_actions)
         reward = replayed.end.rewards()[record.seat] if replayed.end.over else None
         if reward != game.reward or replayed.end.over != (game.status == "finished"):
             raise InputError("its moves do not lead to its result")
-        if not ((odds >= 0).all() and (np.abs(odds.sum(axis=1) - 1) < 1e-5).all()):
+        if not (
+            (probabilities >= 0).all() and (np.abs(probabilities.sum(axis=1) - 1) < 1e-5).all()
+        ):
             raise InputError("the bot's probabilities do not sum to 1")
     except (ValueError, TypeError, IndexError) as error:
         cause = error if isinstance(error, InputError) else "its moves cannot be read"

@@ -1,4 +1,4 @@
-"""Telling whether a `module:function` bot is still the same, though no copy of it is kept."""
+"""Hashes of what is not stored itself: a person's key, and a `module:function` bot's code."""
 
 import ast
 import hashlib
@@ -8,6 +8,10 @@ from pathlib import Path
 from types import ModuleType
 
 _LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
 def code_sha256(reference: str) -> str | None:
@@ -26,8 +30,7 @@ def code_sha256(reference: str) -> str | None:
             other = sys.modules.get(name)
             if other and other not in modules and _is_the_users(other):
                 modules.append(other)
-    text = "\0".join(sorted(sources))
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest() if sources else None
+    return sha256("\0".join(sorted(sources))) if sources else None
 
 
 def _imports(tree: ast.Module, package: str) -> list[str]:

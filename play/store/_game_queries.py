@@ -8,8 +8,8 @@ from operator import itemgetter
 
 from ...evaluation.records._record import GameRecord, Move
 from ._database import DatabaseError
+from ._opponent_queries import OpponentQueries
 from ._records import Invitation, Left, Place, Status, StoredGame, StoredTable
-from ._rows import Rows
 
 _TABLE = "opponent, seats, move_seconds, fallback, steps, started, updated, deadline, ended, failed"
 _PLACES = (
@@ -20,7 +20,7 @@ _PLACES = (
 _WHO = itemgetter("id", "participant", "key", "nickname", "ending", "number")
 
 
-class GameRows(Rows):
+class GameQueries(OpponentQueries):
     def add_table(
         self,
         opponent: int,
@@ -69,10 +69,10 @@ class GameRows(Rows):
         (dice, moves), now = record, self.clock()
         present = "table_id = ? AND seat = ? AND left_how IS NULL"
         for number, move in enumerate(moves[kept:], kept):
-            odds = move.probabilities and json.dumps(move.probabilities)
-            values = table, number, move.seat, move.action, odds, move.seconds
+            probabilities = move.probabilities and json.dumps(move.probabilities)
+            values = table, number, move.seat, move.action, probabilities, move.seconds
             self._run("INSERT INTO moves VALUES (?, ?, ?, ?, ?, ?)", *values)
-            if odds is None:
+            if probabilities is None:
                 count = f"UPDATE games SET own_moves = own_moves + 1 WHERE {present}"
                 self._run(count, table, move.seat)
         for seat, result in enumerate(results or ()):
@@ -118,8 +118,8 @@ class GameRows(Rows):
     def moves(self, table: int) -> tuple[Move, ...]:
         query = "SELECT seat, action, probabilities, seconds FROM moves WHERE table_id = ?"
         return tuple(
-            Move(seat, action, odds and tuple(json.loads(odds)), seconds)
-            for seat, action, odds, seconds in self._run(f"{query} ORDER BY number", table)
+            Move(seat, action, probabilities and tuple(json.loads(probabilities)), seconds)
+            for seat, action, probabilities, seconds in self._run(f"{query} ORDER BY number", table)
         )
 
     def _table(self, row: sqlite3.Row) -> StoredTable:

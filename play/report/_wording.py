@@ -9,7 +9,7 @@ NONE = "-"
 TREATMENTS = {"abandoned_as_losses": "as losses", "abandoned_left_out": "left out"}
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     caption: str
@@ -47,7 +47,7 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def occasion_name(study: str | None, scripted: bool) -> str:
+def study_name(study: str | None, scripted: bool) -> str:
     return "open play" if study is None else f'{"rehearsal of " * scripted}study "{study}"'
 
 

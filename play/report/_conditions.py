@@ -1,4 +1,4 @@
-"""How people did against one bot: the numbers of one pool of games."""
+"""How people did in one condition: against one bot, under one set of rules."""
 
 import math
 from collections import Counter, defaultdict
@@ -11,28 +11,28 @@ from ...envs._game import Json
 from ...evaluation.aivat._results import Results, Selection
 from ...evaluation.statistics._estimate import Estimate, estimate
 from ..store._records import StoredGame
-from ._pools import Entry, Pool, bot_names
+from ._game_groups import Entry, GameGroup, bot_names
 
 _MOST_NUMBERS = 20  # Rows of the score by game number.
 
 
 @dataclass(frozen=True)
-class Contest:
-    """A pool, less the games of those who are excluded."""
+class Condition:
+    """The games of a group that count, which are not those of excluded participants."""
 
-    pool: Pool
+    group: GameGroup
     games: list[StoredGame]
     scored: list[StoredGame]  # Those that are finished or abandoned.
     results: Results | None  # Of these, if there are any.
     summary: Json
 
 
-def contest_of(
-    pool: Pool, excluded: Container[int], guesses: Mapping[int, Sequence[bool]]
-) -> Contest:
+def condition_of(
+    group: GameGroup, excluded: Container[int], guesses: Mapping[int, Sequence[bool]]
+) -> Condition:
     """`guesses` say, by a game's id, whether the seat that was taken for a bot's was one."""
-    first, rules, results = pool.first, pool.rules, pool.results()
-    entries = [entry for entry in pool.entries if entry.game.participant not in excluded]
+    first, rules, results = group.first, group.rules, group.results()
+    entries = [entry for entry in group.entries if entry.game.participant not in excluded]
     scored, games = [entry for entry in entries if entry.is_scored], [e.game for e in entries]
     if results is not None:
         kept = np.array([person not in excluded for person in results.people.tolist()])
@@ -47,10 +47,10 @@ def contest_of(
         "study": first.study,
         "practice": first.practice,
         **counts(games),
-        "not_adjusted": pool.not_adjusted if scored else "no game has ended",
+        "not_adjusted": group.not_adjusted if scored else "no game has ended",
         "abandoned_as_losses": _scores(results, only_finished=False),
         "abandoned_left_out": _scores(results, only_finished=True),
-        "habits": results and _habits(pool, scored, results),
+        "habits": results and _habits(group, scored, results),
         "participants": _participants(games),
         "scripted": first.scripted,
         "people_at_table": sum(first.people),
@@ -60,7 +60,7 @@ def contest_of(
         "by_game_number": _by_game_number(results) if results else [],
         "recognised": _recognised([entry.game for entry in scored], guesses),
     }
-    return Contest(pool, games, [entry.game for entry in scored], results, summary)
+    return Condition(group, games, [entry.game for entry in scored], results, summary)
 
 
 def counts(games: Iterable[StoredGame]) -> Json:
@@ -101,7 +101,7 @@ def _score(results: Results, adjusted: bool, only_finished: bool, among: Selecti
 
 
 def _by_game_number(results: Results) -> list[Json]:
-    """The scores of each person's first game in the pool, their second, and so on."""
+    """The scores of each person's first game in the condition, their second, and so on."""
     played, numbers = Counter[int](), np.empty(len(results), np.int64)
     for at, person in enumerate(results.people.tolist()):
         numbers[at] = played[person] = played[person] + 1
@@ -114,7 +114,7 @@ def _by_game_number(results: Results) -> list[Json]:
     return rows
 
 
-def _habits(pool: Pool, entries: Sequence[Entry], results: Results) -> Json | None:
+def _habits(group: GameGroup, entries: Sequence[Entry], results: Results) -> Json | None:
     if entries[0].habits is None or not any(entry.moves for entry in entries):
         return None
     tallies = np.array([entry.habits for entry in entries], np.float64)
@@ -124,13 +124,13 @@ def _habits(pool: Pool, entries: Sequence[Entry], results: Results) -> Json | No
     tallies[np.setdiff1d(by_length, list(longest.values())), 1] = 0
     habits: Json = {"people": {}, "bot": {}}
     for rates, side in zip(habits.values(), tallies.transpose(1, 2, 3, 0), strict=True):
-        for habit, (times, chances) in zip(pool.habit_words, side, strict=True):
+        for habit, (times, opportunities) in zip(group.habit_words, side, strict=True):
             rate: Estimate | None = None
-            if chances.any():
-                rate = estimate(times, chances, results.people, 1, results.tables)
+            if opportunities.any():
+                rate = estimate(times, opportunities, results.people, 1, results.tables)
             rates[habit] = {
                 "times": int(times.sum()),
-                "chances": int(chances.sum()),
+                "chances": int(opportunities.sum()),
                 "rate": rate and rate.mean,
                 "interval": rate and rate.interval(0, 1),
             }
