@@ -3,7 +3,7 @@
 python benchmarks/solvers.py [--players 2|3] [--repeats N] [--policy BOT] [--lookahead BOT] [--json]
 
 Every repeat starts from nothing, in a process of its own with an empty cache folder: it lists the
-tables again, and loads its bot again. With three players one repeat takes about 20 minutes of
+states again, and loads its bot again. With three players one repeat takes about 20 minutes of
 CPU time, spread over the cores.
 """
 

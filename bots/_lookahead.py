@@ -33,7 +33,7 @@ class Planner(ABC):
         self.rival = rival
         self.outputs = game.num_players * self.values_per_seat
         # A value is `middle + reach * tanh(output)`, between a loss and a win: leads add up far
-        # better on that scale than as chances. Money has no such bounds, so it gets wide ones.
+        # better on that scale than as probabilities. Money has no bounds, so it gets wide ones.
         loss, win = game.win_bounds
         bounded = (win + loss) / 2, (win - loss) / 2
         self.middle, self.reach = (0.0, 16.0) if game.pays_money else bounded
@@ -46,15 +46,15 @@ class Planner(ABC):
         return self.middle + self.reach * np.tanh(network(self.features(states)))
 
     def values(self, network: Valuer, states: GameState, after: GameState) -> Floats:
-        """What each of `after` [state, n] is worth: [state, n, place from its state's mover, k]."""
+        """The values of `after` [state, n]: [state, n, seat counted from its state's mover, k]."""
         game, players = self.game, self.game.num_players
         different, which = distinct(after.reshape(-1, game.state_size))
         running, seats = different[:, STATUS] == RUNNING, np.arange(players)
         by_seat = np.empty((len(different), players, self.values_per_seat), np.float32)
         going_on, ended = different[running], different[~running]
-        by_place = self.estimate(network, going_on).reshape(-1, *by_seat.shape[1:])
-        places = (seats - going_on[:, TO_ACT, None]) % players
-        by_seat[running] = np.take_along_axis(by_place, places[..., None], axis=1)
+        from_mover = self.estimate(network, going_on).reshape(-1, *by_seat.shape[1:])
+        relative = (seats - going_on[:, TO_ACT, None]) % players
+        by_seat[running] = np.take_along_axis(from_mover, relative[..., None], axis=1)
         rewards = np.empty((len(ended), players), np.float32)
         game.loops.pay_states(ended, game.rules, rewards)
         by_seat[~running] = rewards[..., None] / game.reward_scale

@@ -15,7 +15,7 @@ Weights = NDArray[np.float64]
 
 
 @kernel
-def _worth(after: GameState, rules: Rules, rider: int) -> float:
+def _lead(after: GameState, rules: Rules, rider: int) -> float:
     own, others, free = 0, 0, giro.free_riders(after, rules)
     for each in range(rules[PLAYERS]):
         progress = after[giro.POSITION + each] - 7 * after[giro.WAITS + each]
@@ -34,8 +34,8 @@ def _weigh(state: GameState, rules: Rules, after: GameState, weights: Weights) -
             after[field] = state[field]
         after[giro.THROWS] = 0  # No observation has it.
         tactics.apply(after, rules, keep)
-        worth = _worth(after, rules, rider) + 0.1 * keep
-        best, most = keep if worth > most else best, max(worth, most)
+        value = _lead(after, rules, rider) + 0.1 * keep
+        best, most = keep if value > most else best, max(value, most)
     for action in range(tactics.ACTIONS):
         weights[action] = action == best
 

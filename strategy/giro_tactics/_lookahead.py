@@ -24,9 +24,9 @@ def states_after_keeping(
     return states, KEPT[pocket - 1, rolled], following(game, states, PLAYED[pocket - 1, rolled])
 
 
-def keep_the_best(hands: NDArray[Any], worth: NDArray[Any]) -> NDArray[Any]:
-    """All the weight on keeping the die of each hand that is worth most."""
-    return np.eye(ACTIONS)[hands[np.arange(len(hands)), worth.argmax(axis=1)]]
+def keep_the_best(hands: NDArray[Any], action_values: NDArray[Any]) -> NDArray[Any]:
+    """All the weight on keeping the die of each hand whose action value is highest."""
+    return np.eye(ACTIONS)[hands[np.arange(len(hands)), action_values.argmax(axis=1)]]
 
 
 class GiroTacticsPlanner(Planner):
@@ -49,7 +49,7 @@ class GiroTacticsPlanner(Planner):
         self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], GameState]:
         rows, after = np.arange(len(states)), following(self.game, states)
-        values = self.values(network, states, after)  # [state, throw played, place, pocket]
+        values = self.values(network, states, after)  # [state, throw played, relative seat, pocket]
         choices = values[:, PLAYED, 0, KEPT - 1]  # [state, pocket, throw rolled, die kept]
         pocket = states[rows, POCKET + states[:, TO_ACT]]
         if self.rival is None:
@@ -57,14 +57,20 @@ class GiroTacticsPlanner(Planner):
         else:
             keeps = tabulate(self.game, states, pocket, self.rival)
         # The others' values follow what the mover does with the die that it really holds.
-        chances = (keeps * THROW_CHANCE[:, None]).reshape(len(states), -1)
-        played, kept = (choice[pocket - 1].reshape(chances.shape) for choice in (PLAYED, KEPT))
+        probabilities = (keeps * THROW_CHANCE[:, None]).reshape(len(states), -1)
+        played, kept = (
+            choice[pocket - 1].reshape(probabilities.shape) for choice in (PLAYED, KEPT)
+        )
         slots = played + len(THROW_CHANCE) * rows[:, None]
-        throws = np.bincount(slots.ravel(), chances.ravel(), after[..., 0].size).astype(np.float32)
+        throws = np.bincount(slots.ravel(), probabilities.ravel(), after[..., 0].size).astype(
+            np.float32
+        )
         targets = (throws.reshape(len(states), 1, -1) @ values.reshape(*after.shape[:2], -1))[:, 0]
         low, middle, high = np.moveaxis(choices, -1, 0)
         targets[:, :SIDES] = np.maximum(np.maximum(low, middle), high) @ THROW_CHANCE
-        move = sample((1 - explore) * chances + explore * np.repeat(THROW_CHANCE, HAND) / HAND, rng)
+        move = sample(
+            (1 - explore) * probabilities + explore * np.repeat(THROW_CHANCE, HAND) / HAND, rng
+        )
         later = after[rows, played[rows, move]]
         later[rows, POCKET + states[:, TO_ACT]] = kept[rows, move]
         return targets, later

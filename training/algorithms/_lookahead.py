@@ -1,8 +1,8 @@
 """Self-play with one turn of lookahead: fitted value iteration on the known rules.
 
-Many games are played at once, a turn at a time. At each table the planner values the tables that
+Many games are played at once, a turn at a time. In each state the planner values the states that
 can follow with the network, works out how to play the turn, and so finds a better value for the
-table itself. The network is fitted to those. A step is one such table.
+state itself. The network is fitted to those. A step is one such state.
 """
 
 from typing import Literal
@@ -32,10 +32,10 @@ class LookaheadConfig(RunConfig):
     activation: Literal["relu", "tanh", "silu"] = Field("silu", description="Between its layers")
     num_envs: int = Field(1024, ge=1, le=65_536, description="Games played at once")
     explore: float = Field(0.2, ge=0, le=1, description="The share of turns played at random")
-    revisit: float = Field(0, ge=0, le=0.5, description="Games sent to hard tables. It falls to 0")
-    memory: int = Field(65_536, ge=1, le=4_194_304, description="Recent tables kept to learn from")
+    revisit: float = Field(0, ge=0, le=0.5, description="Games sent to hard states. It falls to 0")
+    memory: int = Field(65_536, ge=1, le=4_194_304, description="Recent states kept to learn from")
     updates: int = Field(1, ge=1, le=1000, description="Gradient steps after each turn")
-    minibatch: int = Field(1024, ge=1, le=65_536, description="Tables in a gradient step")
+    minibatch: int = Field(1024, ge=1, le=65_536, description="States in a gradient step")
     learning_rate: float = Field(8e-3, gt=0, description="At the start. It falls to 0")
     decay: float = Field(1, gt=0, description="It falls as the budget left, to this power")
     huber: float = Field(0, ge=0, description="Errors past this count linearly. 0 squares all")
@@ -60,7 +60,7 @@ class Lookahead(Trainer[LookaheadConfig]):
         if config.bfloat16 and config.device == "cpu" and has_bfloat16():
             self.model = TorchModel(self.value, config.device, bfloat16=True)
         self.optimiser = Soap(self.value.parameters(), config.learning_rate)
-        self.tables = self.planner.new_states(config.num_envs, np.random.default_rng(config.seed))
+        self.states = self.planner.new_states(config.num_envs, np.random.default_rng(config.seed))
         self.seen = np.zeros((config.memory, game.state_size), np.int32)
         self.targets = np.zeros((config.memory, self.planner.outputs), np.float32)
 
@@ -77,22 +77,22 @@ class Lookahead(Trainer[LookaheadConfig]):
 
     def _play_a_turn(self, revisit: float, rng: np.random.Generator) -> None:
         config, planner = self.config, self.planner
-        targets, later = planner.back_up(self._outputs, self.tables, config.explore, rng)
+        targets, later = planner.back_up(self._outputs, self.states, config.explore, rng)
         slots = (self.steps + np.arange(config.num_envs)) % config.memory
-        self.seen[slots], self.targets[slots] = self.tables, targets
+        self.seen[slots], self.targets[slots] = self.states, targets
         self.steps += config.num_envs
         over = later[:, STATUS] != RUNNING
         later[over] = planner.new_states(int(over.sum()), rng)
         if count := int(revisit * config.num_envs):
             hardest = self._hardest(targets, count)
             later[rng.choice(len(later), len(hardest), replace=False)] = hardest
-        self.tables = later
+        self.states = later
 
     def _hardest(self, targets: Floats, count: int) -> GameState:
-        """The tables that the network has most wrong, each once."""
-        values = self.planner.estimate(self._outputs, self.tables)
+        """The states that the network has most wrong, each once."""
+        values = self.planner.estimate(self._outputs, self.states)
         worst_first = np.argsort(-np.square(values - targets).sum(axis=1), kind="stable")
-        return distinct(self.tables[worst_first])[0][:count]
+        return distinct(self.states[worst_first])[0][:count]
 
     def _outputs(self, features: Floats) -> Floats:
         outputs = np.empty((len(features), self.planner.outputs), np.float32)
@@ -123,7 +123,8 @@ class Lookahead(Trainer[LookaheadConfig]):
     def restore(self, state: Arrays) -> None:
         restore_torch(self.value, self.optimiser, state)
         refill(self._games(), state)
-        self.game.check_states(np.concatenate([self.tables, self.seen[: self.steps]]))
+        self.game.check_states(np.concatenate([self.states, self.seen[: self.steps]]))
 
     def _games(self) -> Arrays:
-        return {"tables": self.tables, "seen": self.seen, "targets": self.targets}
+        """Under the keys that run folders have."""
+        return {"tables": self.states, "seen": self.seen, "targets": self.targets}

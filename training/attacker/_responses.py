@@ -118,9 +118,9 @@ def _by_ppo(bot: Bot, values: _Values, series: int, progress: Progress) -> tuple
 
 def _config(bot: Bot, algorithm: str, values: _Values) -> RunConfig:
     game = bot.game
-    table = {"game": game.full_name, "num_players": game.num_players}
-    table |= {"settings": game.plain_settings()}
-    return resolve({"algorithm": algorithm, **table, **values}, "the attack")
+    played = {"game": game.full_name, "num_players": game.num_players}
+    played |= {"settings": game.plain_settings()}
+    return resolve({"algorithm": algorithm, **played, **values}, "the attack")
 
 
 def _spend(trainer: Trainer[Any], progress: Progress) -> None:

@@ -64,8 +64,8 @@ class MultiplayerBot(Bot):
 
     def _look(self, states: GameState) -> tuple[NDArray[Any], Flags]:
         for solver, values in self._solutions:
-            if (spots := solver.space.find(states)) is not None:
-                return solver.space.worth(values, spots), solver.space.asked(spots)
+            if (located := solver.space.find(states)) is not None:
+                return solver.space.payoffs(values, located), solver.space.asked(located)
         # A game was set up in a position that the start cannot reach.
         self._solutions[1:] = [self._solved(MultiplayerSolver(self.game, states))]
         return self._look(states)
@@ -73,11 +73,13 @@ class MultiplayerBot(Bot):
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
         decisions = TurnDecisions(self.game, observations)
         states, rows = distinct(decisions.states)
-        worth, asked = self._look(states)
+        payoffs, asked = self._look(states)
         if self._rival is None:
-            return decisions.probabilities(MultiplayerSolver.equilibrium_turns(worth, asked), rows)
+            return decisions.probabilities(
+                MultiplayerSolver.equilibrium_turns(payoffs, asked), rows
+            )
         rivals = tabulate(self.game, states, self._rival)
-        return decisions.probabilities(best_responses(worth, asked, rivals), rows)
+        return decisions.probabilities(best_responses(payoffs, asked, rivals), rows)
 
 
 def _equilibrium(solver: CiaoCiaoSolver) -> Strategy:

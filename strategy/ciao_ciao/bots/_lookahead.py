@@ -32,47 +32,49 @@ ROUNDS_IN_TRAINING = 100
 
 
 @kernel
-def _write_chances(announce: Values, challenge: Values, chances: Values) -> None:
+def _write_outcome_probabilities(
+    announce: Values, challenge: Values, probabilities: Values
+) -> None:
     """How likely each [state, claim, outcome] is."""
-    for i in range(len(chances)):
+    for i in range(len(probabilities)):
         for claim in range(CLAIMS):
             bluff, truth = claim_probabilities(announce[i], claim)
             unchallenged = 1.0
             for place in range(1, challenge.shape[1]):
-                doubt = unchallenged * challenge[i, place, claim]
-                chances[i, claim, caught_by(place)] = bluff * doubt
-                chances[i, claim, doubted_by(place)] = truth * doubt
-                unchallenged -= doubt
-            chances[i, claim, ACCEPTED] = (bluff + truth) * unchallenged
+                challenges = unchallenged * challenge[i, place, claim]
+                probabilities[i, claim, caught_by(place)] = bluff * challenges
+                probabilities[i, claim, doubted_by(place)] = truth * challenges
+                unchallenged -= challenges
+            probabilities[i, claim, ACCEPTED] = (bluff + truth) * unchallenged
 
 
 @kernel
 def _respond_at(
-    worth: Values, asked: Flags, place: int, announce: Values, challenge: Values
+    payoffs: Values, asked: Flags, place: int, announce: Values, challenge: Values
 ) -> None:
-    for i in range(len(worth)):
+    for i in range(len(payoffs)):
         if place == 0 or asked[i, place]:
-            respond_best(worth[i, place], announce[i], challenge[i], place)
+            respond_best(payoffs[i, place], announce[i], challenge[i], place)
 
 
-def _chances(strategy: Strategy) -> Values:
+def _outcome_probabilities(strategy: Strategy) -> Values:
     states, players, _ = strategy.challenge.shape
-    chances = np.empty((states, CLAIMS, 2 * players - 1))
-    _write_chances(*strategy, chances)
-    return chances
+    probabilities = np.empty((states, CLAIMS, 2 * players - 1))
+    _write_outcome_probabilities(*strategy, probabilities)
+    return probabilities
 
 
-def _best_response(worth: Values, asked: Flags, place: int, rivals: Strategy) -> Strategy:
+def _best_response(payoffs: Values, asked: Flags, place: int, rivals: Strategy) -> Strategy:
     strategy = Strategy(rivals.announce.copy(), rivals.challenge.copy())
-    _respond_at(worth, asked, place, *strategy)
+    _respond_at(payoffs, asked, place, *strategy)
     return strategy
 
 
-def best_responses(worth: Values, asked: Flags, rivals: Strategy) -> Strategy:
+def best_responses(payoffs: Values, asked: Flags, rivals: Strategy) -> Strategy:
     """At each place, the best response to the rivals at all the others."""
-    strategy = _best_response(worth, asked, 0, rivals)
+    strategy = _best_response(payoffs, asked, 0, rivals)
     for place in range(1, asked.shape[1]):
-        response = _best_response(worth, asked, place, rivals)
+        response = _best_response(payoffs, asked, place, rivals)
         strategy.challenge[:, place] = response.challenge[:, place]
     return strategy
 
@@ -90,30 +92,30 @@ class CiaoCiaoPlanner(Planner):
     def back_up(
         self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], GameState]:
-        after, asked, worth = self._look(network, states)
+        after, asked, payoffs = self._look(network, states)
         if self.rival is None:
-            chances = _chances(solve_turns(worth, asked, ROUNDS_IN_TRAINING))[:, None]
+            strategies = [solve_turns(payoffs, asked, ROUNDS_IN_TRAINING)]
         else:
             rivals, places = tabulate(self.game, states, self.rival), range(asked.shape[1])
-            responses = [_best_response(worth, asked, place, rivals) for place in places]
-            chances = np.stack([_chances(response) for response in responses], axis=1)
-        played = chances.mean(axis=1).reshape(len(states), -1)
+            strategies = [_best_response(payoffs, asked, place, rivals) for place in places]
+        probabilities = np.stack([_outcome_probabilities(each) for each in strategies], axis=1)
+        played = probabilities.mean(axis=1).reshape(len(states), -1)
         outcomes = sample((1 - explore) * played + explore / played.shape[1], rng)
-        return (worth * chances).sum(axis=(2, 3)), after[np.arange(len(states)), outcomes]
+        return (payoffs * probabilities).sum(axis=(2, 3)), after[np.arange(len(states)), outcomes]
 
     def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
         decisions = TurnDecisions(self.game, observations)
         states, rows = distinct(decisions.states)
-        _, asked, worth = self._look(network, states)
+        _, asked, payoffs = self._look(network, states)
         if self.rival is None:
-            strategy = solve_turns(worth.astype(np.float64), asked, ROUNDS_IN_PLAY)
+            strategy = solve_turns(payoffs.astype(np.float64), asked, ROUNDS_IN_PLAY)
         else:
-            strategy = best_responses(worth, asked, tabulate(self.game, states, self.rival))
+            strategy = best_responses(payoffs, asked, tabulate(self.game, states, self.rival))
         return decisions.probabilities(strategy, rows)
 
     def _look(self, network: Valuer, states: GameState) -> tuple[GameState, Flags, NDArray[Any]]:
         """The states that can follow, who is asked, and each [state, place, claim, outcome]."""
         after, asked = successors(self.game, states)
         after = after.reshape(len(states), -1, self.game.state_size)
-        worth = self.values(network, states, after)[..., 0].transpose(0, 2, 1)
-        return after, asked, np.ascontiguousarray(worth).reshape(*asked.shape, CLAIMS, -1)
+        payoffs = self.values(network, states, after)[..., 0].transpose(0, 2, 1)
+        return after, asked, np.ascontiguousarray(payoffs).reshape(*asked.shape, CLAIMS, -1)

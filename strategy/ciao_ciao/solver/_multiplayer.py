@@ -26,7 +26,7 @@ from ....solvers._cache import Arrays, cache_path, kept
 from ....solvers._solver import Progress, solver_for
 from ....solvers._state_graph import Policy, Values
 from ....solvers._state_index import Ids
-from ._state_space import Spots, StateSpace
+from ._state_space import Located, StateSpace
 from ._turn import KINDS_OF_FACE, Flags, Strategy, response_value, tabulate, turn_value
 from ._turn_regret_matching import solve_turns
 
@@ -36,7 +36,7 @@ _CACHE_VERSION = 1
 _MOST_THREADS = 8
 _SPOT_CHECKS = 512
 
-_Visit = Callable[[Spots, list[NDArray[np.intp]]], None]  # Is given a run and its waves.
+_Visit = Callable[[Located, list[NDArray[np.intp]]], None]  # Is given a run and its waves.
 
 
 class Equilibrium(NamedTuple):
@@ -55,16 +55,18 @@ def _normalise(announce: Values) -> None:
 
 @kernel
 def _write_values(
-    worth: NDArray[Any], strategy: Strategy, responds: Flags, rows: Ids, values: NDArray[Any]
+    payoffs: NDArray[Any], strategy: Strategy, responds: Flags, rows: Ids, values: NDArray[Any]
 ) -> None:
-    """What each turn is worth to each place, which plays its best where it `responds`."""
+    """Each turn's value to each place, which plays its best where it `responds`."""
     for i in range(len(rows)):
         announce, challenge = strategy.announce[i], strategy.challenge[i]
         for place in range(values.shape[1]):
             if responds[i, place]:
-                values[rows[i], place] = response_value(worth[i, place], announce, challenge, place)
+                values[rows[i], place] = response_value(
+                    payoffs[i, place], announce, challenge, place
+                )
             else:
-                values[rows[i], place] = turn_value(worth[i, place], announce, challenge)
+                values[rows[i], place] = turn_value(payoffs[i, place], announce, challenge)
 
 
 class MultiplayerSolver:
@@ -82,8 +84,8 @@ class MultiplayerSolver:
         self.is_quick = self.space.states <= QUICK_STATES
 
     @staticmethod
-    def equilibrium_turns(worth: Floats | Values, asked: Flags) -> Strategy:
-        strategy = solve_turns(worth, asked, ROUNDS)
+    def equilibrium_turns(payoffs: Floats | Values, asked: Flags) -> Strategy:
+        strategy = solve_turns(payoffs, asked, ROUNDS)
         _normalise(strategy.announce)
         return strategy
 
@@ -99,7 +101,7 @@ class MultiplayerSolver:
         """[row, seat]: the most that the seat can expect while the policy plays all the others."""
         space, best = self.space, self.space.new_values(np.float64)
 
-        def visit(run: Spots, waves: list[NDArray[np.intp]]) -> None:
+        def visit(run: Located, waves: list[NDArray[np.intp]]) -> None:
             strategy = tabulate(self.game, space.states_at(run), policy)
             for wave in waves:
                 self._respond(best, run.take(wave), strategy.take(wave))
@@ -114,24 +116,24 @@ class MultiplayerSolver:
     def _solve(self) -> Arrays:
         values, best = self.space.new_values(np.float32), self.space.new_values(np.float32)
 
-        def visit(run: Spots, waves: list[NDArray[np.intp]]) -> None:
+        def visit(run: Located, waves: list[NDArray[np.intp]]) -> None:
             for wave in map(run.take, waves):
                 self._respond(best, wave, self._play(values, wave, wave.rows, values))
 
         self._sweep(visit, True, f"solving {self.game}", None)
         return {"values": values, "exploitability": best[self.start].mean(dtype=np.float64)}
 
-    def _play(self, values: Floats, spots: Spots, rows: Ids, out: Floats) -> Strategy:
+    def _play(self, values: Floats, located: Located, rows: Ids, out: Floats) -> Strategy:
         """Solve these turns from the `values` of what follows, and write theirs to `out[rows]`."""
-        worth, asked = self.space.worth(values, spots), self.space.asked(spots)
-        strategy = self.equilibrium_turns(worth, asked)
-        _write_values(worth, strategy, np.zeros_like(asked), rows, out)
+        payoffs, asked = self.space.payoffs(values, located), self.space.asked(located)
+        strategy = self.equilibrium_turns(payoffs, asked)
+        _write_values(payoffs, strategy, np.zeros_like(asked), rows, out)
         return strategy
 
-    def _respond(self, best: NDArray[Any], spots: Spots, strategy: Strategy) -> None:
-        takes_part = self.space.asked(spots)
+    def _respond(self, best: NDArray[Any], located: Located, strategy: Strategy) -> None:
+        takes_part = self.space.asked(located)
         takes_part[:, 0] = True
-        _write_values(self.space.worth(best, spots), strategy, takes_part, spots.rows, best)
+        _write_values(self.space.payoffs(best, located), strategy, takes_part, located.rows, best)
 
     def _is_right(self, arrays: Arrays) -> bool:
         """Whether this code on this machine finds a sample of the stored values again."""
@@ -139,10 +141,10 @@ class MultiplayerSolver:
         if (values.shape, values.dtype) != ((space.size, self.game.num_players), np.float32):
             return False
         rows = np.linspace(space.size - space.states, space.size - 1, _SPOT_CHECKS)
-        spots = space.spots_at(rows.astype(np.int32))
+        located = space.at_rows(rows.astype(np.int32))
         again = np.empty((_SPOT_CHECKS, self.game.num_players), np.float32)
-        self._play(values, spots, np.arange(_SPOT_CHECKS, dtype=np.int32), again)
-        return np.array_equal(again, values[spots.rows]) and "exploitability" in arrays
+        self._play(values, located, np.arange(_SPOT_CHECKS, dtype=np.int32), again)
+        return np.array_equal(again, values[located.rows]) and "exploitability" in arrays
 
     def _sweep(
         self, visit: _Visit, in_threads: bool, title: str, progress: Progress | None

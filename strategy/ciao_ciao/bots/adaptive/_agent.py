@@ -31,53 +31,53 @@ from ._notes import noticed
 from ._safe_response import CAUGHT, DOUBTED, LINKS, OUTCOMES, REACHES, plan_turn, reach_of
 
 WORST_CASE = 0.1
-_START = 0  # The solver's number for the first table.
-# What a budget is worth later on. With these shares of all that could still be lost, it expects
-# these shares of what a best response adds to `nash`. No budget is worth something too, since the
-# opponent's mistakes will bring one. Fitted to the crowd's members 0 to 199.
+_START = 0  # The solver's number for the first state.
+# The value of keeping a budget for later. With these shares of all that could still be lost, it
+# expects these shares of what a best response adds to `nash`. An empty budget has some value too,
+# since the opponent's mistakes will refill it. Fitted to the crowd's members 0 to 199.
 _BUDGETS = np.array([0, 0.03, 0.1, 0.25, 0.6])
 _GAINS = np.array([0.35, 0.62, 0.82, 0.95, 1])
 
 
 class Memory(NamedTuple):
-    """The state, with one row for each seat. The last four are about its last decision."""
+    """The agent's state, with one row for each seat. The last four are about its last decision."""
 
     mean: Values  # [the opponent's role, cue]
     covariance: Values  # [the opponent's role, cue, cue]
     answers: NDArray[np.int64]  # How many of its claims were accepted, and how many challenged.
-    table: Ids  # Or ABSENT.
+    node: Ids  # The game's state, by its number in the solver's graph. Or ABSENT.
     role: NDArray[np.int64]
     stung: Flags  # Whether the opponent had lately been caught.
     promises: Values  # [outcome]
 
 
 class _Solution(NamedTuple):
-    """The solved game, by table. Values are [table, role]."""
+    """The solved game, by the nodes of its graph. Values are [node, role]."""
 
-    tables: GameState
+    states: GameState
     rules: Rules
     next: Ids
     passes: Flags
     payoff: NDArray[np.int8]
-    perfect: tuple[Values, Values]  # For each role, [table, situation, option].
+    perfect: tuple[Values, Values]  # For each role, [node, situation, option].
     safe: Values  # The equilibrium's.
     modest: Values  # The equilibrium's against the opponent of the prior.
     greedy: Values  # A best response's against that opponent.
 
 
 @routine
-def _cues_at(solved: _Solution, table: Any, role: Any, stung: Any) -> Values:
-    perfect = solved.perfect[role][table]
+def _cues_at(solved: _Solution, node: Any, role: Any, stung: Any) -> Values:
+    perfect = solved.perfect[role][node]
     if role == ANNOUNCING:
-        return announcing_cues(solved.tables[table], solved.rules, stung, perfect)
-    return answering_cues(solved.tables[table], solved.rules, stung, perfect)
+        return announcing_cues(solved.states[node], solved.rules, stung, perfect)
+    return answering_cues(solved.states[node], solved.rules, stung, perfect)
 
 
 @routine
 def _expected_play(solved: _Solution, role: int, weights: Values) -> Values:
     play = np.empty_like(solved.perfect[role])
-    for table in range(len(play)):
-        _copy(predict(_cues_at(solved, table, role, np.bool_(False)), weights), play[table])
+    for node in range(len(play)):
+        _copy(predict(_cues_at(solved, node, role, np.bool_(False)), weights), play[node])
     return play
 
 
@@ -110,28 +110,28 @@ def _learn_turns(
     solved: _Solution, memory: Memory, rows: NDArray[np.intp], links: Any, dice: Any
 ) -> None:
     for row in rows:
-        table, role = np.int64(memory.table[row]), 1 - memory.role[row]
+        node, role = np.int64(memory.node[row]), 1 - memory.role[row]
         claim, challenged = links[row] // OUTCOMES, np.int64(links[row] % OUTCOMES != ACCEPTED)
-        cues = _cues_at(solved, table, role, memory.stung[row])
+        cues = _cues_at(solved, node, role, memory.stung[row])
         mean, covariance = memory.mean[row, role], memory.covariance[row, role]
         if role == ANNOUNCING:
             learn(cues, WHICH_CLAIM.copy(), claim, mean, covariance)
             if dice[row] != UNSEEN:
                 learn(cues, WHICH_FACE[claim].copy(), dice[row], mean, covariance)
-        elif solved.tables[table, PAWNS + 1] + solved.tables[table, ON_PODIUM + 1] > 0:  # Is asked.
+        elif solved.states[node, PAWNS + 1] + solved.states[node, ON_PODIUM + 1] > 0:  # Is asked.
             learn(cues, WHICH_ANSWER[claim].copy(), challenged, mean, covariance)
             memory.answers[row, challenged] += 1
 
 
 @routine
-def _prospects(solved: _Solution, table: Any, role: Any) -> tuple[Values, Values, Values]:
+def _prospects(solved: _Solution, node: Any, role: Any) -> tuple[Values, Values, Values]:
     """For each outcome: its equilibrium value, some budgets, and what each of those may win."""
     safe, budgets = np.empty(LINKS), np.empty((LINKS, len(_BUDGETS)))
     hopes = np.empty_like(budgets)
     for link in range(LINKS):
-        after = solved.next[table, link], role ^ solved.passes[table, link]
+        after = solved.next[node, link], role ^ solved.passes[node, link]
         if after[0] == ABSENT:
-            safe[link] = low = high = solved.payoff[table, link] * (1.0 - 2 * role)
+            safe[link] = low = high = solved.payoff[node, link] * (1.0 - 2 * role)
         else:
             safe[link], low, high = solved.safe[after], solved.modest[after], solved.greedy[after]
         for level in range(len(_BUDGETS)):
@@ -149,13 +149,13 @@ def _plan_turns(
     plans: tuple[Values, Values],
 ) -> None:
     for row in range(len(promises)):
-        table, role = np.int64(memory.table[row]), memory.role[row]
-        if table == ABSENT:
+        node, role = np.int64(memory.node[row]), memory.role[row]
+        if node == ABSENT:
             continue
-        ours, theirs, perfect = reaches[role], reaches[1 - role], solved.perfect[role][table]
-        cues = _cues_at(solved, table, 1 - role, memory.stung[row])
+        ours, theirs, perfect = reaches[role], reaches[1 - role], solved.perfect[role][node]
+        cues = _cues_at(solved, node, 1 - role, memory.stung[row])
         believed = reach_of(theirs, predict(cues, memory.mean[row, 1 - role]))
-        safe, budgets, hopes = _prospects(solved, table, role)
+        safe, budgets, hopes = _prospects(solved, node, role)
         plan, after = plan_turn(
             ours, theirs, believed, safe, budgets, hopes, promises[row], perfect
         )
@@ -177,8 +177,7 @@ class Adaptive(StatefulBot):
         self.worst_case = int(hundredths) / 100 if hundredths else WORST_CASE
         self._nash = nash(game, name)
         # All compiling is done here, and not while a person waits for the first move.
-        table = game.new_state()[None]
-        seen, masks = game.observe_states(table)
+        seen, masks = game.observe_states(game.new_state()[None])
         self._step(_with_no_turns(game, seen, self.history), masks, self.initial_state(1))
 
     @property
@@ -197,7 +196,7 @@ class Adaptive(StatefulBot):
             mean=np.tile(PRIOR_MEAN, (count, 1, 1)),
             covariance=np.tile(PRIOR_COVARIANCE, (count, 1, 1, 1)),
             answers=np.zeros((count, 2), np.int64),
-            table=np.full(count, ABSENT, np.int32),
+            node=np.full(count, ABSENT, np.int32),
             role=np.zeros(count, np.int64),
             stung=np.zeros(count, np.bool_),
             promises=np.zeros((count, LINKS)),
@@ -210,11 +209,11 @@ class Adaptive(StatefulBot):
 
     def _memory(self, state: State) -> Memory:
         """A copy of the state. Compiled code checks no bounds, so it is checked here."""
-        blank, tables = self.initial_state(0), len(_solution_of(self.game).tables)
+        blank, nodes = self.initial_state(0), len(_solution_of(self.game).states)
         forms = [(a.shape[1:], a.dtype) for a in state] if isinstance(state, tuple) else None
         if forms == [(array.shape[1:], array.dtype) for array in blank]:
             memory = map_state(np.ndarray.copy, Memory(*state))
-            if ((memory.table >= ABSENT) & (memory.table < tables) & (memory.role >> 1 == 0)).all():
+            if ((memory.node >= ABSENT) & (memory.node < nodes) & (memory.role >> 1 == 0)).all():
                 return memory
         raise InputError(f"the state given to {self.name} is not one that it made for {self.game}")
 
@@ -222,23 +221,23 @@ class Adaptive(StatefulBot):
         game, solved, memory = self.game, _solution_of(self.game), self._memory(state)
         plain = np.ascontiguousarray(observations[:, : game.observation_size])
         decisions, past = TurnDecisions(game, plain), PastTurns.of(game, observations)
-        tables = shared_solver(game).graph.index.find(decisions.states)
+        nodes = shared_solver(game).graph.index.find(decisions.states)
         roles = np.where(masks[:, 0], ANNOUNCING, ANSWERING)
 
-        links, is_known = _last_outcomes(solved, memory, past, tables, roles)
+        links, is_known = _last_outcomes(solved, memory, past, nodes, roles)
         _learn_turns(solved, memory, np.flatnonzero(is_known), links, past.die[:, 0].copy())
-        promises = self._promises(solved, memory, tables, roles, links, is_known)
-        anew = tables == _START
+        promises = self._promises(solved, memory, nodes, roles, links, is_known)
+        anew = nodes == _START
         memory.mean[anew], memory.covariance[anew] = faded(
             memory.mean[anew], memory.covariance[anew]
         )
 
-        memory = memory._replace(table=tables, role=roles, stung=past.caught(1).any(axis=1))
-        announce, answer = (np.zeros((len(tables), *side.shape[:2])) for side in REACHES)
+        memory = memory._replace(node=nodes, role=roles, stung=past.caught(1).any(axis=1))
+        announce, answer = (np.zeros((len(nodes), *side.shape[:2])) for side in REACHES)
         _plan_turns(solved, REACHES, memory, promises, (announce, answer))
-        rows = np.arange(len(tables), dtype=np.int32)
+        rows = np.arange(len(nodes), dtype=np.int32)
         weights = decisions.probabilities(_as_strategy(announce, answer), rows)
-        if (unsolved := tables == ABSENT).any():  # Set up in a position that no game reaches.
+        if (unsolved := nodes == ABSENT).any():  # Set up in a position that no game reaches.
             weights[unsolved] = self._nash.probabilities(plain[unsolved], masks[unsolved])
         return weights, memory
 
@@ -246,31 +245,31 @@ class Adaptive(StatefulBot):
         self,
         solved: _Solution,
         memory: Memory,
-        tables: Ids,
+        nodes: Ids,
         roles: Any,
         links: Any,
         is_known: Flags,
     ) -> Values:
         """What it must keep in this turn. Where it has lost the thread, that is the whole value."""
-        safe, most = solved.safe[tables, roles], self.worst_case
-        promises = np.where(is_known, memory.promises[np.arange(len(tables)), links], safe)
-        promises = np.where(memory.table == ABSENT, safe - most, promises)
+        safe, most = solved.safe[nodes, roles], self.worst_case
+        promises = np.where(is_known, memory.promises[np.arange(len(nodes)), links], safe)
+        promises = np.where(memory.node == ABSENT, safe - most, promises)
         # The better seat gets more of the budget, so that the worst case holds in each if it can.
-        promises = np.where(tables == _START, safe - most - safe.clip(-most, most), promises)
+        promises = np.where(nodes == _START, safe - most - safe.clip(-most, most), promises)
         return np.clip(promises, -1, safe)
 
 
 def _last_outcomes(
-    solved: _Solution, memory: Memory, past: PastTurns, tables: Ids, roles: NDArray[np.int64]
+    solved: _Solution, memory: Memory, past: PastTurns, nodes: Ids, roles: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], Flags]:
     """The newest turn's outcome, and whether that leads from the last decision to this one."""
     announcer, claim, challenger, die = (part[:, 0] for part in past)
     outcomes = np.where(challenger == NOBODY, ACCEPTED, np.where(die == claim, DOUBTED, CAUGHT))
     links = (claim - 1) % CLAIMS * OUTCOMES + outcomes
-    after, passes = solved.next[memory.table, links], solved.passes[memory.table, links]
-    goes_on = (after == tables) & (roles == memory.role ^ passes)
-    fits = np.where(tables == _START, after == ABSENT, goes_on)
-    return links, fits & (memory.table != ABSENT) & (announcer == memory.role)
+    after, passes = solved.next[memory.node, links], solved.passes[memory.node, links]
+    goes_on = (after == nodes) & (roles == memory.role ^ passes)
+    fits = np.where(nodes == _START, after == ABSENT, goes_on)
+    return links, fits & (memory.node != ABSENT) & (announcer == memory.role)
 
 
 def _with_no_turns(game: AnyGame, observations: Floats, history: int) -> Floats:

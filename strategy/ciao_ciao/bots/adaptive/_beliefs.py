@@ -44,20 +44,20 @@ def predict(cues: Values, weights: Values) -> Values:
 
 
 @routine
-def _chances(cues: Values, play: Values, events: Values) -> tuple[Values, Values]:
+def _event_probabilities(cues: Values, play: Values, events: Values) -> tuple[Values, Values]:
     """Each event's probability, and its [event, cue] gradient."""
-    chances, gradients = np.zeros(len(events)), np.zeros((len(events), CUES))
+    probabilities, gradients = np.zeros(len(events)), np.zeros((len(events), CUES))
     for event in range(len(events)):
         for situation in range(play.shape[0]):
             within = 0.0
             for option in range(play.shape[1]):
                 within += events[event, situation, option] * play[situation, option]
-            chances[event] += within
+            probabilities[event] += within
             for option in range(play.shape[1] if within > 0 else 0):
                 share = play[situation, option] * (events[event, situation, option] - within)
                 for cue in range(CUES):
                     gradients[event, cue] += share * cues[situation, option, cue]
-    return chances, gradients
+    return probabilities, gradients
 
 
 @routine
@@ -72,14 +72,14 @@ def _times(symmetric: Values, vector: Values) -> Values:
 @routine
 def learn(cues: Values, events: Values, happened: Any, mean: Values, covariance: Values) -> None:
     """Update a belief in place, given that one of `events` was bound to happen."""
-    chances, scores = _chances(cues, predict(cues, mean), events)
-    total = chances.sum()
+    probabilities, scores = _event_probabilities(cues, predict(cues, mean), events)
+    total = probabilities.sum()
     for cue in range(CUES):
         of_all = scores[:, cue].sum() / total
         for event in range(len(events)):
-            scores[event, cue] = scores[event, cue] / chances[event] - of_all
+            scores[event, cue] = scores[event, cue] / probabilities[event] - of_all
     for event in range(len(events)):  # The Sherman-Morrison formula, for each event's information.
-        along, spread = _times(covariance, scores[event]), total / chances[event]
+        along, spread = _times(covariance, scores[event]), total / probabilities[event]
         for i in range(CUES):
             spread += along[i] * scores[event, i]
         for i in range(CUES):

@@ -9,7 +9,7 @@ from .....solvers._state_graph import Values
 from ...solver._two_players import ANNOUNCING, ANSWERING
 from . import _cues as cues
 
-_SURE = 1.3  # Standard deviations, which is about nine chances in ten.
+_SURE = 1.3  # Standard deviations, which is a probability of about 0.9.
 _LEARNED = 0.4  # The prior's standard deviations by which a belief must have moved.
 _MOST_HABITS = 4
 _FEWEST_ANSWERS = 5

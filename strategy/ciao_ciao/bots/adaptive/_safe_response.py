@@ -32,9 +32,9 @@ def _reaches() -> tuple[Values, Values]:
     announcer = np.zeros((KINDS_OF_FACE, CLAIMS, CLAIMS, OUTCOMES))
     answerer = np.zeros((CLAIMS, 2, CLAIMS, OUTCOMES))
     for claim in range(CLAIMS):
-        for face, chance in enumerate(FACE_PROBABILITIES):
+        for face, probability in enumerate(FACE_PROBABILITIES):
             shown = DOUBTED if face == claim + 1 else CAUGHT
-            announcer[face, claim, claim, [ACCEPTED, shown]] = chance
+            announcer[face, claim, claim, [ACCEPTED, shown]] = probability
         answerer[claim, 0, claim, ACCEPTED] = answerer[claim, 1, claim, [CAUGHT, DOUBTED]] = 1
     return announcer.reshape(KINDS_OF_FACE, CLAIMS, LINKS), answerer.reshape(CLAIMS, 2, LINKS)
 

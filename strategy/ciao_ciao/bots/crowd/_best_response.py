@@ -40,7 +40,7 @@ def _respond(links: Any, order: Any, ours: Strategy, theirs: Strategy) -> Values
     """Fill in our [turns stung, state] strategy against their [is stung, state] one."""
     nexts, passes, payoff = links
     longest = len(ours.announce) - 1
-    values, worth = np.empty((longest + 1, len(order), 2)), np.empty((CLAIMS, OUTCOMES))
+    values, payoffs = np.empty((longest + 1, len(order), 2)), np.empty((CLAIMS, OUTCOMES))
     for i in order:
         for left in range(longest + 1):
             for role in (ANNOUNCING, ANSWERING):
@@ -50,13 +50,13 @@ def _respond(links: Any, order: Any, ours: Strategy, theirs: Strategy) -> Values
                     value = payoff[i, link] * (1.0 - 2 * role)
                     if nexts[i, link] != ABSENT:
                         value = values[then, nexts[i, link], role ^ passes[i, link]]
-                    worth[link // OUTCOMES, link % OUTCOMES] = value
+                    payoffs[link // OUTCOMES, link % OUTCOMES] = value
                 if role == ANNOUNCING:
                     announce, challenge = ours.announce[left, i], theirs.challenge[min(left, 1), i]
                 else:
                     announce, challenge = theirs.announce[min(left, 1), i], ours.challenge[left, i]
-                respond_best(worth, announce, challenge, role)
-                values[left, i, role] = turn_value(worth, announce, challenge)
+                respond_best(payoffs, announce, challenge, role)
+                values[left, i, role] = turn_value(payoffs, announce, challenge)
     return values
 
 

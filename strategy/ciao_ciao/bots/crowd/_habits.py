@@ -39,7 +39,7 @@ class Habits(NamedTuple):
     doubt_their_plank: Values  # The factor with the announcer's pawn on the last plank.
     doubt_own_plank: Values  # The factor with its own pawn there.
     doubt_last_pawns: Values  # The factor when it has no pawn to spare.
-    alertness: Values  # The least chance that it challenges a claim that would win the game.
+    alertness: Values  # The least probability that it challenges a claim that would win the game.
     blunders: Values  # How often it moves at random.
     is_chastened: Flags  # Once caught, it hardly lies by choice, and bluffs small on a cross.
     is_vengeful: Flags  # Once caught, it challenges more, and lies more.

@@ -67,7 +67,7 @@ def least_reward(bot, play, seat, state):
         assert all((array == array[:1]).all() for array in rows)  # It remembers no secret.
         return answers, map_state(lambda array: array[:1], rows)
 
-    def worth(face, claim, answer):
+    def value_after(face, claim, answer):
         # Its own die, and one that was never shown, are not in what it learns from.
         face = face if answer == CHALLENGE and (not announces or face == claim + 1) else 0
         if (face, claim, answer) not in known:
@@ -81,7 +81,7 @@ def least_reward(bot, play, seat, state):
         return sum(
             min(
                 sum(
-                    FACE_PROBABILITIES[f] * says[f, c] * worth(f, c, answer)
+                    FACE_PROBABILITIES[f] * says[f, c] * value_after(f, c, answer)
                     for f in faces
                     if says[f, c]
                 )
@@ -90,12 +90,12 @@ def least_reward(bot, play, seat, state):
             for c in claims
         )
     if after(play, 0, 0).legal_actions() != [ACCEPT, CHALLENGE]:
-        return min(worth(0, c, ACCEPT) for c in claims)  # It is out, and is not asked.
+        return min(value_after(0, c, ACCEPT) for c in claims)  # It is out, and is not asked.
     does, state = ask([after(play, 0, claim) for claim in claims])
     return sum(
         FACE_PROBABILITIES[f]
         * min(
-            sum(does[c, a] * worth(f, c, a) for a in (ACCEPT, CHALLENGE) if does[c, a])
+            sum(does[c, a] * value_after(f, c, a) for a in (ACCEPT, CHALLENGE) if does[c, a])
             for c in claims
         )
         for f in faces
@@ -231,7 +231,7 @@ def test_it_plays_the_equilibrium_in_a_position_that_no_game_reaches():
     bot = load_bot("adaptive", **SHORT)
     seen = first_decision(bot, {"positions": [5, 0], "pawns": [4, 4]})
     answer, state = bot.step(*seen, bot.initial_state(1))
-    assert state.table == -1 and np.allclose(answer, load_bot("nash", **SHORT).probabilities(*seen))
+    assert state.node == -1 and np.allclose(answer, load_bot("nash", **SHORT).probabilities(*seen))
 
 
 def test_the_worst_case_is_a_tenth_unless_the_name_or_the_user_says_otherwise():
@@ -249,7 +249,7 @@ def test_it_refuses_other_tables_and_states_that_it_did_not_make():
         load_bot("adaptive", num_players=3)
     bot = load_bot("adaptive", **TINY)
     own = bot.initial_state(1)
-    for state in (np.zeros((1, 3)), own[:-1], own._replace(table=own.table + 10**6)):
+    for state in (np.zeros((1, 3)), own[:-1], own._replace(node=own.node + 10**6)):
         with pytest.raises(InputError, match="not one that it made"):
             bot.step(*first_decision(bot), state)
 

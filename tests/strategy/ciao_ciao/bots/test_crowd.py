@@ -66,7 +66,7 @@ def test_the_members_differ_in_every_habit():
 
 
 def after_a_bluff(member, answer):
-    """A member at the same table, with the same die, having been caught or having challenged."""
+    """A member in the same state, with the same die, having been caught or having challenged."""
     bot = load_bot(f"crowd-{member}")
     env = make("ciao_ciao", history=bot.history)
     env.reset(seed=0, options={"dice": [CROSS, 2, 1]})

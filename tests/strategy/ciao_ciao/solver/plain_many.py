@@ -58,12 +58,12 @@ class CiaoCiao:
         """What `seat` can expect, by playing its best if it `responds`, or else as the bot."""
         choices = self.choices(position)
 
-        def worth(actions):
+        def value_after(actions):
             """For each face. The seat chooses one answer for them all, as it sees no die."""
             kind, detail = self.after(position, 0, actions)
             if kind != "asked":
                 return np.array([ending(face, actions) for face in FACES])
-            answers = np.array([worth((*actions, answer)) for answer in (ACCEPT, CHALLENGE)])
+            answers = np.array([value_after((*actions, answer)) for answer in (ACCEPT, CHALLENGE)])
             if responds and detail == seat:
                 belief = [FACE_CHANCES[face] * choices[face][actions[0]] for face in FACES]
                 return answers[np.argmax(answers @ belief)]
@@ -75,7 +75,7 @@ class CiaoCiao:
                 return detail[seat]
             return self.value(detail[0], self.seen(seat, detail[1]), responds)
 
-        claims = np.column_stack([worth((claim,)) for claim in CLAIMS])
+        claims = np.column_stack([value_after((claim,)) for claim in CLAIMS])
         if responds and seat == 0:
             return FACE_CHANCES @ claims.max(axis=1)
         return FACE_CHANCES @ (claims * [choices[face][:4] for face in FACES]).sum(axis=1)

@@ -8,12 +8,14 @@ import pytest
 
 from ciaogiro.bots import load_bot
 from ciaogiro.envs._registry import configure
+from ciaogiro.envs._state import RUNNING, STATUS, TO_ACT, WINNERS
 from ciaogiro.evaluation import best_response, exploitability, match
 from ciaogiro.evaluation._exploitability import exact_measures
 from ciaogiro.solvers import solve
 from ciaogiro.solvers._solver import solver_for
 from ciaogiro.strategy.ciao_ciao.solver import _multiplayer, _state_space
 from ciaogiro.strategy.ciao_ciao.solver._multiplayer import MultiplayerSolver
+from ciaogiro.strategy.ciao_ciao.solver._turn import successors
 from ciaogiro.strategy.ciao_ciao.solver._turn_regret_matching import solve_turns
 from tests.strategy import plain
 from tests.strategy.ciao_ciao.solver import plain_many
@@ -60,6 +62,23 @@ def test_nash_plays_the_strategy_whose_figures_solve_gives(players, settings):
     assert solved["exploitability"] < 0.002
 
 
+@pytest.mark.parametrize(("players", "settings"), [(3, THREE), (3, MEDIUM), (4, FOUR)])
+def test_each_row_leads_where_the_kernels_do(players, settings):
+    game = configure("ciao_ciao", players, settings=settings)
+    space = MultiplayerSolver(game).space
+    rows = np.unique(np.linspace(space.size - space.states, space.size - 1, 5000).astype(int))
+    located = space.at_rows(rows)
+    after, asked = successors(game, space.states_at(located))
+    running, later = after[..., STATUS] == RUNNING, after[..., WINNERS].copy()
+    later[running] = space.find(after[running]).rows
+    values = np.arange(space.size * players, dtype=float).reshape(-1, players)
+    seats = (np.arange(players) - (after[..., TO_ACT] * running)[..., None]) % players
+    expected = np.moveaxis(values[later[..., None], seats], -1, 1)
+    happens = np.repeat(asked | (np.arange(players) == 0), 2, axis=1)[:, None, None, 1:]
+    np.testing.assert_array_equal(space.payoffs(values, located) * happens, expected * happens)
+    np.testing.assert_array_equal(space.asked(located)[:, 1:], asked[:, 1:])
+
+
 def test_matches_agree_with_the_values_and_with_the_best_response():
     nash, heuristic = (load_bot(name, num_players=3, **MEDIUM) for name in ("nash", "heuristic"))
     values, played = solve("ciao_ciao", 3, **MEDIUM)["values"], match(nash, nash, games=30_000)
@@ -98,10 +117,10 @@ def test_a_users_bot_is_asked_on_the_callers_thread(monkeypatch):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_turn_is_solved_alike_whatever_is_solved_beside_it(dtype):
     rng = np.random.default_rng(0)
-    worth, asked = rng.uniform(-1, 1, (37, 3, 4, 5)).astype(dtype), rng.random((37, 3)) < 0.8
-    together = solve_turns(worth, asked, 200)
+    payoffs, asked = rng.uniform(-1, 1, (37, 3, 4, 5)).astype(dtype), rng.random((37, 3)) < 0.8
+    together = solve_turns(payoffs, asked, 200)
     for i in (0, 17, 36):
-        alone = solve_turns(worth[[i]], asked[[i]], 200)
+        alone = solve_turns(payoffs[[i]], asked[[i]], 200)
         np.testing.assert_array_equal(alone.announce[0], together.announce[i])
         np.testing.assert_array_equal(alone.challenge[0], together.challenge[i])
 

@@ -22,15 +22,15 @@ from tests.strategy import plain
 IS_TRUE = np.eye(5, 4, -1, dtype=int)  # [face, claim]
 
 
-def by_face(worth):
+def by_face(payoffs):
     """[claim, outcome] as [face, claim, accepted or challenged]."""
-    challenged = worth[np.arange(4), 1 + IS_TRUE]
-    return np.stack([np.broadcast_to(worth[:, 0], (5, 4)), challenged], axis=-1)
+    challenged = payoffs[np.arange(4), 1 + IS_TRUE]
+    return np.stack([np.broadcast_to(payoffs[:, 0], (5, 4)), challenged], axis=-1)
 
 
-def played(worth, announce, challenge):
+def played(payoffs, announce, challenge):
     answers = np.column_stack([1 - challenge, challenge])
-    return np.einsum("f,fc,ca,fca", plain.FACE_CHANCES, announce, answers, worth)
+    return np.einsum("f,fc,ca,fca", plain.FACE_CHANCES, announce, answers, payoffs)
 
 
 def turns_of_the_default_game(count):
@@ -50,14 +50,14 @@ def made_up_turns(kind, count):
 @pytest.mark.parametrize("kind", ["real", "any", "ties", "near ties"])
 def test_both_sides_of_a_turn_secure_scipys_value(kind):
     turns = turns_of_the_default_game(200) if kind == "real" else made_up_turns(kind, 200)
-    for worth, hopeful in zip(turns, made_up_turns("any", 200)[::-1], strict=True):
+    for payoffs, hopeful in zip(turns, made_up_turns("any", 200)[::-1], strict=True):
         announce, challenge = np.zeros((5, 4)), np.zeros((2, 4))
-        announce_safely(worth, hopeful, announce)
-        challenge_safely(-worth, hopeful, challenge)
-        value = pytest.approx(plain.turn_value(by_face(worth)), abs=1e-9)
+        announce_safely(payoffs, hopeful, announce)
+        challenge_safely(-payoffs, hopeful, challenge)
+        value = pytest.approx(plain.turn_value(by_face(payoffs)), abs=1e-9)
         assert announce.min() >= 0 and np.allclose(announce.sum(axis=1), 1)
-        assert plain.least_for_the_announcer(by_face(worth), announce) == value
-        assert plain.most_for_the_announcer(by_face(worth), challenge[1]) == value
+        assert plain.least_for_the_announcer(by_face(payoffs), announce) == value
+        assert plain.most_for_the_announcer(by_face(payoffs), challenge[1]) == value
 
 
 def test_where_all_is_lost_each_side_responds_best_to_a_player_who_slips():
@@ -65,11 +65,11 @@ def test_where_all_is_lost_each_side_responds_best_to_a_player_who_slips():
         announce, challenge, lost = np.zeros((5, 4)), np.zeros((2, 4)), np.full((4, 3), -1.0)
         announce_safely(lost, hopeful, announce)
         challenge_safely(lost, -hopeful, challenge)
-        worth = by_face(hopeful)
-        most = plain.most_for_the_announcer(worth, SLIPPING_CHALLENGE[1])
-        least = plain.least_for_the_announcer(worth, SLIPPING_ANNOUNCE)
-        assert played(worth, announce, SLIPPING_CHALLENGE[1]) == pytest.approx(most)
-        assert played(worth, SLIPPING_ANNOUNCE, challenge[1]) == pytest.approx(least)
+        payoffs = by_face(hopeful)
+        most = plain.most_for_the_announcer(payoffs, SLIPPING_CHALLENGE[1])
+        least = plain.least_for_the_announcer(payoffs, SLIPPING_ANNOUNCE)
+        assert played(payoffs, announce, SLIPPING_CHALLENGE[1]) == pytest.approx(most)
+        assert played(payoffs, SLIPPING_ANNOUNCE, challenge[1]) == pytest.approx(least)
 
 
 def test_the_simplex_method_agrees_with_scipy_on_both_objectives():
@@ -88,7 +88,7 @@ def test_the_simplex_method_agrees_with_scipy_on_both_objectives():
 
 def test_regret_matching_closes_in_on_the_linear_program():
     turns = turns_of_the_default_game(150)
-    values = np.array([plain.turn_value(by_face(worth)) for worth in turns])
+    values = np.array([plain.turn_value(by_face(payoffs)) for payoffs in turns])
 
     def shortfalls(rounds):
         asked = np.tile([False, True], (len(turns), 1))
@@ -104,9 +104,9 @@ def test_regret_matching_closes_in_on_the_linear_program():
 
 
 def test_regret_matching_never_lets_a_place_challenge_that_is_not_asked():
-    worth = np.random.default_rng(0).uniform(-1, 1, (8, 4, 4, 7))
+    payoffs = np.random.default_rng(0).uniform(-1, 1, (8, 4, 4, 7))
     asked = np.array([(False, *others) for others in product([False, True], repeat=3)])
-    announce, challenge = solve_turns(worth, asked, 100)
+    announce, challenge = solve_turns(payoffs, asked, 100)
     assert not challenge[~asked].any() and challenge[asked].max() > 0.9
     np.testing.assert_allclose(announce.sum(axis=-1), 1)
 
@@ -114,10 +114,10 @@ def test_regret_matching_never_lets_a_place_challenge_that_is_not_asked():
 @pytest.mark.parametrize("place", [1, 2])
 def test_regret_matching_at_three_seats_is_the_duel_when_one_is_not_asked(place):
     turns, others = turns_of_the_default_game(20), np.random.default_rng(1)
-    worth = others.uniform(-1, 1, (20, 3, 4, 5))
+    payoffs = others.uniform(-1, 1, (20, 3, 4, 5))
     for seat, sign in ((0, 1), (place, -1)):
-        worth[:, seat][..., [0, 2 * place - 1, 2 * place]] = sign * turns
-    announce, challenge = solve_turns(worth, np.tile(np.arange(3) == place, (20, 1)), 10_000)
+        payoffs[:, seat][..., [0, 2 * place - 1, 2 * place]] = sign * turns
+    announce, challenge = solve_turns(payoffs, np.tile(np.arange(3) == place, (20, 1)), 10_000)
     for i, duel in enumerate(map(by_face, turns)):
         value = pytest.approx(plain.turn_value(duel), abs=1e-4)
         assert plain.least_for_the_announcer(duel, announce[i]) == value
