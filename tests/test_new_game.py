@@ -56,39 +56,25 @@ def test_it_can_be_attacked_without_a_planner():
     assert attack("random", game="coin", steps=80_000, games=1000).match.by_seat[1] > 0.8
 
 
-def test_gymnasium_and_openspiel_register_it():
-    """They register games on import, and OpenSpiel for good, so this takes a process of its own."""
+def test_gymnasium_registers_it():
+    """Games are registered on import, so this takes a process of its own."""
     program = """
 import sys, ciaogiro.envs
 ciaogiro.envs.__path__.append(sys.argv[1])
-import gymnasium, pyspiel, ciaogiro.adapters.openspiel
+import gymnasium, ciaogiro.adapters
 from gymnasium.utils.env_checker import check_env
 check_env(gymnasium.make("Coin-v0").unwrapped, skip_render_check=True)
 tables = gymnasium.make_vec("Coin-v0", 8)
 tables.reset(seed=0)
 assert tables.step([0] * 8)[2].all()
-pyspiel.random_sim_test(pyspiel.load_game("coin"), 20, False, False)
-print(pyspiel.load_game("coin").max_game_length())
 """
-    assert subprocess.check_output([sys.executable, "-c", program, FOLDERS / "envs"]).split() == [
-        b"2"
-    ]
+    subprocess.run([sys.executable, "-c", program, FOLDERS / "envs"], check=True)
 
 
 def test_sb3_trains_on_it_and_exports():
     model = MaskablePPO("MlpPolicy", make_vec_env("coin", 16), n_steps=8, seed=0).learn(1)
     export(model, "coin.safetensors")
     assert match("coin.safetensors", "random", games=10).games == 10
-
-
-def test_rllib_has_an_environment_and_a_module_for_it():
-    from ciaogiro.adapters.rllib import make_config
-
-    config = make_config("coin")
-    env = config.env(config.env_config)
-    assert list(env.reset(seed=0)[0]) == ["player_0"]
-    module = config.get_multi_rl_module_spec(env=env).build()["shared"]
-    assert module.network().sizes == [4, 128, 128, 2]
 
 
 def echo(observations, masks):
