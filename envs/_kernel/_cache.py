@@ -51,7 +51,7 @@ def _parts(value: Any, names: list[str], seen: set[object]) -> Iterator[object]:
     yield getattr(value, "targetoptions", None)
     value = getattr(value, "py_func", None) or getattr(value, "_defn", value)  # A kernel's source.
     if isinstance(value, FunctionType):
-        yield value.__qualname__
+        yield value.__module__, value.__qualname__  # Loading the code imports that module.
         if value not in seen and value.__module__.partition(".")[0] not in _LIBRARIES:
             seen.add(value)
             used: list[str] = []
@@ -95,7 +95,7 @@ class _Files:
 
     def _path(self, key: Any) -> Path:
         function = self._function
-        name = digest(function, function.__module__, repr(key), _toolchain(), sys.version)
+        name = digest(function, repr(key), _toolchain(), sys.version)
         return self._folder / f"{function.__name__}-{name}.nbc"
 
     def load(self, key: Any) -> Any:
