@@ -1,20 +1,23 @@
 """The one reader of settings: boards, training configs and studies all come through here."""
 
+import codecs
 import re
 import tomllib
+import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Literal, Self, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from ._encodings import check_guess, decode
 from ._errors import InputError, unknown
 from ._files import BACKSLASH_ADVICE, StrPath, file_to_read
 
 FORMAT = 1
 MAX_FILE_BYTES = 256 * 1024
 MAX_NESTING = 8
+_OTHER_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def plain_name(name: object) -> str:
@@ -131,6 +134,32 @@ def _parse(text: str) -> dict[str, Any]:
         raise InputError(f"not valid TOML: {error}: {line.strip()[:80]!r}.{hint}") from None
 
 
+def _decode(data: bytes, source: object) -> str:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    # UTF-8 is TOML's own encoding. Left to guess, the library misreads some short files of it.
+    if b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return data.decode()
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(data, cp_isolation=_OTHER_ENCODINGS).best()
+    if found is None:
+        raise InputError(
+            "is not a text file in Unicode or Windows-1252. It may be in Windows-1250, "
+            "Windows-1251 or another code page: save the file as UTF-8."
+        )
+    if found.encoding == "cp1252":
+        words = dict.fromkeys(re.findall(r"[A-Za-z]{0,40}[^\0-\x7f][^\0-@]*", str(found)))
+        warnings.warn(
+            f"{source}: is not UTF-8, and was read as Windows-1252, which gives "
+            f"{', '.join(repr(word[:40]) for word in list(words)[:8])}. "
+            "If you wrote something else, save the file as UTF-8.",
+            UnicodeWarning,
+            stacklevel=1,
+        )
+    return str(found)
+
+
 def read_settings(path: StrPath) -> dict[str, Any]:
     """The keys and values of a TOML file, in whatever encoding an editor saved it."""
     try:
@@ -143,17 +172,13 @@ def read_settings(path: StrPath) -> dict[str, Any]:
     try:
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"is larger than the limit of {MAX_FILE_BYTES // 1024} KiB")
-        text, guessed = decode(data)
-        values = _parse(text)
-        check_guess(values, guessed, path)
+        values = _parse(_decode(data, path))
         version = values.pop("format", FORMAT)
         if str(version).strip() != str(FORMAT):
             raise InputError(
                 f"format: this ciaogiro reads format {FORMAT}, not {version!r}. "
                 "A file from a newer release needs that release."
             )
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: is not a text file") from None
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
     return values

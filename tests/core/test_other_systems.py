@@ -14,6 +14,8 @@ from ciaogiro.bots import load_bot
 from ciaogiro.cli._common import prepare_streams, print_table, say, tell
 from ciaogiro.envs import InputError
 
+PROSE = "# Thank you for taking part. You will play ten games against the computer.\n" * 5
+
 
 def text_in(tmp_path, data):
     (path := tmp_path / "study.toml").write_bytes(data)
@@ -21,29 +23,39 @@ def text_in(tmp_path, data):
 
 
 @pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
-@pytest.mark.parametrize("rest", ["Łódź", "è", "Привет", "名前", "🎲"])
-def test_one_windows_byte_leaves_the_rest_of_a_utf8_file_whole(tmp_path, mark, rest):
-    with pytest.warns(UnicodeWarning, match="read as Windows-1252, which gives 'café'"):
-        assert text_in(tmp_path, mark + f"text = '{rest} caf".encode() + b"\xe9'") == f"{rest} café"
+@pytest.mark.parametrize("text", ["«\xa0créé\xa0»", "€5", "Łódź", "Привет", "名前", "🎲 ★ →"])
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, mark, text):
+    with warnings.catch_warnings(action="error"):
+        for end in ("", "\n"):
+            assert text_in(tmp_path, mark + f"text = '{text}'{end}".encode()) == text
+
+
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+@pytest.mark.parametrize("rest", ["żółw", "è", "мир", "🎉"])
+def test_a_file_that_mixes_encodings_shows_its_words_as_read(tmp_path, mark, rest):
+    garbled = rest.encode().decode("cp1252")
+    with pytest.warns(UnicodeWarning, match=f"which gives '{garbled}', 'café'"):
+        text_in(tmp_path, mark + f"{PROSE}text = '{rest} caf".encode() + b"\xe9'")
 
 
 @pytest.mark.parametrize("text", ["„Fuß“ à £5", "«\xa0créé\xa0»", "¿Qué? 3 m³", "päättää þýð"])
 def test_western_text_in_windows_1252_is_read_and_the_guess_is_told(tmp_path, text):
     with pytest.warns(UnicodeWarning, match="study.toml: .*Windows-1252"):
-        assert text_in(tmp_path, f"text = '{text}'".encode("cp1252")) == text
+        assert text_in(tmp_path, f"{PROSE}text = '{text}'".encode("cp1252")) == text
 
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [("Łódź", "cp1250"), ("chuť", "cp1250"), ("Привет", "cp1251"), ("Καλημέρα", "cp1253")],
 )
-def test_another_code_page_is_refused_in_a_value_and_harmless_in_a_comment(
-    tmp_path, text, encoding
-):
+def test_another_code_page_is_refused(tmp_path, text, encoding):
     with pytest.raises(InputError, match=r"Windows-1250, Windows-1251.*save the file as UTF-8"):
         text_in(tmp_path, f"text = '{text}'".encode(encoding))
-    with warnings.catch_warnings(action="error"):
-        assert text_in(tmp_path, f"text = 'a' # {text}".encode(encoding)) == "a"
+
+
+def test_one_word_of_another_code_page_in_a_long_file_is_shown_as_read(tmp_path):
+    with pytest.warns(UnicodeWarning, match="which gives '£ódŸ'"):
+        text_in(tmp_path, f"{PROSE}text = 'Łódź'".encode("cp1250"))
 
 
 @pytest.mark.parametrize("path", [r"runs\best", r"runs\new", r"a\two.safetensors", r"C:\Users\me"])
