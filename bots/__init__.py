@@ -26,9 +26,9 @@ def load_bot(
 
     Args:
         bot: A name that `ciaogiro bots` lists, such as `random`, `heuristic` or `best`; a
-            checkpoint or a run's folder; a PyTorch module from observations to logits; an `Agent`;
-            a function from observations and masks to probabilities, or any object with such a
-            `probabilities` method; or the `module:name` of any of those objects.
+            checkpoint, its bytes or a run's folder; a PyTorch module from observations to logits;
+            an `Agent`; a function from observations and masks to probabilities, or any object with
+            such a `probabilities` method; or the `module:name` of any of those objects.
         game: With `rules` and `settings`, as for `make`. Without it, a checkpoint plays the game
             and the settings that it was trained on, and anything else plays `ciao_ciao`.
         num_players: By default the checkpoint's, or else 2.

@@ -18,7 +18,7 @@ from ._bot import Bot, Masks, Probabilities, State, checked_answer
 class Agent(Protocol):
     """A bot with memory. Any object with these two methods is one.
 
-    The state is the caller's, so one agent serves many tables. It lasts for a series of games.
+    Its memory, `state`, is the caller's, so one agent serves many tables. It lasts for a series.
     An agent with an attribute `history` is shown observations that hold so many finished turns.
 
     Example:

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,13 +15,13 @@ from ..envs._game import AnyGame
 from ..envs._state import Floats
 from ._probabilities import Masks, Probabilities, each_allows_an_action, normalise, sample
 
-State = Any  # An array or a tuple of arrays, with one row for each seat.
+State = Any  # A bot's memory: an array or a tuple of arrays, with one row for each seat.
 
 
 class Bot(ABC):
     """A strategy for one game. It sees an observation and a mask, and nothing else.
 
-    Every bot is also an `Agent`. A plain one has no state, and asks for no history.
+    Every bot is also an `Agent`. A plain one has no memory, and asks for no history.
 
     Attributes:
         name: What it was loaded as.
@@ -30,6 +32,8 @@ class Bot(ABC):
     history = 0
     has_state = False
     thread_safe = False  # Whether several threads may ask it at once.
+    _settable: tuple[str, ...] = ("name",)  # What a user may change, and so a pickle keeps.
+    _recipe: tuple[str, Callable[[], Any], dict[str, Any]] | None = None
 
     def __init__(self, game: AnyGame, name: str) -> None:
         self._game = game
@@ -42,6 +46,15 @@ class Bot(ABC):
 
     def __repr__(self) -> str:
         return f"<Bot {self.name!r} of {self._game}>"
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A pickle is the public call that makes the bot again, so it names no private module."""
+        if self._recipe is None:
+            return super().__reduce_ex__(protocol)
+        (constructor, source, options), game = self._recipe, self._game
+        played = {"game": game.full_name, "num_players": game.num_players, **game.plain_settings()}
+        make = partial(resolve_name(constructor), **played, **options)
+        return make, (source(),), (None, {name: getattr(self, name) for name in self._settable})
 
     @property
     def is_plain(self) -> bool:
@@ -147,8 +160,17 @@ class Bot(ABC):
         """Numbers in proportion to the probabilities. Those of illegal actions are ignored."""
 
 
+def pickled_as(
+    bot: Bot, source: Callable[[], Any], constructor: str = "ciaogiro.bots:load_bot", **options: Any
+) -> Bot:
+    """`bot`, which from now on is copied and pickled as `constructor(source(), **its game)`."""
+    bot._recipe = constructor, source, options
+    return bot
+
+
 class RandomBot(Bot):
     thread_safe = True
+    _recipe = "ciaogiro.bots:load_bot", lambda: "random", {}
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
         return masks

@@ -21,12 +21,13 @@ from ..envs._parts import NamedBot, all_parts, lacking, parts_of
 from ..envs._registry import configure
 from ..solvers._state_graph import Policy
 from ._agent import Agent, AgentBot
-from ._bot import Bot, FunctionBot, RandomBot
+from ._bot import Bot, FunctionBot, RandomBot, pickled_as
 from .networks._checkpoint import Checkpoint
 
-BotSource = StrPath | Policy | Agent | Callable[..., Any]
+BotSource = StrPath | bytes | Policy | Agent | Callable[..., Any]
 
 _TRAINED = ("ppo", "best")
+_FROM_BYTES = "checkpoint"
 _IN_A_FILE = re.compile(r"(?P<file>.+)\.py(:(?P<name>[\w.]+))?")
 _FUNCTION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
@@ -109,8 +110,7 @@ def game_of(
     settings: Mapping[str, Any] | None = None,
 ) -> AnyGame:
     """The game that the user means. What is not said is taken from the bot, if it knows."""
-    path = checkpoint_path(source)
-    own = Checkpoint.load(path).game if path else source.game if isinstance(source, Bot) else None
+    own = _own_game(source)
     if num_players is None:
         num_players = own.num_players if own else 2
     if game is not None or own is None:
@@ -127,13 +127,14 @@ def game_of_all(
     settings: Mapping[str, Any],
 ) -> AnyGame:
     """What is not said is taken from the first bot that knows its game."""
-    return game_of(
-        next(filter(_knows_its_game, sources), "random"), game, num_players, rules, settings
-    )
+    return game_of(next(filter(_own_game, sources), "random"), game, num_players, rules, settings)
 
 
-def _knows_its_game(source: BotSource) -> bool:
-    return isinstance(source, Bot) or checkpoint_path(source) is not None
+def _own_game(source: BotSource) -> AnyGame | None:
+    if isinstance(source, bytes):
+        return Checkpoint.from_bytes(source, _FROM_BYTES).game
+    path = checkpoint_path(source)
+    return Checkpoint.load(path).game if path else source.game if isinstance(source, Bot) else None
 
 
 def bots_for_one_game(
@@ -144,8 +145,8 @@ def bots_for_one_game(
     settings: Mapping[str, Any],
 ) -> list[Bot]:
     """Bots that are to meet."""
-    table = game_of_all(sources, game, num_players, rules, settings)
-    return [bot_for(source, table) for source in sources]
+    played = game_of_all(sources, game, num_players, rules, settings)
+    return [bot_for(source, played) for source in sources]
 
 
 def bots_for_one_match(
@@ -182,6 +183,8 @@ def has_heuristic(game: AnyGame) -> bool:
 def _make(source: BotSource, game: AnyGame, history: int | None) -> Bot:
     if isinstance(source, Bot):
         return source
+    if isinstance(source, bytes):
+        return Checkpoint.from_bytes(source, _FROM_BYTES).bot(_FROM_BYTES)
     if not isinstance(source, str | os.PathLike):
         return _wrap(source, getattr(source, "__name__", type(source).__name__), game, history)
     path, name = checkpoint_path(source, game), bot_name(source)
@@ -201,7 +204,7 @@ def _named(name: str, path: Path | None, game: AnyGame) -> Bot:
     parts = parts_of(game)
     for bot in parts.bots:
         if bot.answers_to(name):
-            return parts.load(bot.maker)(game, name)
+            return pickled_as(parts.load(bot.maker)(game, name), lambda: name)
     if path is None:
         owners = [owner for owner, bot in _announced() if bot.answers_to(name)]
         raise lacking(game, f"{name} bot", owners, "Try `best`, or see `ciaogiro bots`.")
@@ -227,6 +230,11 @@ def _imported(reference: str) -> Any:
 def _wrap(policy: Any, name: str, game: AnyGame, history: int | None) -> Bot:
     if isinstance(policy, Bot):
         return policy
+    bot = _users_bot(policy, name, game, history)
+    return pickled_as(bot, lambda: policy, history=bot.history)
+
+
+def _users_bot(policy: Any, name: str, game: AnyGame, history: int | None) -> Bot:
     if isinstance(policy, type):
         raise InputError(f"the bot {name} is a class: give an object of it")
     if is_network(policy):

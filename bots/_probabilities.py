@@ -50,7 +50,7 @@ def normalise(weights: Probabilities, masks: Masks) -> float:
 
 
 @kernel
-def draw(probabilities: Any, size: int, chance: float) -> int:
+def draw(probabilities: Any, size: int, uniform: float) -> int:
     """The index that a uniform number from 0 up to 1 picks. An entry of 0 is never picked."""
     total = cumulative = 0.0
     for index in range(size):
@@ -58,16 +58,16 @@ def draw(probabilities: Any, size: int, chance: float) -> int:
     picked = 0
     for index in range(size):
         cumulative += probabilities[index]
-        picked += cumulative <= chance * total
+        picked += cumulative <= uniform * total
     return picked if picked < size else 0
 
 
 @kernel
 def _draw_each(
-    probabilities: Probabilities, chances: Probabilities, out: NDArray[np.int64]
+    probabilities: Probabilities, uniforms: Probabilities, out: NDArray[np.int64]
 ) -> None:
     for row in range(len(out)):
-        out[row] = draw(probabilities[row], probabilities.shape[1], chances[row])
+        out[row] = draw(probabilities[row], probabilities.shape[1], uniforms[row])
 
 
 def sample(probabilities: NDArray[Any], rng: np.random.Generator) -> NDArray[np.int64]:

@@ -29,8 +29,9 @@ class Steppable(Protocol):
 class Seating:
     """Which bot sits in each seat of each table, and what it remembers there.
 
-    A seat's state is shown to nobody else, follows its player from game to game, and is replaced
-    when a series begins. `tables` arguments are arrays of table numbers.
+    A seat's memory (its bot's `state`) is shown to nobody else, follows its player from game to
+    game, and is replaced when a series begins. `tables` arguments are arrays of table numbers: in
+    a batch, each environment is one table.
 
     Attributes:
         history: The most turns that any of the bots asks for. Observations must hold as many.
@@ -41,7 +42,7 @@ class Seating:
         self.game, self.bots = game, list(bots)
         self.history = max((bot.history for bot in bots), default=0)
         self.seated = np.full((num_tables, game.num_players), NOBODY)
-        self._rows = np.arange(self.seated.size).reshape(self.seated.shape)  # Of the states.
+        self._rows = np.arange(self.seated.size).reshape(self.seated.shape)  # Of the memories.
         self._states = {
             index: map_state(np.array, bot.initial_state(self.seated.size))
             for index, bot in enumerate(bots)
@@ -57,11 +58,11 @@ class Seating:
             if len(rows):
                 self._store(index, rows, self.bots[index].draw_state(len(rows), rng))
 
-    def next_game(self, tables: ArrayLike, places: int = 1) -> None:
-        """Whoever had seat s takes seat s - `places`, and keeps what it remembers."""
+    def next_game(self, tables: ArrayLike, shift: int = 1) -> None:
+        """Whoever had seat s takes seat s - `shift`, and keeps what it remembers."""
         tables = np.asarray(tables, np.intp)
         for by_seat in (self.seated, self._rows):
-            by_seat[tables] = np.roll(by_seat[tables], -places, axis=1)
+            by_seat[tables] = np.roll(by_seat[tables], -shift, axis=1)
 
     def play(
         self, batch: Steppable, step: BatchStep, playing: Flags, rng: np.random.Generator
@@ -88,7 +89,7 @@ class Seating:
         masks: Masks,
         rng: np.random.Generator,
     ) -> NDArray[np.int64]:
-        """An action for each of these seats, which all hold bots. Their states move on."""
+        """An action for each of these seats, which all hold bots. Their memories move on."""
         actions = np.empty(len(tables), np.int64)
         for own, probabilities in self.decide(tables, seats, observations, masks):
             actions[own] = sample(probabilities, rng)
@@ -114,7 +115,7 @@ class Seating:
             yield own, answers
 
     def ask(self, play: Playthrough, table: int = 0) -> Probabilities:
-        """[A]: the probabilities of the bot to act in one game. Its state moves on."""
+        """[A]: the probabilities of the bot to act in one game. Its memory moves on."""
         seat = play.to_act
         assert seat is not None
         seen = play.observation(seat, self.history)
@@ -123,7 +124,7 @@ class Seating:
         return probabilities[0]
 
     def state_of(self, table: int, seat: int) -> State:
-        """A copy of one seat's state, as one row."""
+        """A copy of one seat's memory, as one row."""
         index = self.seated.item(table, seat)
         return self._load(index, self._rows[table, [seat]]) if index in self._states else ()
 

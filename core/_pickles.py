@@ -1,12 +1,12 @@
-"""Opening the pickles of earlier releases, which name modules and classes that have moved."""
+"""Opening the pickles of earlier releases, which name private modules that have since moved."""
 
 import sys
 import tomllib
 from collections.abc import Mapping
 from functools import cache, partial
-from importlib import import_module
 from importlib.machinery import ModuleSpec
 from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
@@ -21,13 +21,11 @@ def _paths() -> dict[str, dict[str, str]]:
 def former_name(module: str, name: str) -> Any:
     """What a module once had under this name. A module that lost a name has it as `__getattr__`."""
     short, paths = module.removeprefix("ciaogiro."), _paths()
-    if place := paths["names"].get(f"{short}:{name}"):
-        short, name = place.split(":")
-    elif short in paths["modules"] and not name.startswith("__"):
-        short = paths["modules"][short]
-    else:
-        raise AttributeError(f"module {module!r} has no attribute {name!r}")
-    return getattr(import_module(f"ciaogiro.{short}"), name)
+    if path := paths["names"].get(f"{short}:{name}"):
+        return resolve_name(f"ciaogiro.{path}")
+    if short in paths["modules"] and not name.startswith("__"):
+        return resolve_name(f"ciaogiro.{paths['modules'][short]}:{name}")
+    raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
 
 def respelt(attributes: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from ciaogiro._files import StrPath, expanded, write_whole
 from ...envs._game import AnyGame
 from ...envs._parts import part
 from ...envs._registry import GAMES, configure
-from .._bot import Bot
+from .._bot import Bot, pickled_as
 from .._lookahead import LookaheadBot, Planner
 from ._activations import ACTIVATIONS
 from ._graph import Graph, RecurrentBot
@@ -79,6 +79,9 @@ class Checkpoint:
     has_checksum: bool = True  # False for what was read from format 1.
 
     def bot(self, name: str) -> Bot:
+        return pickled_as(self._bot(name), self.to_bytes)
+
+    def _bot(self, name: str) -> Bot:
         if self.kind == "value":
             return LookaheadBot(planner_for(self.game), name, self.network)
         if isinstance(graph := self.network, Graph) and graph.start:

@@ -38,17 +38,22 @@ def bots():
     if not IS_FIRST:
         import torch
 
+        members = (load_bot(f"crowd-{n}", **SMALL) for n in range(100))
+        reacting = next(member for member in members if member.history)
         found |= {
             "nash for three": load_bot("nash", "ciao_ciao", 3, **SMALL),
             "best response for three": best_response("heuristic", num_players=3, **SMALL),
             "crowd": load_bot("crowd", **SMALL),
             "member": load_bot("crowd-3", **SMALL),
             "response to a member": best_response("crowd-3", **SMALL),
+            "response to a member with history": best_response(reacting, **SMALL),
             "adaptive": load_bot("adaptive", **SMALL),
             "perceptron": load_bot("checkpoint_2_perceptron.safetensors"),
             "graph": load_bot("checkpoint_2_graph.safetensors"),
             "module": load_bot(torch.nn.Linear(82, 6)),
         }
+        found["adaptive"].worst_case = 0.25
+        found["heuristic"].name = "renamed"
     cases = {}
     for kind, bot in found.items():
         game = bot._game
