@@ -14,6 +14,7 @@ PARTS = Parts(
     table_judge="values._any_table:CiaoCiaoTableJudge",
     redraw="_resample:redraw",
     habits="_report",
+    move_columns="_report:MOVE_COLUMNS",
     move_details="_report:move_details",
     bots=[
         NamedBot("heuristic", "bots._heuristic:CiaoCiaoHeuristic", "follows rules of thumb"),

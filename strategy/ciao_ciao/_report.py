@@ -13,6 +13,7 @@ HABITS = {
     "challenges": "challenges, when asked",
     "right_challenges": "challenges that were right",
 }
+MOVE_COLUMNS = ("positions", "die", "claim", "bluff")
 
 
 def habits(game: Replay) -> NDArray[np.bool_]:

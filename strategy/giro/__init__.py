@@ -6,5 +6,6 @@ PARTS = Parts(
     __name__,
     solution="_summary",
     table_judge="_values:GiroJudge",
+    move_columns="_report:MOVE_COLUMNS",
     move_details="_report:move_details",
 )

@@ -3,6 +3,8 @@
 from ...envs._game import Json
 from ...evaluation.records._replay import Replay
 
+MOVE_COLUMNS = ("positions", "hand", "thrown")
+
 
 def move_details(race: Replay) -> list[Json]:
     """For each move, the positions before it, the dice held and the dice played."""

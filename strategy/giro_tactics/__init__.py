@@ -10,6 +10,7 @@ PARTS = Parts(
     judge="_two_player_values:GiroTacticsJudge",
     table_judge="_values:GiroTacticsTableJudge",
     redraw="_resample:redraw",
+    move_columns="_report:MOVE_COLUMNS",
     move_details="_report:move_details",
     bots=[NamedBot("heuristic", "_heuristic:GiroTacticsHeuristic", "follows rules of thumb")],
 )
