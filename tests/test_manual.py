@@ -41,8 +41,9 @@ def in_a_moment(line):
     """The arguments of a command, with no long training and no fixed port."""
     line = re.sub(r"(--(?:attack-)?minutes|--seconds) [\d.]+", r"\1 0.005", line)
     arguments = shlex.split(line, comments=True)[1:]
-    serves = arguments[0] == "play" and not {"--terminal", "--participants"} & set(arguments)
-    return arguments + ["--port", "0"] * serves + ["--sample", "40"] * (arguments[0] == "plan")
+    command = set(arguments[:2])
+    serves = bool(command & {"play", "serve"}) and "--terminal" not in arguments
+    return arguments + ["--port", "0"] * serves + ["--sample", "40"] * ("plan" in command)
 
 
 def serve_only_a_rehearsal(server, sockets, run=uvicorn.Server.run):
