@@ -1,24 +1,18 @@
 import random
-from importlib.resources import files
 
 import pytest
 
-from ciaogiro.envs import InputError, make
+from ciaogiro.envs import make
 from ciaogiro.play.sessions._host import Host
-from ciaogiro.play.sessions._menu import every_table, one_table
 from ciaogiro.play.sessions._refusal import Refusal
 from ciaogiro.play.sessions._session import ENTROPY
 from ciaogiro.play.store._store import Store
 from tests.play.reporting import read_games
-from tests.play.serving import SHORT, hosting, opponents, play_on
+from tests.play.serving import hosting, opponents, play_on
+from tests.play.sessions.steps import begin
 
 TABLES = [("ciao_ciao", n) for n in (2, 3, 4)]
 TABLES += [(game, n) for game in ("giro", "giro_tactics") for n in range(2, 7)]
-
-
-def begin(host, key="key"):
-    host.join(key, "scripted", None, False)
-    return host.start(key, host.opponents[0])
 
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
@@ -140,42 +134,6 @@ def test_a_game_given_up_is_kept_as_abandoned(database):
         host.abandon("key", 1)
         assert begin(host).number == 2
     assert [game.status for game in read_games(database)] == ["abandoned", "in progress"]
-
-
-def test_the_menu_has_every_game_at_every_table_size():
-    menu = every_table([], None, None, None, {})
-    assert {(one.game.name, one.game.num_players) for one in menu} == set(TABLES)
-
-
-def test_changed_settings_take_the_trained_bots_off_the_menu():
-    menu = every_table([], None, 2, None, {"planks": 5})
-    assert [one.name for one in menu] == ["heuristic", "random"]
-
-
-def test_a_review_has_a_step_for_each_table_and_marks_the_players_own_moves(database):
-    with hosting(database, opponents(**SHORT)) as host:
-        shown = begin(host)
-        with pytest.raises(Refusal, match="finished"):
-            host.review("key", 1)
-        view = play_on(host, "key", shown).view
-        review = host.review("key", 1).model_dump()
-    mine = [event["seat"] == view["seat"] for event in view["history"]]
-    assert [step["decision"] is not None for step in review["steps"]] == [*mine, False]
-    assert review["steps"][-1]["chance"] == (view["seat"] in view["winners"]) / len(view["winners"])
-    worst = review["steps"][review["costliest"][0]]["decision"]
-    assert f"to {worst['action']}. It was better to {worst['better']}" in worst["advice"]
-
-
-def test_settings_put_the_games_that_take_them_on_the_menu():
-    board = files("ciaogiro.configs") / "boards" / "giro.toml"
-    for options in [(None, {"reward": "money"}), (board, {})]:
-        menu = every_table([], None, 2, *options)
-        assert {one.game.name for one in menu} == {"giro", "giro_tactics"}
-        assert one_table(["random"], None, None, *options)[0].game.name == "giro"
-    with pytest.raises(InputError, match="Did you mean 'money'"):
-        every_table([], None, None, None, {"reward": "mony"})
-    with pytest.raises(InputError, match="Did you mean 'planks'"):
-        every_table([], None, None, None, {"plancks": 3})
 
 
 def test_past_games_are_all_listed_and_a_race_called_off_is_not_lost(database):

@@ -7,8 +7,6 @@ import pytest
 
 from ciaogiro.envs._playthrough import Playthrough
 from ciaogiro.envs._registry import configure
-from ciaogiro.evaluation.records._record import GameRecord, Move
-from ciaogiro.play.sessions import _review
 from ciaogiro.play.sessions._views import display, introduction
 
 NAMES = ["You", "Fox", "Owl", "Hare", "Boar", "Lynx"]
@@ -134,25 +132,3 @@ def test_the_rules_have_this_tables_settings_and_nothing_that_it_lacks():
     bare = {"finish": 20, "aces": [], "openings": [], "black_squares": []}
     topics = {rule.topic for rule in introduction(configure("giro", 2, None, bare)).rules}
     assert "Swaps" in topics and not topics & {"Aces", "Openings", "Black squares", "Traps"}
-
-
-@pytest.mark.parametrize(
-    ("accept", "challenge", "advice", "mark"),
-    [
-        (0.7024, 0.7026, "That was as good as challenge, to within 0.5%.", "equal"),
-        (0.70151, 0.70249, "That was as good as challenge, to within 0.5%.", "equal"),
-        (0.7024, 0.7066, "It was better to challenge: 70.7%, not 70.2%.", "better"),
-        (0.71, 0.70, "That was the best move.", "worse"),
-    ],
-)
-def test_a_reviews_words_agree_with_its_figures(monkeypatch, accept, challenge, advice, mark):
-    game = configure("ciao_ciao", 2, None, {"planks": 1, "pawns": 1, "pawns_to_win": 1})
-    options = {"accept": accept, "challenge": challenge}
-    decision = {"move": 1, "action": "accept", "options": options, "cost": challenge - accept}
-    found = {"available": True, "note": "", "chances": [0.5, 0.7, 0], "decisions": [decision]}
-    monkeypatch.setattr(_review, "review", lambda record: found | {"estimated": False})
-    review = _review.shown_review(GameRecord(game, 1, (None, None), (2,), (Move(0, 1), Move(1, 4))))
-    judged = review["steps"][1]["decision"]
-    assert judged["advice"] == f"You chose to accept. {advice}"
-    assert [row["mark"] for row in judged["rows"]] == ["your move", mark]
-    assert review["costliest"] == [1] * (mark == "better")

@@ -12,17 +12,12 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one is slow.
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     expect.set_options(timeout=TIMEOUT)
     with sync_playwright() as playwright:
         found = shutil.which("chromium") or shutil.which("chromium-browser")
         yield playwright.chromium.launch(executable_path=found, args=QUIET + NO_GPU)
-
-
-@pytest.fixture
-def database(tmp_path):
-    return tmp_path / "games.db"
 
 
 @pytest.fixture

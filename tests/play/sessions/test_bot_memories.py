@@ -6,7 +6,7 @@ import pytest
 from ciaogiro.play.sessions._menu import every_table
 from tests.play.reporting import read_games
 from tests.play.serving import SHORT, hosting, opponents, play_on, take_part
-from tests.play.sessions.test_shared_tables import among_friends, play_together
+from tests.play.sessions.steps import among_friends, play_together
 
 # Its first legal action is the likelier the more it has decided, so its moves tell its count.
 COUNTER = """

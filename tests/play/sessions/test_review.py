@@ -1,0 +1,46 @@
+"""A finished game's review, as a person is shown it."""
+
+import pytest
+
+from ciaogiro.envs._registry import configure
+from ciaogiro.evaluation.records._record import GameRecord, Move
+from ciaogiro.play.sessions import _review
+from ciaogiro.play.sessions._refusal import Refusal
+from tests.play.serving import SHORT, hosting, opponents, play_on
+from tests.play.sessions.steps import begin
+
+
+@pytest.mark.parametrize(
+    ("accept", "challenge", "advice", "mark"),
+    [
+        (0.7024, 0.7026, "That was as good as challenge, to within 0.5%.", "equal"),
+        (0.70151, 0.70249, "That was as good as challenge, to within 0.5%.", "equal"),
+        (0.7024, 0.7066, "It was better to challenge: 70.7%, not 70.2%.", "better"),
+        (0.71, 0.70, "That was the best move.", "worse"),
+    ],
+)
+def test_a_reviews_words_agree_with_its_figures(monkeypatch, accept, challenge, advice, mark):
+    game = configure("ciao_ciao", 2, None, {"planks": 1, "pawns": 1, "pawns_to_win": 1})
+    options = {"accept": accept, "challenge": challenge}
+    decision = {"move": 1, "action": "accept", "options": options, "cost": challenge - accept}
+    found = {"available": True, "note": "", "chances": [0.5, 0.7, 0], "decisions": [decision]}
+    monkeypatch.setattr(_review, "review", lambda record: found | {"estimated": False})
+    review = _review.shown_review(GameRecord(game, 1, (None, None), (2,), (Move(0, 1), Move(1, 4))))
+    judged = review["steps"][1]["decision"]
+    assert judged["advice"] == f"You chose to accept. {advice}"
+    assert [row["mark"] for row in judged["rows"]] == ["your move", mark]
+    assert review["costliest"] == [1] * (mark == "better")
+
+
+def test_a_review_has_a_step_for_each_state_and_marks_the_players_own_moves(database):
+    with hosting(database, opponents(**SHORT)) as host:
+        shown = begin(host)
+        with pytest.raises(Refusal, match="finished"):
+            host.review("key", 1)
+        view = play_on(host, "key", shown).view
+        review = host.review("key", 1).model_dump()
+    mine = [event["seat"] == view["seat"] for event in view["history"]]
+    assert [step["decision"] is not None for step in review["steps"]] == [*mine, False]
+    assert review["steps"][-1]["chance"] == (view["seat"] in view["winners"]) / len(view["winners"])
+    worst = review["steps"][review["costliest"][0]]["decision"]
+    assert f"to {worst['action']}. It was better to {worst['better']}" in worst["advice"]
