@@ -14,7 +14,7 @@ from ciaogiro._text import printable
 from .sessions._host import Host
 from .sessions._refusal import MAX_NICKNAME, Refusal, checked_name
 from .sessions._responses import Ending, Form, Game, Me, Question
-from .store._people import TERMINAL_KEY
+from .store._records import TERMINAL_KEY
 from .study._file import is_within
 from .study._questions import Value, a_number
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from ..store._hashes import sha256
 from ..store._opponent import Opponent
 from ..store._records import Invitation, Participant
-from ..store._rows import sha256
 from ..store._store import Store
 from ._live_games import LiveGames
 from ._refusal import Refusal

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from ...envs._game import Json
-from ..store._records import Left, Occasion, Status
+from ..store._records import Left, Status, When
 
 Stage = Literal[
     "join", "erased", "moved", "menu", "questions", "game", "waiting", "done", "screened_out"
@@ -106,7 +106,7 @@ class Question(Body):
 
 class Form(Body):
     id: str
-    when: Occasion
+    when: When
     title: str
     questions: list[Question]
     wrong: list[str]

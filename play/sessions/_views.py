@@ -9,8 +9,8 @@ from functools import lru_cache
 from ...envs._game import AnyGame, Json
 from ...envs._playthrough import Playthrough
 from ...envs._state import GameState
+from ..store._hashes import sha256
 from ..store._records import Place
-from ..store._rows import sha256
 from ..store._store import Store
 from ._live_games import LiveGames, Snapshot
 from ._responses import About, Game, Outcome, Passage, PastGame, Seat

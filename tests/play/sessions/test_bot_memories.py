@@ -76,19 +76,19 @@ def test_the_last_games_turns_are_in_the_history_also_after_a_restart(tmp_path, 
             for number in range(4):
                 with hosting(database, counter()) as fresh:
                     now = fresh if restarts else host
-                    now._chance.seed(number)
+                    now._rng.seed(number)
                     before = len(my_agent.agent.shown)
                     play_on(now, "key", now.start("key", now.opponents[0]))
                 made = len(counts(read_games(database)[-1:]))
                 sights.append(my_agent.agent.shown[before:][-made])
         return np.array(sights)[:, host.opponents[0].game.observation_size :]
 
-    steady, restarted = (
+    unbroken, restarted = (
         first_sights(tmp_path / "a.db", False),
         first_sights(tmp_path / "b.db", True),
     )
-    assert (steady == restarted).all()
-    oldest_turns = steady.reshape(4, 3, -1)[:, 2]
+    assert (unbroken == restarted).all()
+    oldest_turns = unbroken.reshape(4, 3, -1)[:, 2]
     assert oldest_turns.any(axis=1).tolist() == [False, True, True, True]
 
 
