@@ -59,13 +59,15 @@ def configs():
     yield f"study: {', '.join(StudySettings.model_fields)}"
 
 
-def commands():
+def commands(group=None, path="ciaogiro"):
     from ciaogiro.cli import _app
 
-    for name, command in typer.main.get_command(_app).commands.items():
+    for name, command in (group or typer.main.get_command(_app)).commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{path} {name}")
         for parameter in command.params:
             default = "" if parameter.default in (None, False) else f" = {parameter.default}"
-            yield f"ciaogiro {name} {parameter.opts[0]}{default}"
+            yield f"{path} {name} {parameter.opts[0]}{default}"
 
 
 def routes(folder):
