@@ -53,10 +53,6 @@ class MultiplayerBot(Bot):
         self._rival, self.thread_safe = rival, rival is None
         self._solutions = [self._solved(shared_multiplayer_solver(game))]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """The values are far too many to send to another process, which has the cache."""
-        return MultiplayerBot, (self.game, self.name, self._rival)
-
     def _solved(self, solver: MultiplayerSolver) -> tuple[MultiplayerSolver, NDArray[Any]]:
         if self._rival is None:
             return solver, solver.equilibrium.values

@@ -168,6 +168,7 @@ class Adaptive(StatefulBot):
     """`adaptive`, or `adaptive-N` with a worst case of N hundredths."""
 
     history = 4  # One turn to learn from, and two rounds to tell whether the opponent is stung.
+    _settable = ("name", "worst_case")
 
     def __init__(self, game: AnyGame, name: str) -> None:
         super().__init__(game, name)
