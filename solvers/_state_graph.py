@@ -1,13 +1,12 @@
 """Every state that a two-player game can reach between turns, and what leads where."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ciaogiro._errors import OutOfReach
-from ciaogiro._pickles import respelt
 
 from ..envs._game import AnyGame
 from ..envs._state import RUNNING, STATUS, TO_ACT, WINNERS, Floats, GameState
@@ -62,9 +61,6 @@ class StateGraph:
         self.next = np.concatenate(nexts)
         self.passes = np.concatenate(passes)
         self.payoff = np.concatenate(payoffs)
-
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        vars(self).update(respelt(stored))
 
     def __len__(self) -> int:
         return len(self.states)

@@ -1,11 +1,7 @@
 """A set of states that numbers them in the order in which they were added."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
-
-from ciaogiro._pickles import respelt
 
 from ..envs._kernel import kernel
 from ..envs._state import GameState, copy_state
@@ -50,9 +46,6 @@ class StateIndex:
         self._known = np.empty((0, state_size), np.int32)
         self._slots = np.full(1, ABSENT, np.int32)
         self._count = 0
-
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        vars(self).update(respelt(stored))
 
     def __len__(self) -> int:
         return self._count
