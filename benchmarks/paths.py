@@ -1,7 +1,7 @@
-"""Our paths as work to be timed. It uses public names only, so it runs on a release too.
+"""Our environments as work to be timed.
 
-Run by itself, it is the worker that `speed.py` times a release in: each line that it reads names a
-path and a time, and it answers with the rate.
+Run by itself, it is the worker in which `speed.py` times code compiled for another processor. Each
+line that it reads names a path and a time, and it answers with the rate.
 """
 
 import copy
@@ -22,7 +22,7 @@ from ciaogiro.envs import make_batch
 # Does a little, and gives the decisions that it took and the seconds that count.
 Work = Callable[[], tuple[int, float]]
 
-TABLES = 4096
+NUM_ENVS = 4096
 _RECORDED = 1_000_000  # Decisions: too many for a processor to learn their branches by heart.
 _SETTLING_STEPS = 60
 
@@ -48,15 +48,15 @@ def legal_actions(masks: Any, rng: np.random.Generator) -> NDArray[np.int64]:
     return (masks * (1 + rng.random(masks.shape, np.float32))).argmax(axis=1)
 
 
-def batch(game: str, tables: int = TABLES, **options: Any) -> Work:
+def batch(game: str, num_envs: int = NUM_ENVS, **options: Any) -> Work:
     """Record random play, and play it again, so that choosing the actions is not timed."""
     options.setdefault("copy", False)
-    env, rng = make_batch(game, tables, seed=0, **options), np.random.default_rng(0)
+    env, rng = make_batch(game, num_envs, seed=0, **options), np.random.default_rng(0)
     step = env.reset()
-    for _ in range(_SETTLING_STEPS):  # Until the tables are at all stages of their games.
+    for _ in range(_SETTLING_STEPS):  # Until the environments are at all stages of their games.
         step = env.step(legal_actions(step.action_mask, rng))
     start, recorded = copy.deepcopy(env), []
-    for _ in range(np.clip(_RECORDED // tables, 8, 2000)):
+    for _ in range(np.clip(_RECORDED // num_envs, 8, 2000)):
         recorded.append(legal_actions(step.action_mask, rng))
         step = env.step(recorded[-1])
 
@@ -66,20 +66,20 @@ def batch(game: str, tables: int = TABLES, **options: Any) -> Work:
         began = time.perf_counter()
         for actions in recorded[1:]:
             twin.step(actions)
-        return (len(recorded) - 1) * tables, time.perf_counter() - began
+        return (len(recorded) - 1) * num_envs, time.perf_counter() - began
 
     return work
 
 
 def writing(game: str, **options: Any) -> Work:
     """The limit of a batch: filling the arrays that a step returns, with no game behind them."""
-    arrays = astuple(make_batch(game, TABLES, **options).reset())
+    arrays = astuple(make_batch(game, NUM_ENVS, **options).reset())
     outputs = [array.reshape(-1).view(np.uint8) for array in arrays if array is not None]
 
     def fill() -> int:
         for array in outputs:
             array.fill(0)
-        return TABLES
+        return NUM_ENVS
 
     return timed(fill)
 
@@ -103,7 +103,7 @@ def _learning(masks: Callable[[], Any], step: Callable[[Any], object]) -> Work:
 
 def gymnasium_vector(game: str, opponent: str) -> Work:
     name = f"ciaogiro.adapters:{game.title().replace('_', '')}-v0"
-    envs = gymnasium.make_vec(name, TABLES, opponent=opponent)
+    envs = gymnasium.make_vec(name, NUM_ENVS, opponent=opponent)
     info = envs.reset(seed=0)[1]
     return _learning(
         lambda: info["action_mask"], lambda actions: info.update(envs.step(actions)[4])
@@ -115,7 +115,7 @@ def sb3_vector(game: str, opponent: str) -> Work:
 
     from ciaogiro.adapters.sb3 import make_vec_env
 
-    env = make_vec_env(game, TABLES, opponent=opponent, seed=0)
+    env = make_vec_env(game, NUM_ENVS, opponent=opponent, seed=0)
     env.reset()
     return _learning(lambda: get_action_masks(env), env.step)
 

@@ -14,7 +14,7 @@ from paths import Work, aec, legal_actions, timed
 Peer = tuple[Work, int]
 
 
-def pgx_batch(game: Any, tables: int) -> Peer:
+def pgx_batch(game: Any, num_envs: int) -> Peer:
     """`jit` and `vmap` with auto-reset, replaying recorded actions on keys that are made before."""
     import jax
     import pgx
@@ -22,7 +22,7 @@ def pgx_batch(game: Any, tables: int) -> Peer:
 
     env, rng = pgx.make(game), np.random.default_rng(0)
     step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
-    keys = [jax.random.split(jax.random.PRNGKey(n), tables) for n in range(65)]
+    keys = [jax.random.split(jax.random.PRNGKey(n), num_envs) for n in range(65)]
     state = start = jax.jit(jax.vmap(env.init))(keys.pop())
     recorded = []
     for key in keys:
@@ -36,18 +36,18 @@ def pgx_batch(game: Any, tables: int) -> Peer:
         for actions, key in recorded:
             state = step(state, actions, key)
         jax.block_until_ready(state)
-        return len(recorded) * tables
+        return len(recorded) * num_envs
 
     return timed(work), math.prod(env.observation_shape)
 
 
-def envpool_batch(name: str, tables: int) -> Peer:
+def envpool_batch(name: str, num_envs: int) -> Peer:
     """Its C++ game on one thread. Its own auto-reset takes a step, which is not counted."""
     import envpool
 
-    env: Any = envpool.make_gymnasium(name, num_envs=tables, num_threads=1)
+    env: Any = envpool.make_gymnasium(name, num_envs=num_envs, num_threads=1)
     rng, (observations, info) = np.random.default_rng(0), env.reset()
-    over = np.zeros(tables, np.bool_)
+    over = np.zeros(num_envs, np.bool_)
 
     def work() -> tuple[int, float]:
         actions, began = legal_actions(info["legal_action_mask"], rng), time.perf_counter()

@@ -1,8 +1,6 @@
-"""Our speed beside the peers' and a release's, in one run. It needs Linux and a quiet machine.
+"""Our speed beside the peers', in one run. It needs Linux and a quiet machine.
 
-python benchmarks/speed.py --release DIR [PART]... [--plot FILE]
-
-DIR holds the package of release 0.1.0, as `pip install --target DIR` leaves it.
+python benchmarks/speed.py [PART]... [--plot FILE]
 """
 
 import argparse
@@ -17,19 +15,22 @@ import tomllib
 import tracemalloc
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import paths
 import peers
-from paths import TABLES, Work, rate
+from paths import NUM_ENVS, Work, rate
 
 from ciaogiro.envs import make, make_batch
 
 MOST_PLAYERS = {"ciao_ciao": 4, "giro": 6, "giro_tactics": 6}
 GAMES = tuple(MOST_PLAYERS)
 VARIANTS: list[dict[str, Any]] = [{}, {"copy": True}, {"dtype": "uint8"}, {"history": 4}]
+OPPONENTS = [*product(("ciao_ciao", "giro_tactics"), ("random", "heuristic")), ("ciao_ciao", "ppo")]
+TARGETS = {"haswell": "+avx2", "generic": ""}
 REPEATS, SECONDS = 5, 0.12
 CORES = sorted(os.sched_getaffinity(0))
 
@@ -83,81 +84,58 @@ def table(header: str, rows: Iterable[Iterable[object]]) -> None:
     print("".join(f"| {line} |\n" for line in lines), flush=True)
 
 
-def batch(release: Path) -> Rates:
+def batch() -> Rates:
     pin(1)
-    old, games = Worker(PYTHONPATH=str(release)), ("tic_tac_toe", "kuhn_poker", "leduc_holdem")
-    entries = {f"Pgx {game}": peers.pgx_batch(game, TABLES) for game in games}
-    theirs = list(entries)
-    entries["EnvPool TicTacToe"] = peers.envpool_batch("TicTacToe-v1", TABLES)
-    timers = {name: timer(work) for name, (work, _) in entries.items()}
-    sizes = {name: size for name, (_, size) in entries.items()}
-    for game in GAMES:
-        timers[f"{game}, 0.1.0"] = old.timer("batch", game=game)
-        for options in VARIANTS:
-            name = ", ".join([game, *(f"{key}={value}" for key, value in options.items())])
-            timers[name] = timer(paths.batch(game, **options))
-            sizes[name] = make_batch(game, 1, **options).observation_size
-    rates, rows = take_turns(timers), []
-    fastest = rates[max(theirs, key=lambda name: np.median(rates[name]))]
-    for name, size in sizes.items():
-        before = rates.get(f"{name.partition(',')[0]}, 0.1.0")
-        gain = "" if before is None else spread(rates[name] / before)
-        rows.append((name, size, spread(rates[name] / 1e6), spread(rates[name] / fastest), gain))
-    table("Batch | Observation | Million a second | Times the fastest Pgx | Times 0.1.0", rows)
-    return {name: rates[name] for name in sizes if "copy" not in name and "history" not in name}
+    games = "tic_tac_toe", "kuhn_poker", "leduc_holdem"
+    entries = {f"Pgx {game}": peers.pgx_batch(game, NUM_ENVS) for game in games}
+    entries["EnvPool TicTacToe"] = peers.envpool_batch("TicTacToe-v1", NUM_ENVS)
+    for game, options in product(GAMES, VARIANTS):
+        name = ", ".join([game, *(f"{key}={value}" for key, value in options.items())])
+        entries[name] = (
+            paths.batch(game, **options),
+            make_batch(game, 1, **options).observation_size,
+        )
+    rates = take_turns({name: timer(work) for name, (work, _) in entries.items()})
+    base = rates["Pgx tic_tac_toe"]
+    table(
+        "Batch | Observation | Million a second | Times Pgx's tic-tac-toe",
+        [
+            (n, size, spread(rates[n] / 1e6), spread(rates[n] / base))
+            for n, (_, size) in entries.items()
+        ],
+    )
+    return {name: rates[name] for name in entries if "copy" not in name and "history" not in name}
 
 
-def seats(release: Path) -> None:
-    pin(1)
-    old, rows = Worker(PYTHONPATH=str(release)), []
-    for game, most in MOST_PLAYERS.items():
-        for players in range(2, most + 1):
-            options: Any = {"game": game, "num_players": players}
-            timers = (
-                timer(paths.batch(**options)),
-                old.timer("batch", **options),
-                timer(paths.writing(**options)),
-            )
-            ours, before, limit = take_turns(dict(enumerate(timers))).values()
-            rows.append(
-                (
-                    game,
-                    players,
-                    spread(ours / 1e6),
-                    spread(ours / before),
-                    spread(ours / limit, ".0%"),
-                )
-            )
-    table("Game | Players | Million a second | Times 0.1.0 | Share of the write limit", rows)
-
-
-def adapters(release: Path) -> None:
-    """Both sides play the release's `ppo` network, as a smaller one would flatter ours."""
-    pin(1)
-    workers, rows = (Worker(), Worker(PYTHONPATH=str(release))), []
-    network = str(release / "ciaogiro/checkpoints/ciao_ciao_2p_ppo.safetensors")
-    for path, title in (("gymnasium_vector", "Gymnasium"), ("sb3_vector", "SB3")):
-        for game, name in [("ciao_ciao", n) for n in ("random", "heuristic", "ppo")] + [
-            ("giro_tactics", n) for n in ("random", "heuristic")
-        ]:
-            opponent = network if name == "ppo" else name
-            timers = {each: each.timer(path, game=game, opponent=opponent) for each in workers}
-            ours, before = take_turns(timers).values()
-            rows.append((title, game, name, spread(ours / 1e6, ".2f"), spread(ours / before)))
-    table("Vector environment | Game | Against | Million steps a second | Times 0.1.0", rows)
-
-
-def processors(release: Path) -> None:
-    """0.1.0 takes one table at a time, so it stands for the scalar loop."""
+def seats() -> None:
     pin(1)
     rows = []
-    for name, features in (("haswell", "+avx2"), ("generic", "")):
-        target = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
-        workers = Worker(**target), Worker(PYTHONPATH=str(release), **target)
-        for game in GAMES:
-            ours, before = take_turns({w: w.timer("batch", game=game) for w in workers}).values()
-            rows.append((name, game, spread(ours / 1e6), spread(ours / before)))
-    table("Compiled for | Game | Million a second | Times 0.1.0", rows)
+    for game, most in MOST_PLAYERS.items():
+        for players in range(2, most + 1):
+            works = (path(game, num_players=players) for path in (paths.batch, paths.writing))
+            ours, limit = take_turns(dict(enumerate(map(timer, works)))).values()
+            rows.append((game, players, spread(ours / 1e6), spread(ours / limit, ".0%")))
+    table("Game | Players | Million a second | Share of the speed of only writing the arrays", rows)
+
+
+def adapters() -> None:
+    pin(1)
+    rows = []
+    for game, opponent in OPPONENTS:
+        works = (path(game, opponent) for path in (paths.gymnasium_vector, paths.sb3_vector))
+        rates = take_turns(dict(enumerate(map(timer, works)))).values()
+        rows.append((game, opponent, *(spread(each / 1e6, ".2f") for each in rates)))
+    table("Game | Against | Gymnasium, million steps a second | SB3", rows)
+
+
+def processors() -> None:
+    pin(1)
+    workers = [Worker(NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=has) for name, has in TARGETS.items()]
+    rows = []
+    for game in GAMES:
+        rates = take_turns({worker: worker.timer("batch", game=game) for worker in workers})
+        rows.append((game, *(spread(each / 1e6) for each in rates.values())))
+    table(f"Million a second, compiled for | {' | '.join(TARGETS)}", rows)
 
 
 def aec() -> Rates:
@@ -190,12 +168,12 @@ def threads() -> None:
     pin(2)
     rows = []
     for game in GAMES:
-        for tables in (TABLES, 32_768, 131_072):
+        for num_envs in (NUM_ENVS, 32_768, 131_072):
             one, two = take_turns(
-                {n: timer(paths.batch(game, tables, threads=n)) for n in (1, 2)}
+                {n: timer(paths.batch(game, num_envs, threads=n)) for n in (1, 2)}
             ).values()
-            rows.append((game, f"{tables:,}", spread(two / 1e6), spread(two / one, ".2f")))
-    table("Game | Tables | Million a second on 2 threads | Times 1 thread", rows)
+            rows.append((game, f"{num_envs:,}", spread(two / 1e6), spread(two / one, ".2f")))
+    table("Game | Environments | Million a second on 2 threads | Times 1 thread", rows)
 
 
 def ppo() -> None:
@@ -233,16 +211,16 @@ def resident_bytes() -> int:
 def growth() -> None:
     pin(1)
     rows = []
-    for tables in (10**power for power in range(6)):
-        make_batch("ciao_ciao", tables).reset()  # Loading the code takes memory too.
+    for num_envs in (10**power for power in range(6)):
+        make_batch("ciao_ciao", num_envs).reset()  # Loading the code takes memory too.
         tracemalloc.start()
-        ours = make_batch("ciao_ciao", tables, copy=False)
+        ours = make_batch("ciao_ciao", num_envs, copy=False)
         ours.reset()
         size = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
-        [rates] = take_turns({"": timer(paths.batch("ciao_ciao", tables))}, 3).values()
-        rows.append((f"{tables:,}", spread(1e9 / rates), f"{size / tables:,.0f}"))
-    table("Tables of ciao_ciao | ns a table | Bytes a table", rows)
+        [rates] = take_turns({"": timer(paths.batch("ciao_ciao", num_envs))}, 3).values()
+        rows.append((f"{num_envs:,}", spread(1e9 / rates), f"{size / num_envs:,.0f}"))
+    table("Environments of ciao_ciao | ns each | Bytes each", rows)
     rows = []
     for name, work in (
         ("Batch of 16, fresh arrays", paths.batch("ciao_ciao", 16, copy=True)),
@@ -295,24 +273,23 @@ def plot(panels: dict[str, Rates], path: Path) -> None:
 
 
 def main() -> None:
-    compared, alone = (batch, seats, adapters, processors), (threads, aec, ppo, growth, start)
-    names = [part.__name__ for part in (*compared, *alone)]
+    measures = batch, seats, adapters, processors, threads, aec, ppo, growth, start
+    parts = {part.__name__: part for part in measures}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(names)}")
-    parser.add_argument("--release", type=Path, required=True, metavar="DIR")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
     parser.add_argument("--plot", type=Path, help="draw batch and aec, as PNG")
     args = parser.parse_args()
-    chosen, release = args.parts or names, args.release.resolve()
-    if set(chosen) - set(names) or (args.plot and not {"batch", "aec"} <= set(chosen)):
-        parser.error(f"the parts are {', '.join(names)}, and --plot needs batch and aec")
-    if not (release / "ciaogiro").is_dir():
-        parser.error(f"{release} does not hold the package: `make bench` installs it")
-    parts = dict(zip(names, [*(partial(part, release) for part in compared), *alone], strict=True))
+    chosen = args.parts or list(parts)
+    if set(chosen) - set(parts) or (args.plot and not {"batch", "aec"} <= set(chosen)):
+        parser.error(f"the parts are {', '.join(parts)}, and --plot needs batch and aec")
     print("Decisions under random legal play: the median of the repeats, and their range.")
     print("The peers play other games, so each observation's size stands beside its speed.\n")
     results: dict[str, Any] = {name: parts[name]() for name in chosen}
     if args.plot:
-        panels = {f"{TABLES:,} tables": results["batch"], "One game from Python": results["aec"]}
+        panels = {
+            f"{NUM_ENVS:,} environments": results["batch"],
+            "One game from Python": results["aec"],
+        }
         plot(panels, args.plot)
 
 
