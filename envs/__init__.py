@@ -1,4 +1,4 @@
-"""The games, as PettingZoo environments and as batches of tables."""
+"""The games, as PettingZoo environments and as batches of many environments."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from ciaogiro._files import StrPath
 
 from ._aec import GameEnv
 from ._batch import BatchEnv, BatchStep
+from ._game import AnyGame
 from ._registry import GAMES, configure
 
 __all__ = ["BatchEnv", "BatchStep", "GameEnv", "InputError", "make", "make_batch"]
@@ -57,10 +58,10 @@ def make_batch(
     dtype: DTypeLike = "float32",
     **settings: Any,
 ) -> BatchEnv:
-    """Make `num_envs` tables that are stepped together. The rest is as for `make`.
+    """Make `num_envs` environments that are stepped together. The rest is as for `make`.
 
     Args:
-        seed: Gives each table its own stream of dice. Table 0 plays as `make` does with this seed.
+        seed: Gives each its own stream of dice. Environment 0 plays as `make` does with this seed.
         copy: With False, each call writes over the arrays that the last one returned.
         threads: Split a large batch over up to this many cores. The results are the same.
         final_observations: Also report every seat's last observation of each finished game.
@@ -82,6 +83,11 @@ def make_batch(
         history=history,
         dtype=dtype,
     )
+
+
+def unpickle_game(game: str, num_players: int, settings: dict[str, Any]) -> AnyGame:
+    """Pickles name this function, so it keeps its name and its module."""
+    return configure(game, num_players, None, settings)
 
 
 for _name in GAMES:

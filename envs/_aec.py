@@ -3,6 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import repeat
 from typing import Any, cast
 
@@ -49,7 +50,7 @@ class _Actions(spaces.Discrete):
 
 
 class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
-    """One table of one game. It checks its own input, so it needs no wrappers.
+    """One game at a time. It checks its own input, so it needs no wrappers.
 
     Attributes:
         observation_slices: Where each named part of an observation is.
@@ -99,9 +100,28 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
         self._ahead: Floats | None = None  # The mover's observation, until it is handed out.
         self.agent_selection = self.possible_agents[0]
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """An unpickled array may be a view of a read-only buffer, which kernels would write to."""
-        vars(self).update(state, _stream=state["_stream"].copy(), _ahead=None)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A call of `make`, and the attributes as data that names no class of ours."""
+        from . import make
+
+        game, playthrough, stored = self._game, self._playthrough, vars(self).copy()
+        del stored["_game"], stored["_playthrough"]
+        if isinstance(playthrough, Playthrough):
+            stored["playthrough"] = playthrough.plain()
+        stored["samplers"] = [space._np_random for space in stored.pop("action_spaces").values()]
+        settings = {"history": self._history, **game.plain_settings()}
+        return partial(make, game.full_name, game.num_players, **settings), (), stored
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        """It also takes the bare attributes, which versions 0.1 and 0.2 pickled."""
+        # An unpickled array may be a view of a read-only buffer, which kernels would write to.
+        stored = stored | {"_stream": stored["_stream"].copy(), "_ahead": None}
+        if plain := stored.pop("playthrough", None):
+            self._playthrough = Playthrough.from_plain(self._game, plain)
+        if samplers := stored.pop("samplers", None):
+            for space, sampler in zip(self.action_spaces.values(), samplers, strict=True):
+                space._np_random = sampler
+        vars(self).update(stored)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -110,13 +130,13 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Start a game. Options: `dice`, faces to use first, and `position`, a table."""
+        """Start a game. Options: `dice`, faces to use first, and a start `position`."""
         dice = self._checked_dice(options.get("dice")) if options else deque()
-        table = self._checked_table(options.get("position")) if options else None
+        state = self._checked_position(options.get("position")) if options else None
         if (seed := self._dice_seed(seed)) is not None:
             self._stream = new_streams(seed, 1)
         self._dice = dice
-        self._begin(Playthrough(self._game, table))
+        self._begin(Playthrough(self._game, state))
 
     def _begin(self, playthrough: Playthrough) -> None:
         self._playthrough = playthrough
@@ -182,7 +202,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
         return self._playthrough.view(self._seat(agent))
 
     def state(self) -> Floats:
-        """The whole table, secrets included, for a central critic."""
+        """The whole state, secrets included, for a central critic."""
         return self._playthrough.full_observation()
 
     def render(self) -> str | NDArray[np.uint8] | None:
@@ -216,7 +236,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
         faces = self._game.kernels.FACES
         return deque(whole_number("each of dice", face, min(faces), max(faces)) for face in dice)
 
-    def _checked_table(self, position: Any) -> NDArray[np.int32] | None:
+    def _checked_position(self, position: Any) -> NDArray[np.int32] | None:
         if position is None:
             return None
         if not isinstance(position, Mapping):

@@ -11,26 +11,24 @@ from ciaogiro._errors import InputError, whole_number
 
 from ._game import AnyGame
 from ._history import MAX_SERIES, unpack_turn
-from ._kernel import _batch_loop, _loops, lanes_for, skip_dispatch, specialise
+from ._kernel import _batch_loop, _loops, skip_dispatch, specialise
 from ._seeding import new_streams
 from ._state import DICE_DUE, HISTORY, SERIES, TO_ACT, GameState
 
-MAX_TABLES = 10_000_000
+MAX_ENVS = 10_000_000
 MAX_BATCH_BYTES = 8 * 2**30
-WORTH_COMPILING = (
-    2048  # BatchStates. From here on, a batch gets code compiled for its very settings.
-)
+WORTH_COMPILING = 2048  # From so many environments on, a batch gets code for its exact settings.
 _CACHE_LINE = 64
 
 Arrays = dict[str, NDArray[Any]]
 
 
 class BatchStates:
-    """The state of `count` tables, in blocks of `width`. The last block is filled up with spares.
+    """The states of `count` environments, in blocks of `width`. Spares fill up the last block.
 
     Attributes:
         blocks: [block, field * width + lane]: a game's fields, and then those of its series.
-        allowed: One bit for each legal action at each table.
+        allowed: One bit for each legal action in each environment.
     """
 
     def __init__(
@@ -46,15 +44,15 @@ class BatchStates:
         brief: bool = False,
     ) -> None:
         self.game, self.width = game, width
-        self.count = whole_number("num_envs", count, 1, MAX_TABLES)
+        self.count = whole_number("num_envs", count, 1, MAX_ENVS)
         self.history = game.checked_history(history)
         self.series = whole_number("series", series, 1, MAX_SERIES)
         fields = game.state_size + _loops.TURNS + self.history
         size = 4 * self.count * (fields + game.observed_size(self.history) * observations)
         if size > MAX_BATCH_BYTES:
             raise InputError(
-                f"{self.count:,} tables of {game} need {size / 2**30:.0f} GiB, over the limit "
-                f"of {MAX_BATCH_BYTES // 2**30} GiB for one batch: lower num_envs"
+                f"{self.count:,} environments of {game} need {size / 2**30:.0f} GiB, "
+                f"over the limit of {MAX_BATCH_BYTES // 2**30} GiB for one batch: lower num_envs"
             )
         self._is_fitted = self.count >= WORTH_COMPILING and not brief
         self.rules, self.start = game.rules.copy(), game.new_state()
@@ -64,16 +62,13 @@ class BatchStates:
         self.streams = aligned_copy(new_streams(seed, blocks * width))
         self.allowed = aligned_copy(np.zeros(blocks * width, np.int32))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """An unpickled array may be a view of a read-only buffer, which kernels would write to."""
-        vars(self).update(own_arrays(state))
-        if self.width > 1 and (width := lanes_for(self.game.kernels)) != self.width:
-            rows, self.width = self.rows(), width  # It comes from another kind of processor.
-            every = np.arange(-(-self.count // width) * width) % self.count
-            self.streams, self.allowed = (
-                aligned_copy(a[every]) for a in (self.streams, self.allowed)
-            )
-            self._lay_out(rows)
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        """The arrays are made again: stored ones may be read-only, or laid out by older code."""
+        vars(self).update(stored)
+        saved, brief = self.saved(), not self._is_fitted
+        options = {name: stored[name] for name in ("width", "history", "series")}
+        self.__init__(self.game, self.count, None, brief=brief, **options)
+        self.load(saved)
 
     def loops(self, *templates: ModuleType, **bound: Any) -> Any:
         """The batch's compiled loops, with those of more templates."""
@@ -91,7 +86,7 @@ class BatchStates:
         self.streams[: self.count][where] = new_streams(seed, self.count)[where]
 
     def rows(self) -> GameState:
-        """A copy, as [table, field]."""
+        """A copy, as [environment, field]."""
         by_lane = self.blocks.reshape(len(self.blocks), -1, self.width).transpose(0, 2, 1)
         return by_lane.reshape(len(self.allowed), -1)[: self.count].copy()
 
@@ -102,16 +97,23 @@ class BatchStates:
         )
         self.blocks = aligned_copy(by_lane.transpose(0, 2, 1).reshape(len(by_lane), -1))
 
-    def seat_to_act(self, table: int) -> int:
-        block, lane = divmod(table, self.width)
+    def seat_to_act(self, environment: int) -> int:
+        block, lane = divmod(environment, self.width)
         return self.blocks.item(block, TO_ACT * self.width + lane)
 
     def saved(self) -> Arrays:
+        """The games under way. Training runs store these names, with the states as "tables"."""
         rows, size = self.rows(), self.game.state_size
         saved = {"tables": rows[:, :size], "streams": self.streams, "allowed": self.allowed}
         if self.history or self.series > 1:
             saved["series"] = rows[:, size:]
         return {name: array[: self.count].copy() for name, array in saved.items()}
+
+    def load(self, saved: Arrays) -> None:
+        """Undo `saved`, with no check."""
+        series = saved.get("series", np.zeros((self.count, _loops.TURNS), np.int32))
+        self._lay_out(np.column_stack([saved["tables"], series]))
+        self.streams[: self.count], self.allowed[: self.count] = saved["streams"], saved["allowed"]
 
     def restore(self, saved: Arrays) -> None:
         """Undo `saved`, if the arrays are fit for kernels."""
@@ -119,18 +121,16 @@ class BatchStates:
         for name, array in present.items():
             if (saved[name].shape, saved[name].dtype) != (array.shape, array.dtype):
                 raise InputError(f"its array {name!r} is damaged, or is of another batch")
-        tables = saved["tables"].copy()
-        game.check_states(tables)
-        series = saved["series"] if "series" in present else np.zeros((self.count, 1), np.int32)
-        allowed = game.observe_states(tables)[1] @ (1 << np.arange(game.num_actions))
+        states = saved["tables"].copy()
+        game.check_states(states)
+        allowed = game.observe_states(states)[1] @ (1 << np.arange(game.num_actions))
         if (
-            tables[:, DICE_DUE].any()
+            states[:, DICE_DUE].any()
             or (allowed != saved["allowed"]).any()
-            or not self._fits(series)
+            or ("series" in present and not self._fits(saved["series"]))
         ):
-            raise InputError(f"its tables are damaged: no game of {game} reaches them")
-        self._lay_out(np.column_stack([tables, series]))
-        self.streams[: self.count], self.allowed[: self.count] = saved["streams"], allowed
+            raise InputError(f"its states are damaged: no game of {game} reaches them")
+        self.load({name: saved[name] for name in present})
 
     def _fits(self, series: NDArray[np.int32]) -> bool:
         """Whether these are counts of games in a series, each followed by turns."""
@@ -147,9 +147,9 @@ class BatchStates:
         return bool(((played >= 0) & (played < self.series)).all())
 
 
-def own_arrays(state: dict[str, Any]) -> dict[str, Any]:
+def own_arrays(stored: dict[str, Any]) -> dict[str, Any]:
     """An object's unpickled attributes, with a copy of each array."""
-    return {k: aligned_copy(v) if isinstance(v, np.ndarray) else v for k, v in state.items()}
+    return {k: aligned_copy(v) if isinstance(v, np.ndarray) else v for k, v in stored.items()}
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:

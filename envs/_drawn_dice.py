@@ -14,7 +14,7 @@ _NOT_DRAWN = -1
 
 def streams_of(batch: BatchEnv) -> Streams:
     """Where each environment is in its stream of dice."""
-    return batch._tables.streams[: batch.num_envs].copy()
+    return batch._states.streams[: batch.num_envs].copy()
 
 
 def luck_size(game: AnyGame, dice: int) -> int:

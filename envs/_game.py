@@ -34,6 +34,8 @@ from ._words import Words
 Json = dict[str, Any]
 _S = TypeVar("_S", bound=Settings)
 
+MAX_ACTIONS = 31  # The legal actions are the bits of an int32, less its sign.
+
 
 class Slice(NamedTuple):
     """A named run of an observation, whose entries lie between 0 and `high`.
@@ -49,12 +51,26 @@ class Slice(NamedTuple):
     most: int | None = None
 
 
+class _Masks(dict[int, NDArray[np.int8]]):
+    """The mask for each set of legal actions, given as bits. Each is made when first asked for.
+
+    Callers copy a mask before they hand it out.
+    """
+
+    def __init__(self, num_actions: int) -> None:
+        self._actions = np.arange(num_actions)
+
+    def __missing__(self, allowed: int) -> NDArray[np.int8]:
+        return self.setdefault(allowed, (allowed >> self._actions & 1).astype(np.int8))
+
+
 class Game(ABC, Generic[_S]):
     """One game at one table size with one set of settings. It never changes once made.
 
     `kernels` is the module with the rules. It holds the constants `FACES` and `ACTIONS`, and the
     kernels `start`, `apply_die`, `apply`, `legal`, `observe`, `reveal` and `payoff`. For
-    history it also has `open_turn`, `close_turn` and `observe_turn`. With `IN_LANES = True` it
+    history it also has `open_turn`, `close_turn` and `observe_turn`. `recall`, which turns an
+    observation back into a state, serves bots that search. With `IN_LANES = True` the module
     says that its kernels step a block of states as well as one.
     """
 
@@ -84,11 +100,15 @@ class Game(ABC, Generic[_S]):
         self.layout, self.observation_high = _lay_out(self.observation_slices())
         self.secret_layout, self.secret_high = _lay_out(self.secret_slices())
         self.observation_size = len(self.observation_high)
-        self.blank_observation = np.zeros(self.observation_size, np.float32)
-        # For each set of legal actions, given as bits. These and the blank are copied, never lent.
-        bits = np.arange(1 << self.num_actions)[:, None] >> np.arange(self.num_actions)
-        self.masks = list((bits & 1).astype(np.int8))
+        self.blank_observation = np.zeros(self.observation_size, np.float32)  # To be copied.
+        self.masks = _Masks(self.num_actions)
         starts = [run.start for run in (*self.layout.values(), *self.secret_layout.values())]
+        for what, count, most in (
+            ("actions", self.num_actions, MAX_ACTIONS),
+            ("slices, with its secrets", len(starts), RULES_HEADER - SLICES),
+        ):
+            if count > most:
+                raise InputError(f"{self.name} has {count} {what}, and a game may have {most}")
         self.rules = self.encode_rules()
         self.rules[PLAYERS] = self.num_players
         self.rules[FIELDS] = self.state_size
@@ -128,15 +148,17 @@ class Game(ABC, Generic[_S]):
         return self.win_bounds
 
     def forfeit_reward(self, state: GameState, seat: int) -> float:
-        """The result of a seat that leaves the game at this state: a loss."""
+        """The result of a seat that leaves the game in this state: a loss."""
         return self.win_bounds[0]
 
-    def __getstate__(self) -> Json:
-        return {"num_players": self.num_players, "settings": self.settings}
+    def __reduce__(self) -> tuple[Any, ...]:
+        from . import unpickle_game
+
+        return unpickle_game, (self.full_name, self.num_players, self.plain_settings())
 
     def __setstate__(self, stored: Json) -> None:
-        """The arrays are made again: stored ones may be read-only, or laid out by older code."""
-        self.__init__(stored["num_players"], stored["settings"])
+        """Versions 0.1 and 0.2 pickled the attributes, with the settings that they knew."""
+        self.__init__(stored["num_players"], self.settings_type.checked(vars(stored["settings"])))
 
     def __repr__(self) -> str:
         return f"{self.full_name} for {self.num_players} players"
@@ -208,7 +230,7 @@ class Game(ABC, Generic[_S]):
         return self._start.copy()
 
     def observe_states(self, states: GameState) -> tuple[Floats, NDArray[np.int8]]:
-        """The observation and the mask of the seat to act at each state."""
+        """The observation and the mask of the seat to act in each state."""
         observations = np.zeros((len(states), self.observation_size), np.float32)
         masks = np.empty((len(states), self.num_actions), np.int8)
         self.loops.observe_states(states, self.rules, observations, masks)

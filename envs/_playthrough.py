@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ciaogiro._errors import InputError
-from ciaogiro._pickles import respelt
 
 from ._game import AnyGame, Json
 from ._history import MAX_HISTORY
@@ -44,10 +43,22 @@ class Playthrough:
         self._moves: list[tuple[bytes, int]] = []
 
     def __setstate__(self, stored: tuple[None, dict[str, Any]]) -> None:
-        """The state is copied, because an unpickled array may be a view of a read-only buffer."""
-        for name, value in {"_earlier": (), **respelt(stored[1])}.items():
-            setattr(self, name, value)
-        self.state = self.state.copy()
+        """Versions 0.1 and 0.2 called the state `table`."""
+        slots = {"_earlier": (), **stored[1]}
+        self.game, self.allowed = slots["game"], slots["allowed"]
+        self._earlier, self._moves = slots["_earlier"], slots["_moves"]
+        # An unpickled array may be a view of a read-only buffer, which kernels would write to.
+        self.state = slots["state" if "state" in slots else "table"].copy()
+
+    def plain(self) -> Json:
+        """All but the game, as data that names no class of ours."""
+        return {"state": self.state.tolist(), "earlier": self._earlier, "moves": self._moves.copy()}
+
+    @classmethod
+    def from_plain(cls, game: AnyGame, plain: Json) -> Self:
+        playthrough = cls(game, np.array(plain["state"], np.int32), plain["earlier"])
+        playthrough._moves = list(plain["moves"])
+        return playthrough
 
     def copy(self) -> Self:
         twin = copy.copy(self)

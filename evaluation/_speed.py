@@ -31,7 +31,7 @@ def rate(work: Work, seconds: float) -> float:
 def batch_rate(batch: BatchEnv, seconds: float) -> float:
     """Record random play, and play it again, so that choosing the actions is not timed."""
     rng, step = np.random.default_rng(0), batch.reset(seed=0)
-    for _ in range(_SETTLING_STEPS):  # Until the tables are at all stages of their games.
+    for _ in range(_SETTLING_STEPS):  # Until the environments are at all stages of their games.
         step = batch.step(sample(step.action_mask, rng))
     start, recorded = copy.deepcopy(batch), []
     for _ in range(np.clip(_RECORDED // batch.num_envs, *_STEPS)):

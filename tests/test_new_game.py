@@ -64,9 +64,9 @@ ciaogiro.envs.__path__.append(sys.argv[1])
 import gymnasium, ciaogiro.adapters
 from gymnasium.utils.env_checker import check_env
 check_env(gymnasium.make("Coin-v0").unwrapped, skip_render_check=True)
-tables = gymnasium.make_vec("Coin-v0", 8)
-tables.reset(seed=0)
-assert tables.step([0] * 8)[2].all()
+vector = gymnasium.make_vec("Coin-v0", 8)
+vector.reset(seed=0)
+assert vector.step([0] * 8)[2].all()
 """
     subprocess.run([sys.executable, "-c", program, FOLDERS / "envs"], check=True)
 
@@ -122,3 +122,14 @@ def test_a_function_names_the_part_that_it_lacks(function, lack):
 def test_a_folder_in_strategy_gives_it_a_part(monkeypatch):
     monkeypatch.setattr(strategy, "__path__", [*strategy.__path__, str(FOLDERS / "strategy")])
     assert match("heuristic", game="coin", games=20).by_seat == (-1, 1)
+
+
+@pytest.mark.parametrize("actions", [31, 32])
+def test_a_game_may_have_31_actions(monkeypatch, actions):
+    monkeypatch.setattr(envs._registry.GAMES["coin_v0"], "action_names", ("call",) * actions)
+    if actions > 31:
+        with pytest.raises(InputError, match="coin has 32 actions, and a game may have 31"):
+            make("coin")
+    else:
+        (env := make("coin")).reset()
+        assert env.last()[0]["action_mask"].tolist() == [1, 1] + [0] * 29

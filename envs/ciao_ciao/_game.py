@@ -95,13 +95,13 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
     def view(self, state: GameState, seat: int | None) -> Json:
         announcer = state.item(k.ANNOUNCER) if state[STATUS] == RUNNING else None
         return {
-            **self._standing(state),
+            **self._public(state),
             "announcer": announcer,
             "claim": state.item(k.CLAIM) or None,
             "die": state.item(k.DIE) if seat is not None and seat == announcer else None,
         }
 
-    def _standing(self, state: GameState) -> Json:
+    def _public(self, state: GameState) -> Json:
         podium = state[k.PODIUM :][: state[k.SPACES_TAKEN]].tolist()
         return {
             "positions": state[k.POSITION :][: self.num_players].tolist(),
@@ -116,7 +116,8 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
         die, loser, mover = None, None, announcer if settled else None
         if action == k.CHALLENGE:
             die, challenger = before.item(k.DIE), before.item(TO_ACT)
-            loser, mover = (challenger, announcer) if die == claim else (announcer, challenger)
+            caught = _pawns_owned(after, announcer) < _pawns_owned(before, announcer)
+            loser, mover = (announcer, challenger) if caught else (challenger, announcer)
         return {
             "action": {k.ACCEPT: "accept", k.CHALLENGE: "challenge"}.get(action, "announce"),
             "announcer": announcer,
@@ -125,7 +126,7 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
             "lost_pawn": loser,
             "advanced": mover if mover is not None and before[k.PAWNS + mover] else None,
             "arrived": bool(after[k.SPACES_TAKEN] > before[k.SPACES_TAKEN]),
-            **self._standing(after),
+            **self._public(after),
         }
 
     def state_at(self, position: Mapping[str, Any]) -> GameState:
@@ -166,3 +167,7 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
     def picture(self, view: Json, names: Sequence[str]) -> NDArray[np.uint8]:
         planks, spaces = self.settings.planks, self.settings.podium_spaces
         return _render.picture(view, names, planks, spaces, self.caption(view, names))
+
+
+def _pawns_owned(state: GameState, seat: int) -> int:
+    return state.item(k.PAWNS + seat) + state.item(k.ON_PODIUM + seat)

@@ -119,9 +119,9 @@ class Giro(Game[GiroSettings]):
         ]
 
     def view(self, state: GameState, seat: int | None) -> Json:
-        return {**self._standing(state), "hand": []}
+        return {**self._public(state), "hand": []}
 
-    def _standing(self, state: GameState) -> Json:
+    def _public(self, state: GameState) -> Json:
         riders = range(self.num_players)
         return {
             "positions": [state.item(k.POSITION + rider) for rider in riders],
@@ -151,7 +151,7 @@ class Giro(Game[GiroSettings]):
             "landed": after.item(k.LANDED),
             "to": after.item(k.POSITION + rider),
             "displaced": None if displaced == NOBODY else displaced,
-            **self._standing(after),
+            **self._public(after),
         }
 
     def state_at(self, position: Mapping[str, Any]) -> GameState:

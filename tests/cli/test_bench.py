@@ -9,7 +9,7 @@ from ciaogiro.evaluation import _speed
 
 def test_it_measures_every_game_that_has_the_table_size(ciaogiro, monkeypatch):
     monkeypatch.setattr(_speed, "_RECORDED", 1000)
-    monkeypatch.setattr("ciaogiro.cli._bench._TABLES_A_THREAD", 16)
+    monkeypatch.setattr("ciaogiro.cli._bench._ENVS_A_THREAD", 16)
     arguments = "bench", "--players", 5, "--tables", 32, "--seconds", 0.001
     games = json.loads(ciaogiro(*arguments, "--json").out)["games"]
     assert [row.pop("game") for row in games] == ["giro_v0", "giro_tactics_v0"]

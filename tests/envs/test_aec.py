@@ -85,8 +85,8 @@ def test_hidden_dice_change_nothing_that_another_seat_sees(game, first, second):
 @pytest.mark.parametrize(
     ("game", "settings"), [("ciao_ciao", {}), ("giro_tactics", {"reward": "money"})]
 )
-def test_tables_that_differ_for_the_mover_are_observed_differently(game, settings):
-    env, rng, tables = make(game, 3, **settings), np.random.default_rng(0), {}
+def test_states_that_differ_for_the_mover_are_observed_differently(game, settings):
+    env, rng, states = make(game, 3, **settings), np.random.default_rng(0), {}
     for seed in range(60):
         env.reset(seed=seed)
         while not is_over(env):
@@ -97,9 +97,9 @@ def test_tables_that_differ_for_the_mover_are_observed_differently(game, setting
                 facts.append((key, view[key][seat:] + view[key][:seat]))
             for other in [view.get("announcer"), *view.get("podium", [])]:
                 facts.append(None if other is None else (other - seat) % 3)
-            assert tables.setdefault(env.last()[0]["observation"].tobytes(), facts) == facts
+            assert states.setdefault(env.last()[0]["observation"].tobytes(), facts) == facts
             env.step(random_action(env, rng))
-    assert len(tables) > 2000
+    assert len(states) > 2000
 
 
 @pytest.mark.parametrize(
@@ -254,8 +254,8 @@ def test_human_mode_prints_each_move(capsys):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_the_picture_follows_the_pieces(game):
-    tables = [{"positions": [square, 0]} for square in (1, 2)]
-    first, second = (start(game, position=t, render_mode="rgb_array").render() for t in tables)
+    starts = [{"positions": [square, 0]} for square in (1, 2)]
+    first, second = (start(game, position=t, render_mode="rgb_array").render() for t in starts)
     assert first.dtype == np.uint8
     assert 0 < (first != second).any(axis=2).mean() < 0.05
 

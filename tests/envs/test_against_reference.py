@@ -11,19 +11,18 @@ from .games import EVERY_TABLE, GAMES, random_settings
 from .reference import REFERENCES
 
 
-def compare_one_game(table, settings, rng):
-    game = table.name
-    faces = [1, 2, 3, 4, 0, 0] if game == "ciao_ciao" else [1, 2, 3, 4, 5, 6]
+def compare_one_game(game, settings, rng):
+    faces = [1, 2, 3, 4, 0, 0] if game.name == "ciao_ciao" else [1, 2, 3, 4, 5, 6]
     dice = np.take(faces, rng.integers(6, size=2100)).tolist()
-    reference = REFERENCES[game](table.num_players, dice, **settings).begin()
-    playthrough = Playthrough(table)
+    reference = REFERENCES[game.name](game.num_players, dice, **settings).begin()
+    playthrough = Playthrough(game)
     dice, doubt = iter(dice), rng.random()
     while True:
         while playthrough.dice_due:
             playthrough.apply_die(next(dice))
         seat = int(rng.integers(reference.players))
         expected = reference.view(seat)
-        view = table.view(playthrough.state, seat)
+        view = game.view(playthrough.state, seat)
         view |= {"seat": seat, "to_act": playthrough.to_act, "winners": playthrough.winners()}
         assert {key: view[key] for key in expected} == expected
         assert playthrough.legal_actions() == reference.legal
@@ -31,7 +30,7 @@ def compare_one_game(table, settings, rng):
             assert playthrough.rewards() == pytest.approx(reference.rewards())
             return
         action = reference.legal[rng.integers(len(reference.legal))]
-        if game == "ciao_ciao" and action >= 4:
+        if game.name == "ciao_ciao" and action >= 4:
             action = 5 if rng.random() < doubt**2 else 4
         reference.step(action)
         playthrough.apply(action)
@@ -39,9 +38,9 @@ def compare_one_game(table, settings, rng):
 
 @pytest.mark.parametrize(("game", "players"), EVERY_TABLE)
 def test_the_standard_game_follows_the_reference(game, players):
-    rng, table = np.random.default_rng(players), configure(game, players)
+    rng, standard = np.random.default_rng(players), configure(game, players)
     for _ in range(1000):
-        compare_one_game(table, {}, rng)
+        compare_one_game(standard, {}, rng)
 
 
 @pytest.mark.parametrize(("game", "players"), EVERY_TABLE)
@@ -49,9 +48,9 @@ def test_changed_settings_follow_the_reference(game, players):
     rng = np.random.default_rng(players)
     for _ in range(100):
         settings = random_settings(game, rng)
-        table = configure(game, players, None, settings)
+        changed = configure(game, players, None, settings)
         for _ in range(10):
-            compare_one_game(table, settings, rng)
+            compare_one_game(changed, settings, rng)
 
 
 @pytest.mark.parametrize("game", GAMES)

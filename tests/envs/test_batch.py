@@ -32,7 +32,7 @@ def run_a_new_batch(game):
 
 @pytest.mark.parametrize("fresh", [True, False])
 @pytest.mark.parametrize(("game", "players"), EVERY_TABLE)
-def test_table_zero_plays_as_the_aec_environment_does(game, players, fresh):
+def test_environment_zero_plays_as_the_aec_one_does(game, players, fresh):
     settings = {} if game == "ciao_ciao" else {"reward": "money", "max_turns": 60}
     batch = make_batch(game, 3, players, seed=7, copy=fresh, final_observations=True, **settings)
     env, rng, endings = start(game, players, seed=7, **settings), np.random.default_rng(0), 0
@@ -57,9 +57,9 @@ def test_table_zero_plays_as_the_aec_environment_does(game, players, fresh):
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_tables_differ_and_do_not_depend_on_the_size_of_the_batch(game):
-    def trail(tables, seed):
-        batch = make_batch(game, tables, seed=seed)
+def test_environments_differ_and_do_not_depend_on_the_size_of_the_batch(game):
+    def trail(count, seed):
+        batch = make_batch(game, count, seed=seed)
         step, seen = batch.reset(), []
         for _ in range(40):
             step = batch.step(step.action_mask.argmax(axis=1))
@@ -73,7 +73,7 @@ def test_tables_differ_and_do_not_depend_on_the_size_of_the_batch(game):
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("options", [{"threads": 2}, {"threads": 5}, {"copy": False}])
 def test_threads_and_kept_arrays_change_no_result(game, options, monkeypatch):
-    monkeypatch.setattr("ciaogiro.envs._batch._TABLES_A_THREAD", 1)
+    monkeypatch.setattr("ciaogiro.envs._batch._ENVS_A_THREAD", 1)
     monkeypatch.setattr("ciaogiro.envs._batch._cores", lambda: 8)
     assert run(make_batch(game, 333, seed=2, **options)) == run(make_batch(game, 333, seed=2))
 
@@ -100,13 +100,13 @@ def test_writing_into_kept_arrays_changes_no_later_result():
 def test_one_illegal_action_refuses_the_whole_step(action, threads):
     batch, untouched = (make_batch("ciao_ciao", 4, seed=0, threads=threads) for _ in range(2))
     step = batch.reset()
-    with pytest.raises(ValueError, match=rf"table 3: illegal action {action} .*announce 4"):
+    with pytest.raises(ValueError, match=rf"environment 3: illegal action {action} .*announce 4"):
         batch.step([0, 1, 2, action])
     assert run(batch, step=step) == run(untouched)
 
 
 @pytest.mark.parametrize("actions", [[0.0, 0.0], [0], [[0, 0]], None, ["0", "0"], [True, True]])
-def test_actions_must_be_one_integer_a_table(actions):
+def test_actions_must_be_one_integer_each(actions):
     batch = make_batch("giro", 2)
     with pytest.raises(ValueError, match="call reset"):
         batch.step([0, 0])
@@ -124,7 +124,7 @@ def test_actions_of_any_width_and_stride_work(kind):
     assert claims.argmax(axis=1).tolist() == [3, 1, 0]
 
 
-def test_only_some_tables_are_stepped_or_restarted():
+def test_only_some_environments_are_stepped_or_restarted():
     batch, some = make_batch("ciao_ciao", 3, seed=0), np.array([True, False, True])
     first = batch.reset()
     step = batch.step([0, 99, 0], where=some)
@@ -147,7 +147,7 @@ def test_a_copy_goes_on_identically(clone):
     batch = make_batch("giro_tactics", 8, seed=0, threads=2)
     step = batch.reset()
     twin = clone(batch)
-    assert twin._tables.blocks.ctypes.data % 64 == 0  # Or it is far slower.
+    assert twin._states.blocks.ctypes.data % 64 == 0  # Or it is far slower.
     assert run(twin, step=step) == run(batch, step=step)
 
 
@@ -194,7 +194,7 @@ def test_code_compiled_for_a_large_batch_plays_as_the_common_code_does(game):
             assert np.array_equal(getattr(large, field)[:200], getattr(small, field))
 
 
-def test_a_kept_array_may_say_which_tables_to_restart():
+def test_a_kept_array_may_say_which_games_to_restart():
     batch = make_batch("giro", 64, seed=0, copy=False)
     batch.reset()
     step = batch.step(np.zeros(64, int))

@@ -52,7 +52,7 @@ def test_any_accepted_start_plays_to_an_end_within_the_spaces(game, players):
 
 
 @pytest.mark.parametrize(("game", "players"), EVERY_TABLE)
-def test_an_observation_can_be_turned_back_into_its_table(game, players):
+def test_an_observation_can_be_turned_back_into_its_state(game, players):
     rng = np.random.default_rng(players)
     for seed in range(10):
         batch = make_batch(game, 16, players, seed, **random_settings(game, rng))

@@ -1,100 +1,111 @@
+from collections import Counter
+
+import numpy as np
 import pytest
 
+from ciaogiro.envs import make_batch
 from tests.envs.games import ACCEPT, CHALLENGE, CROSS, announce, play, start
 
 
-def table(die, players=2, settings=None, **position):
+def rolled(die, players=2, settings=None, **position):
     return start("ciao_ciao", players, [die], position, **(settings or {}))
 
 
 def test_an_accepted_claim_moves_the_announcer_and_never_shows_the_die():
-    view = play(table(CROSS, to_act=1), announce(4), ACCEPT)
+    view = play(rolled(CROSS, to_act=1), announce(4), ACCEPT)
     assert view["positions"] == [0, 4]
     assert [event["die"] for event in view["history"]] == [None, None]
 
 
 @pytest.mark.parametrize("die", [CROSS, 1, 2, 3, 4])
 def test_any_number_may_be_announced_on_any_face(die):
-    assert table(die).last()[0]["action_mask"].tolist() == [1, 1, 1, 1, 0, 0]
+    assert rolled(die).last()[0]["action_mask"].tolist() == [1, 1, 1, 1, 0, 0]
 
 
 def test_a_bluff_that_is_challenged_throws_off_the_announcer_and_moves_the_challenger():
-    view = play(table(2, positions=[5, 1]), announce(3), CHALLENGE)
+    view = play(rolled(2, positions=[5, 1]), announce(3), CHALLENGE)
     assert (view["positions"], view["pawns"]) == ([0, 4], [6, 7])
     assert view["history"][-1]["die"] == 2
 
 
 def test_the_truth_that_is_challenged_throws_off_the_challenger_and_moves_the_announcer():
-    view = play(table(3, positions=[5, 1]), announce(3), CHALLENGE)
+    view = play(rolled(3, positions=[5, 1]), announce(3), CHALLENGE)
     assert (view["positions"], view["pawns"]) == ([8, 0], [7, 6])
 
 
 def test_the_others_are_asked_in_order_after_the_announcer():
-    env = table(1, 4, to_act=2)
+    env = rolled(1, 4, to_act=2)
     asked = [play(env, action)["to_act"] for action in (announce(1), ACCEPT, ACCEPT)]
     assert asked == [3, 0, 1]
 
 
 def test_the_first_challenge_ends_the_asking():
-    view = play(table(1, 4), announce(1), ACCEPT, CHALLENGE)
+    view = play(rolled(1, 4), announce(1), ACCEPT, CHALLENGE)
     assert (view["announcer"], view["to_act"], view["claim"]) == (1, 1, None)
 
 
 def test_a_pawn_arrives_past_the_last_plank_and_the_rest_of_its_move_is_lost():
-    assert play(table(4, positions=[4, 0]), announce(4), ACCEPT)["podium"] == []
-    view = play(table(4, positions=[8, 0]), announce(4), ACCEPT)
+    assert play(rolled(4, positions=[4, 0]), announce(4), ACCEPT)["podium"] == []
+    view = play(rolled(4, positions=[8, 0]), announce(4), ACCEPT)
     assert (view["podium"], view["positions"], view["pawns"]) == ([0], [0, 0], [6, 7])
 
 
 def test_pawns_share_planks():
-    assert play(table(2, positions=[1, 3]), announce(2), ACCEPT)["positions"] == [3, 3]
+    assert play(rolled(2, positions=[1, 3]), announce(2), ACCEPT)["positions"] == [3, 3]
 
 
 def test_a_player_with_no_pawn_has_no_turn_and_is_asked_only_with_one_on_the_podium():
-    env = table(1, 4, pawns=[1, 0, 0, 1], podium=[2])
+    env = rolled(1, 4, pawns=[1, 0, 0, 1], podium=[2])
     assert [play(env, action)["to_act"] for action in (announce(1), ACCEPT)] == [2, 3]
     assert play(env, ACCEPT)["announcer"] == 3
 
 
 def test_right_challenge_without_pawns_advances_nothing():
-    view = play(table(CROSS, pawns=[2, 0], podium=[1], positions=[3, 0]), announce(2), CHALLENGE)
+    view = play(rolled(CROSS, pawns=[2, 0], podium=[1], positions=[3, 0]), announce(2), CHALLENGE)
     assert (view["positions"], view["pawns"], view["podium"]) == ([0, 0], [1, 0], [1])
     assert view["history"][-1]["advanced"] is None
 
 
 def test_wrong_challenge_without_pawns_costs_the_lowest_podium_pawn():
-    view = play(table(2, pawns=[2, 0], podium=[0, 1, 1]), announce(2), CHALLENGE)
+    view = play(rolled(2, pawns=[2, 0], podium=[0, 1, 1]), announce(2), CHALLENGE)
     assert (view["podium"], view["points"]) == ([0, None, 1], [1, 3])
 
 
 def test_a_lost_podium_pawn_leaves_its_space_empty():
-    view = play(table(2, pawns=[2, 0], podium=[1], positions=[8, 0]), announce(2), CHALLENGE)
+    view = play(rolled(2, pawns=[2, 0], podium=[1], positions=[8, 0]), announce(2), CHALLENGE)
     assert (view["podium"], view["points"]) == ([None, 0], [2, 0])
 
 
 def test_the_claim_stands_when_nobody_may_challenge():
-    view = play(table(CROSS, pawns=[2, 0]), announce(4))
+    view = play(rolled(CROSS, pawns=[2, 0]), announce(4))
     assert (view["positions"], view["announcer"], view["claim"]) == ([4, 0], 0, None)
 
 
 def test_three_pawns_on_the_podium_win_at_once():
-    env = table(1, podium=[0, 0, 1, 1], positions=[8, 0])
+    env = rolled(1, podium=[0, 0, 1, 1], positions=[8, 0])
     assert play(env, announce(1), ACCEPT)["winners"] == [0]
     assert env.rewards == {"player_0": 1, "player_1": -1}
 
 
 def test_three_pawns_beat_points_when_both_happen_in_one_move():
-    env = table(1, 4, podium=[0, 0, 3, 2, 2, 1, 1], positions=[8, 0, 0, 0])
+    env = rolled(1, 4, podium=[0, 0, 3, 2, 2, 1, 1], positions=[8, 0, 0, 0])
     view = play(env, announce(1), ACCEPT, ACCEPT, ACCEPT)
     assert (view["points"], view["winners"]) == ([11, 13, 9, 3], [0])
 
 
 def test_the_last_podium_space_ends_the_game_on_points():
-    env = table(1, 4, podium=[0, 3, 3, 2, 2, 1, 1], positions=[8, 0, 0, 0])
+    env = rolled(1, 4, podium=[0, 3, 3, 2, 2, 1, 1], positions=[8, 0, 0, 0])
     assert play(env, announce(1), ACCEPT, ACCEPT, ACCEPT)["winners"] == [1]
 
 
 def test_a_tie_on_points_is_shared():
-    env = table(CROSS, 3, pawns=[1, 0, 0], podium=[1, 1, 2])
+    env = rolled(CROSS, 3, pawns=[1, 0, 0], podium=[1, 1, 2])
     assert play(env, announce(1), CHALLENGE)["winners"] == [1, 2]
     assert list(env.rewards.values()) == [-0.5, 0.25, 0.25]
+
+
+def test_the_dice_are_fair():
+    batch = make_batch("ciao_ciao", 60_000, seed=0)
+    faces = Counter(batch.reset().observation[:, batch.observation_slices["die"]].argmax(axis=1))
+    counts = np.array([faces[face] for face in range(5)])
+    assert counts == pytest.approx([20_000, 10_000, 10_000, 10_000, 10_000], abs=400)

@@ -1,9 +1,5 @@
-from collections import Counter
-
-import numpy as np
 import pytest
 
-from ciaogiro.envs import make_batch
 from tests.envs.games import THROW, play, start
 
 
@@ -124,31 +120,8 @@ def test_a_win_on_the_last_allowed_throw_counts():
     assert (view["winners"], any(env.truncations.values())) == ([0], False)
 
 
-def test_pockets_are_dealt_in_seat_order_and_then_the_turns_two_dice():
-    env = start("giro_tactics", 3, [6, 5, 4, 2, 1])
-    assert [env.view(agent)["hand"] for agent in env.agents] == [[1, 2, 6], [5], [4]]
-    assert env.last()[0]["action_mask"].tolist() == [0, 1, 1, 0, 0, 0, 1]
-
-
-def test_the_two_dice_not_kept_are_played_and_shown_sorted():
-    view = play(start("giro_tactics", 2, [6, 1, 2, 3]), 2)
-    assert (view["hand"], view["history"][0]["dice"], view["positions"]) == ([2], [3, 6], [26, 0])
-
-
-def test_one_of_two_alike_dice_is_kept_and_the_other_played():
-    view = play(start("giro_tactics", 2, [2, 1, 2, 3]), 2)
-    assert (view["hand"], view["positions"]) == ([2], [5, 0])
-
-
 def test_the_antes_are_observed_only_under_the_money_reward():
     win, money = (throws((4, 3), [0, 0], reward=reward)[0] for reward in ("win", "money"))
     assert win.observe("player_1")["observation"][win.observation_slices["antes"]].size == 0
     antes = money.observe("player_1")["observation"][money.observation_slices["antes"]]
     assert antes.tolist() == [0, 1 / 8]
-
-
-def test_the_dice_are_fair():
-    batch = make_batch("ciao_ciao", 60_000, seed=0)
-    faces = Counter(batch.reset().observation[:, batch.observation_slices["die"]].argmax(axis=1))
-    counts = np.array([faces[face] for face in range(5)])
-    assert counts == pytest.approx([20_000, 10_000, 10_000, 10_000, 10_000], abs=400)

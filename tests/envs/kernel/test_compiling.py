@@ -11,10 +11,9 @@ import pytest
 from ciaogiro.envs import make_batch
 from ciaogiro.envs._kernel._lanes import has_feature
 
-from .games import GAMES
+from ..games import GAMES
 
-HERE = Path(__file__).parent
-ROOT = HERE.parent.parent
+ROOT = Path(__file__).parents[3]
 RULE = """
 from ciaogiro.envs._kernel import kernel
 {imports}
@@ -70,6 +69,14 @@ def test_a_change_two_imports_away_is_never_served_stale(tmp_path, imports, step
     assert python("-m", "game.turn", folder=tmp_path, NUMBA_CACHE_DIR="") == "1 1\n"
     (tmp_path / "game" / "numbers.py").write_text("STEP = 2")
     assert python("-m", "game.turn", folder=tmp_path, NUMBA_CACHE_DIR="") == "2 0\n"
+
+
+def test_a_kernel_whose_callee_has_moved_is_compiled_again(tmp_path):
+    write_package(tmp_path)
+    assert python("-m", "game.turn", folder=tmp_path, NUMBA_CACHE_DIR="") == "1 0\n"
+    (tmp_path / "game" / "rule.py").rename(tmp_path / "game" / "moved.py")
+    (tmp_path / "game" / "turn.py").write_text(CALLER.replace(".rule", ".moved"))
+    assert python("-m", "game.turn", folder=tmp_path, NUMBA_CACHE_DIR="") == "1 0\n"
 
 
 def test_kernels_compile_with_nowhere_to_cache(tmp_path):
@@ -129,11 +136,8 @@ def test_another_processor_goes_on_with_a_pickled_batch_alike(name, features, tm
 
 
 def test_no_kernel_reads_out_of_bounds():
-    tests = [
-        *HERE.glob("test_*_rules.py"),
-        HERE / "test_properties.py",
-        HERE / "test_small_strategies.py",
-    ]
+    tests = [f"tests/envs/{game}/test_rules.py" for game in GAMES]
+    tests += ["tests/envs/test_properties.py", "tests/strategy/test_small_strategies.py"]
     quiet = "-q", "-p", "no:cacheprovider"
     checked = {
         "NUMBA_BOUNDSCHECK": "1",
