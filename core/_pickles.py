@@ -2,15 +2,12 @@
 
 import sys
 import tomllib
-from collections.abc import Mapping
 from functools import cache, partial
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
-
-_ATTRIBUTES = {"table": "state", "tables": "states"}
 
 
 @cache
@@ -26,11 +23,6 @@ def former_name(module: str, name: str) -> Any:
     if short in paths["modules"] and not name.startswith("__"):
         return resolve_name(f"ciaogiro.{paths['modules'][short]}:{name}")
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
-
-
-def respelt(attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """An unpickled object's attributes, under the names that they have now."""
-    return {_ATTRIBUTES.get(name, name): value for name, value in attributes.items()}
 
 
 class _FormerModules:
