@@ -75,7 +75,7 @@ def dataset(
             data = read_decisions(db, is_wanted, study, scripted, history, advance)
         else:
             from ..bots._loading import bots_for_one_game
-            from ..evaluation.records._recording import record_bots
+            from ..evaluation.records._dataset_sources import record_bots
 
             names = [*(bots or []), *([] if against is None else [against])]
             loaded = bots_for_one_game(names, game, players, rules, settings)

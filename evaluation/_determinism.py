@@ -1,4 +1,4 @@
-"""Making sure that a bot is a function of its observation, as every exact figure assumes."""
+"""The determinism check: every exact figure assumes that a bot is a function of what it sees."""
 
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ class NoFixedStrategy(OutOfReach):
         )
 
 
-class _Watched(Bot):
+class _AskedTwice(Bot):
     """Passes a bot's answers on, and asks for some of them again."""
 
     def __init__(self, bot: Bot) -> None:
@@ -63,10 +63,10 @@ class _Watched(Bot):
 
 
 @contextmanager
-def steady(bot: Bot) -> Generator[Bot]:
-    """The bot to tabulate. The block raises `NoFixedStrategy` if the table would mean nothing."""
+def determinism_check(bot: Bot) -> Generator[Bot]:
+    """The bot to tabulate. The block raises `NoFixedStrategy` if its answers change."""
     if not bot.is_plain:
         raise NoFixedStrategy(bot, "is an agent, whose play depends on earlier turns")
-    watched = _Watched(bot)
-    yield watched
-    watched.finish()
+    checked = _AskedTwice(bot)
+    yield checked
+    checked.finish()

@@ -1,4 +1,4 @@
-"""Every bot against every other, and ratings that summarise the table."""
+"""Every bot against every other, and ratings that summarise the results."""
 
 import math
 from collections.abc import Sequence
@@ -13,9 +13,10 @@ from ciaogiro._errors import whole_number
 from ciaogiro._text import printable
 
 from ..bots._bot import Bot
+from ..solvers._solver import Progress
 from ._figures import new_figure, to_png
-from ._match import MatchResult, Progress, play_match
-from .aivat._match import Adjusted
+from ._match import MatchResult, play_match
+from .aivat._control_variates import Adjusted
 
 MAX_BOTS = 64
 _LONGEST_LABEL = 24

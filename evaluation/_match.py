@@ -18,16 +18,17 @@ from ciaogiro._errors import InputError, whole_number
 from ..bots._bot import Bot
 from ..bots._seating import Seating
 from ..envs._batch import BatchEnv
-from .aivat._judge import TableJudge
-from .aivat._judges import table_judge
-from .aivat._match import Adjusted, NotedSeating, adjusted
+from ..envs._game import AnyGame
+from ..solvers._solver import Progress
+from .aivat._control_variates import Adjusted, adjusted
+from .aivat._estimator import AnyEstimator, estimator_for
 from .records._moves import Moves
+from .records._recorder import Recorder
 
 MAX_GAMES = 10_000_000
 MAX_SERIES = 10_000
-_TABLES = 4096
+_ENVS_AT_ONCE = 4096
 
-Progress = Callable[[float], None]  # Is told what share of the work is done.
 Samples = NDArray[np.float64]
 
 
@@ -69,7 +70,7 @@ class MatchResult:
     def adjusted(self) -> Adjusted | None:
         """The `mean_reward` and `interval` with the luck of all dice and draws taken out.
 
-        The first look plays the same games again and judges each turn, which takes longer than the
+        The first look plays the same games again and values each turn, which takes longer than the
         match did. It is None where the game has no values for these settings, or where a bot does
         not play those games again because it has changed.
         """
@@ -113,27 +114,26 @@ def play_match(
     count, series = check_length(games, series, len(arrangements))
     seed = secrets.randbits(63) if seed is None else whole_number("seed", seed, 0)
     rng, lucks = np.random.default_rng(seed), []
-    judge = table_judge(game, patient=False) if adjust else None
-    judge = judge if isinstance(judge, TableJudge) else None
+    estimator = _estimator(game) if adjust else None
     which = np.arange(count) % len(arrangements)
     outcomes = np.empty((3, count, series))
-    for first in range(0, count, _TABLES):
-        some = slice(first, first + _TABLES)
+    for first in range(0, count, _ENVS_AT_ONCE):
+        some = slice(first, first + _ENVS_AT_ONCE)
         seated = arrangements[which[some]]
-        games_played = _one_series_each([bot, *rivals], seated, series, rng, judge is not None)
-        luck = np.zeros((len(seated), judge.count_models(of_people=False) if judge else 0))
-        lucks.append(luck)
+        games_played = _one_series_each([bot, *rivals], seated, series, rng, bool(estimator))
+        luck = 0.0
         for number, (played, moves) in enumerate(games_played):
             outcomes[:, some, number] = played
-            if judge and moves:
-                luck += judge.luck_in(moves, of_people=False) / series
+            if estimator and moves:
+                luck = luck + estimator.luck(moves) / series
             if progress:
                 progress((first + len(seated) * (number + 1) / series) / count)
+        lucks.append(luck)
     rewards, by_series = outcomes[0], outcomes.mean(axis=2)
     mean, share, called_off = (float(_means(which, each).mean()) for each in by_series)
     seats = (which[:, None] - np.arange(series)) % game.num_players
     margin = _margin(by_series[0], np.array(game.win_bounds) * game.reward_scale)
-    without_luck = adjusted(game, by_series[0], np.concatenate(lucks), which) if judge else None
+    without_luck = adjusted(game, by_series[0], np.vstack(lucks), which) if estimator else None
     again = partial(_adjusted_later, bot, rivals, games, seed, series, mean)
     return MatchResult(
         games=rewards.size,
@@ -148,10 +148,15 @@ def play_match(
     )
 
 
+def _estimator(game: AnyGame) -> AnyEstimator | None:
+    estimator = estimator_for(game, False, None)
+    return None if isinstance(estimator, str) else estimator
+
+
 def _adjusted_later(
     bot: Bot, rivals: list[Bot], games: int, seed: int, series: int, mean: float
 ) -> Adjusted | None:
-    if not isinstance(table_judge(bot.game, patient=False), TableJudge):
+    if not _estimator(bot.game):
         return None
     again = play_match(bot, rivals, games, seed, series=series, adjust=True)
     if again.mean_reward == mean:
@@ -188,33 +193,32 @@ def _margin(rewards: Samples, extremes: Samples) -> float:
 
 
 def _one_series_each(
-    bots: list[Bot], seated: NDArray[np.intp], series: int, rng: np.random.Generator, note: bool
+    bots: list[Bot], seated: NDArray[np.intp], series: int, rng: np.random.Generator, record: bool
 ) -> Iterator[tuple[Samples, Moves | None]]:
-    """Game by game: each table's reward and share for `bots[0]`, and whether it was called off.
+    """Game by game: each series' reward and share for `bots[0]`, and whether it was called off.
 
-    Every table plays each game out. Taking the first games to end would favour short ones.
-    With `note`, its moves come too.
+    Every environment plays each game out. Taking the first games to end would favour short ones.
+    With `record`, its moves come too.
     """
-    game, tables = bots[0].game, np.arange(len(seated))
-    seating = (NotedSeating if note else Seating)(game, bots, len(tables))
+    game, envs = bots[0].game, np.arange(len(seated))
+    seating = (Recorder if record else Seating)(game, bots, len(envs))
     dice = int(rng.integers(2**63))
     batch = BatchEnv(
-        game, len(tables), dice, copy=False, history=seating.history, series=series, brief=True
+        game, len(envs), dice, copy=False, history=seating.history, series=series, brief=True
     )
-    if isinstance(seating, NotedSeating):
+    if isinstance(seating, Recorder):
         seating.follow(batch)
-    seating.begin_series(tables, seated, rng)
+    seating.begin_series(envs, seated, rng)
     step = batch.reset()
     for _ in range(series):
-        seats, outcomes = seating.seated.argmin(axis=1), np.zeros((3, len(tables)))
-        moves = seating.play(batch, step, np.ones(len(tables), np.bool_), rng)
+        seats, outcomes = seating.seated.argmin(axis=1), np.zeros((3, len(envs)))
+        moves = seating.play(batch, step, np.ones(len(envs), np.bool_), rng)
         for step in moves:
-            ended = tables[step.terminated | step.truncated]
+            ended = envs[step.terminated | step.truncated]
             own, winners = (ended, seats[ended]), step.winners[ended].sum(axis=1)
             shares = step.winners[own] / np.maximum(winners, 1)
             outcomes[:, ended] = step.rewards[own], shares, step.truncated[ended]
-        noted = None
-        if isinstance(seating, NotedSeating):
-            noted = seating.take_moves(seats, outcomes[1] + outcomes[2] / game.num_players)
-        yield outcomes, noted
-        seating.next_game(tables)
+        shares = outcomes[1] + outcomes[2] / game.num_players
+        recorded = Moves.recorded(seating, seats, shares) if isinstance(seating, Recorder) else None
+        yield outcomes, recorded
+        seating.next_game(envs)

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ciaogiro._errors import InputError, whole_number
 
-from ..bots._bot import Bot, sample
+from ..bots._bot import Bot, Probabilities
 from ..bots._seating import NOBODY, Seating
 from ..envs._history import carried
 from ..envs._playthrough import Playthrough
-from .aivat._judges import judge_of
+from .aivat._estimator import estimator_of
 from .aivat._results import Results
-from .records._record import GameRecord, Move
+from .records._record import GameRecord
+from .records._recorder import play_out
 from .records._replay import replay
 
 
@@ -27,10 +29,10 @@ class Round:
     tables: list[int] | None  # Where they sat together.
 
     def results(self) -> Results:
-        judge = judge_of(self.records[0])
+        estimator = estimator_of(self.records[0])
         replays = [replay(record) for record in self.records]
         return Results.of(
-            replays, self.people, None if isinstance(judge, str) else judge, self.tables
+            replays, self.people, None if isinstance(estimator, str) else estimator, self.tables
         )
 
 
@@ -67,9 +69,9 @@ def rounds(
         raise InputError(f"{count} players do not fill rooms of {room} and tables of {together}")
     distinct, rng = list(dict.fromkeys(players)), np.random.default_rng([*seeds, 1])
     # A player's memory is kept in the first seat of a table of their own, wherever they play.
-    minds, homes = Seating(game, distinct, count), np.full((count, size), NOBODY)
+    people, homes = Seating(game, distinct, count), np.full((count, size), NOBODY)
     homes[:, 0] = [distinct.index(player) for player in players]
-    minds.begin_series(np.arange(count), homes, np.random.default_rng(seeds[0]))
+    people.begin_series(np.arange(count), homes, np.random.default_rng(seeds[0]))
     tables = np.arange(count // together)
     bots, earlier = Seating(game, [bot], len(tables)), [[] for _ in tables]
     who = np.where(np.arange(size) == tables[:, None] % size, tables[:, None], NOBODY)
@@ -83,7 +85,7 @@ def rounds(
         if together > 1 or not number:
             bots.begin_series(tables, np.where(who == NOBODY, 0, NOBODY), rng)
         plays = [Playthrough(game, earlier=turns) for turns in earlier]
-        dice, moves = _play_out(plays, who, minds, bots, rng)
+        dice, moves = play_out(plays, partial(_decide, plays, who, people, bots), rng)
         at, seats = (each.tolist() for each in np.nonzero(who != NOBODY))
         seated = [tuple(bot if one == NOBODY else None for one in row) for row in who.tolist()]
         yield Round(
@@ -99,38 +101,26 @@ def rounds(
         if together == 1:
             who = np.roll(who, -1, axis=1)
             bots.next_game(tables)
-            if remembered := max(minds.history, bots.history):
+            if remembered := max(people.history, bots.history):
                 earlier = [carried(game, play.turns(remembered)) for play in plays]
 
 
-def _play_out(
+def _decide(
     plays: list[Playthrough],
     who: NDArray[np.int64],
-    minds: Seating,
+    people: Seating,
     bots: Seating,
-    rng: np.random.Generator,
-) -> tuple[list[list[int]], list[list[Move]]]:
-    """The dice and the moves of each table. `who` has each seat's player, or `NOBODY` for a bot."""
-    dice, moves = [[] for _ in plays], [[] for _ in plays]
-    playing, faces = list(range(len(plays))), bots.game.kernels.FACES
-    while True:
-        while due := [table for table in playing if plays[table].dice_due]:
-            for table, face in zip(due, rng.choice(faces, len(due)).tolist(), strict=True):
-                dice[table].append(face)
-                plays[table].apply_die(face)
-        if not (playing := [table for table in playing if not plays[table].over]):
-            return dice, moves
-        tables, seats = np.array([(table, plays[table].to_act) for table in playing]).T
-        movers = who[tables, seats]
-        for side, rows in ((minds, movers != NOBODY), (bots, movers == NOBODY)):
-            turns = list(zip(tables[rows].tolist(), seats[rows].tolist(), strict=True))
-            seen = np.array([plays[table].observation(seat, side.history) for table, seat in turns])
-            masks = np.array([plays[table].mask(seat) for table, seat in turns])
-            where = (tables[rows], seats[rows]) if side is bots else (movers[rows], 0 * seats[rows])
-            odds = np.empty((len(turns), bots.game.num_actions))
-            for own, probabilities in side.decide(*where, seen, masks):
-                odds[own] = probabilities
-            actions = sample(odds, rng).tolist()
-            for (table, seat), action, row in zip(turns, actions, odds.tolist(), strict=True):
-                moves[table].append(Move(seat, action, tuple(row) if side is bots else None))
-                plays[table].apply(action)
+    tables: NDArray[np.intp],
+) -> Iterator[tuple[NDArray[np.intp], Probabilities, bool]]:
+    """The `Players` of these tables. `who` has each seat's player, or `NOBODY` for a bot."""
+    seats = np.array([plays[table].to_act for table in tables.tolist()])
+    movers = who[tables, seats]
+    for side, rows in ((people, movers != NOBODY), (bots, movers == NOBODY)):
+        turns = list(zip(tables[rows].tolist(), seats[rows].tolist(), strict=True))
+        seen = np.array([plays[table].observation(seat, side.history) for table, seat in turns])
+        masks = np.array([plays[table].mask(seat) for table, seat in turns])
+        where = (tables[rows], seats[rows]) if side is bots else (movers[rows], 0 * seats[rows])
+        answers = np.empty((len(turns), bots.game.num_actions))
+        for own, probabilities in side.decide(*where, seen, masks):
+            answers[own] = probabilities
+        yield tables[rows], answers, side is bots

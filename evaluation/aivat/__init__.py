@@ -1,1 +1,1 @@
-"""Taking the luck out of results with AIVAT, and reviewing a game by the same values."""
+"""AIVAT: taking the luck out of results, and reviewing a game by the same values."""

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from ...envs._game import AnyGame
 from ...envs._state import share
 from ...solvers._state_graph import Values
+from ..records._moves import Moves
 from ..records._replay import Replay
 from ..statistics._estimate import Estimate, estimate
-from ._judge import Judge
-from ._luck import SWING, without_luck
+from ._control_variates import SWING, without_luck
+from ._estimator import AnyEstimator
 
 Measure = Literal["reward", "share"]
 Selection = slice | NDArray[np.intp] | NDArray[np.bool_]
@@ -45,7 +46,7 @@ class Results:
         cls,
         games: Sequence[Replay],
         people: Sequence[int],
-        judge: Judge | None,
+        estimator: AnyEstimator | None,
         tables: Sequence[int] | None = None,
     ) -> Self:
         return cls(
@@ -54,7 +55,7 @@ class Results:
             finished=np.array([game.end.over for game in games]),
             reward=np.array([_reward(game) for game in games]),
             share=np.array([share(g.end.state, g.record.game.rules, g.record.seat) for g in games]),
-            luck=None if judge is None else judge.luck(games),
+            luck=None if estimator is None else estimator.luck(Moves.of(games)),
             tables=None if tables is None else np.array(tables),
         )
 
@@ -73,7 +74,7 @@ class Results:
         return replace(self, **fields)
 
     def extremes(self, measure: Measure) -> tuple[float, float]:
-        """What a loss and a win are worth: exactly, except for money."""
+        """The values of a loss and of a win: exactly, except for money."""
         scale = self.game.reward_scale
         return (0.0, 1.0) if measure == "share" else (-scale / (self.game.num_players - 1), scale)
 

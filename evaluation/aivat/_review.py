@@ -4,11 +4,10 @@ from ...envs._game import AnyGame, Json
 from ...envs._state import win_reward
 from ..records._record import GameRecord
 from ..records._replay import replay
-from ._judge import Judge
-from ._judges import judge_of
+from ._estimator import ValueSource, estimator_of
 
 _FREE = 0.0005  # A smaller cost would be shown as 0.0%.
-_WORTH_MARKING = 0.005
+_LEAST_MARKED = 0.005
 _MARKS = 3
 
 
@@ -38,53 +37,53 @@ def review(record: GameRecord) -> Json:
             more, the worst first.
     """
     game, replayed = record.game, replay(record)
-    judge = judge_of(record) if replayed.end.over else "the game is not over"
-    if isinstance(judge, str):
-        note = f"There is no review: {judge}."
+    estimator = estimator_of(record) if replayed.end.over else "the game is not over"
+    if isinstance(estimator, str):
+        note = f"There is no review: {estimator}."
         lists = {"chances": [], "decisions": [], "costliest": []}
         return {"available": False, "estimated": False, "note": note, **lists}
-    worth, options = judge.appraise(replayed)
+    values, action_values = estimator.values_in(replayed)
     decisions = []
-    for move, worths in options.items():
-        if len(worths) > 1:
-            dice = judge.held_dice(game.view(replayed.states[move], record.seat))
+    for move, by_action in action_values.items():
+        if len(by_action) > 1:
+            dice = estimator.held_dice(game.view(replayed.states[move], record.seat))
             taken = record.moves[move].action
-            decisions.append({"move": move, "dice": dice, **_verdict(game, worths, taken)})
+            decisions.append({"move": move, "dice": dice, **_verdict(game, by_action, taken)})
     worst = sorted(decisions, key=lambda decision: -decision["cost"])[:_MARKS]
     result = win_reward(replayed.end.state, game.rules, record.seat)
     return {
         "available": True,
-        "estimated": judge.is_estimate,
-        "note": _note(game, judge),
-        "chances": [_chance(game, value) for value in (*worth, result)],
+        "estimated": estimator.source.is_estimate,
+        "note": _note(game, estimator.source),
+        "chances": [_win_share(game, value) for value in (*values, result)],
         "decisions": decisions,
-        "costliest": [decision["move"] for decision in worst if decision["cost"] >= _WORTH_MARKING],
+        "costliest": [decision["move"] for decision in worst if decision["cost"] >= _LEAST_MARKED],
     }
 
 
-def _chance(game: AnyGame, worth: float) -> float:
+def _win_share(game: AnyGame, value: float) -> float:
     loss, win = game.win_bounds
-    return min(max(float(worth - loss) / (win - loss), 0.0), 1.0)
+    return min(max(float(value - loss) / (win - loss), 0.0), 1.0)
 
 
-def _verdict(game: AnyGame, worths: dict[int, float], taken: int) -> Json:
-    options = {game.action_names[action]: _chance(game, worth) for action, worth in worths.items()}
+def _verdict(game: AnyGame, by_action: dict[int, float], taken: int) -> Json:
+    options = {game.action_names[a]: _win_share(game, value) for a, value in by_action.items()}
     action, best = game.action_names[taken], max(options, key=options.__getitem__)
     cost = options[best] - options[action]
     verdict = {"cost": cost, "better": best} if cost >= _FREE else {"cost": 0.0, "better": None}
     return {"action": action, "options": options, **verdict}
 
 
-def _note(game: AnyGame, judge: Judge) -> str:
-    chance = "An estimate of your chance" if judge.is_estimate else "Your chance"
+def _note(game: AnyGame, source: ValueSource) -> str:
+    chance = "An estimate of your chance" if source.is_estimate else "Your chance"
     draw = "draw counts half" if game.num_players == 2 else "shared win counts as your share"
     if not game.has_choices:
         return f"{chance} of winning, where a {draw}. This game has no choices."
-    rival = "this bot" if judge.knows_bot else "a strong player, who stands in for this bot"
+    rival = "this bot" if source.knows_bot else "a strong player, who stands in for this bot"
     play = f"best play from there on against {rival}"
     if game.num_players > 2:
         play = "strong play by everyone after this turn"
-    caution = " Small differences may be the estimate's error." * judge.is_estimate
+    caution = " Small differences may be the estimate's error." * source.is_estimate
     return (
         f"{chance} of winning with {play}, judged only on what you could see. "
         f"A {draw}{', and antes are left out' * game.pays_money}.{caution}"

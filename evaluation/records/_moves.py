@@ -1,4 +1,4 @@
-"""Every move of many games, as arrays: from people's records, or noted down in a match."""
+"""Every move of many games, as arrays: from people's records, or from a recorder in a match."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ...bots._bot import Bot
 from ...envs._state import DICE_DUE, NOBODY, RUNNING, STATUS, GameState, win_reward
 from ...solvers._state_graph import Values
+from ._recorder import Recorder
 from ._replay import Replay
 
 NOT_MADE = -1  # The action of a move whose dice were rolled when its record stops.
@@ -52,25 +53,23 @@ class Moves:
                 actions[at] = move.action
                 if move.probabilities is not None:
                     drawn_from[at] = move.probabilities
-        bots: dict[Bot, int] = {}
-        seated = [
-            [
-                bots.setdefault(b, len(bots)) if b and b.is_plain else NOBODY
-                for b in game.record.bots
-            ]
-            for game in replays
-        ]
+        seated, bots = _numbered([game.record.bots for game in replays])
         games = np.repeat(np.arange(len(replays)), lengths)
         rolled = (states[:, STATUS] == RUNNING) & (states[:, DICE_DUE] == 0)
         players = np.array([game.record.seat for game in replays])
         rows = games[rolled], states[rolled], actions[rolled], drawn_from[rolled]
-        return cls(
-            *rows, players, np.array(list(map(_share, replays))), np.array(seated), list(bots)
-        )
+        return cls(*rows, players, np.array(list(map(_share, replays))), seated, bots)
+
+    @classmethod
+    def recorded(cls, recorder: Recorder, player: Numbers, shares: Values) -> Self:
+        """The game that each of the recorder's environments has just played."""
+        moves, ([numbers], bots) = recorder.take(), _numbered([recorder.bots])
+        rows = moves.envs.astype(np.intp), moves.states, moves.actions, moves.probabilities
+        return cls(*rows, player, shares, numbers[recorder.seated], bots)
 
     def pieces(self) -> Iterator[Self]:
         """The same moves, a few whole games at a time. The games keep their numbers."""
-        cuts = np.unique(np.searchsorted(self.games, self.games[::_MOVES_AT_ONCE]))
+        cuts = np.union1d(0, np.searchsorted(self.games, self.games[::_MOVES_AT_ONCE]))
         for some in (slice(*ends) for ends in pairwise([*cuts, len(self.games)])):
             names = ("games", "states", "actions", "drawn_from")
             yield replace(self, **{name: getattr(self, name)[some] for name in names})
@@ -81,10 +80,15 @@ class Moves:
         taken = self.actions[:, None] == np.arange(self.drawn_from.shape[1])
         return taken * self.drawn_from.any(axis=1, keepdims=True) - self.drawn_from
 
-    def by_game(self, games: Numbers, lucks: Sequence[Values]) -> Values:
-        """[game, model]: the sums of each model's lucks, which belong to these `games`."""
-        sums = [np.bincount(games, luck, len(self.player)) for luck in lucks]
-        return np.stack(sums, axis=1, dtype=np.float64)
+
+def _numbered(tables: Sequence[Sequence[Bot | None]]) -> tuple[Numbers, list[Bot]]:
+    """Each one's index among the different plain bots, or NOBODY, and those bots."""
+    bots: dict[Bot, int] = {}
+    seated = [
+        [bots.setdefault(bot, len(bots)) if bot and bot.is_plain else NOBODY for bot in table]
+        for table in tables
+    ]
+    return np.array(seated), list(bots)
 
 
 def _share(replayed: Replay) -> float:

@@ -1,5 +1,6 @@
 """Playing a recorded game again by the rules."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from ciaogiro._errors import InputError
 
 from ...envs._playthrough import Playthrough
 from ...envs._state import GameState
-from ._record import GameRecord
+from ._record import GameRecord, Move
 
 
 @dataclass(frozen=True)
@@ -18,18 +19,24 @@ class Replay:
     end: Playthrough
 
 
-def replay(record: GameRecord) -> Replay:
-    play, dice, states = Playthrough(record.game), iter(record.dice), []
+def play_back(play: Playthrough, dice: Iterable[int], moves: Iterable[Move]) -> Iterator[Move]:
+    """Apply the dice and the moves to `play`. Each move is yielded just before it is made."""
+    faces = iter(dice)
 
     def roll() -> None:
-        while play.dice_due and (face := next(dice, None)) is not None:
+        while play.dice_due and (face := next(faces, None)) is not None:
             play.apply_die(face)
-        states.append(play.state.copy())
 
     roll()
-    for number, move in enumerate(record.moves, 1):
+    for number, move in enumerate(moves, 1):
         if play.dice_due or move.seat != play.to_act:
             raise InputError(f"move {number} comes out of turn")
+        yield move
         play.apply(move.action)
         roll()
-    return Replay(record, np.array(states), play)
+
+
+def replay(record: GameRecord) -> Replay:
+    play = Playthrough(record.game)
+    states = [play.state.copy() for _ in play_back(play, record.dice, record.moves)]
+    return Replay(record, np.array([*states, play.state]), play)

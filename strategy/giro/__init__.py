@@ -5,7 +5,7 @@ from ...envs._parts import Parts
 PARTS = Parts(
     __name__,
     solution="_summary",
-    table_judge="_values:GiroJudge",
+    aivat="_values:new_estimator",
     move_columns="_report:MOVE_COLUMNS",
     move_details="_report:move_details",
 )

@@ -16,24 +16,24 @@ from ...solvers._state_graph import StateGraph, Values
 from ...solvers._state_index import ABSENT
 from ._throws import THROW_CHANCE, following
 
-MAX_POSITIONS = 100_000  # Mirror images counted once.
+MAX_STATES = 100_000  # Mirror images counted once.
 MAX_THROWS = 20_000
 MAX_SWEEPS = 5000  # Of value iteration.
 _NEGLIGIBLE = 1e-17
-_TABLES = 2048
+_ENVS_AT_ONCE = 2048
 
 
 class Odds(NamedTuple):
-    win: Values  # Each seat's chance to win alone.
+    win: Values  # Each seat's probability of winning alone.
     draw: float
     called_off: float
     throws: float
 
 
-def race_graph(game: AnyGame, limit: int = MAX_POSITIONS) -> StateGraph:
-    """The public positions of a two-rider race on this game's board, whatever the money."""
+def race_graph(game: AnyGame, limit: int = MAX_STATES) -> StateGraph:
+    """The public states of a two-rider race on this game's board, whatever the money."""
     settings = game.settings.model_copy(update={"reward": "win", "max_turns": 2})
-    race = type(game)(2, settings)  # A position forgets the count of throws, so 2 is never reached.
+    race = type(game)(2, settings)  # A state forgets the count of throws, so 2 is never reached.
     try:
         return StateGraph(
             race, race.new_state()[None], lambda states: following(race, states), limit
@@ -46,11 +46,11 @@ def race_graph(game: AnyGame, limit: int = MAX_POSITIONS) -> StateGraph:
 
 
 def exact_odds(game: Giro, graph: StateGraph) -> Odds:
-    """Follow the distribution over [position, mover] throw by throw, up to `max_turns`."""
-    position, throw = np.nonzero(graph.next != ABSENT)
+    """Follow the distribution over [state, mover] throw by throw, up to `max_turns`."""
+    state, throw = np.nonzero(graph.next != ABSENT)
     movers = np.arange(2)[:, None]
-    sources = 2 * position + movers
-    targets = 2 * graph.next[position, throw] + (movers ^ graph.passes[position, throw])
+    sources = 2 * state + movers
+    targets = 2 * graph.next[state, throw] + (movers ^ graph.passes[state, throw])
     one_throw = sparse.csr_array(
         (np.tile(THROW_CHANCE[throw], 2), (targets.ravel(), sources.ravel())),
         shape=(2 * len(graph), 2 * len(graph)),
@@ -70,14 +70,14 @@ def exact_odds(game: Giro, graph: StateGraph) -> Odds:
 
 
 def simulated_odds(game: Giro, races: int, seed: int) -> tuple[Odds, list[Values]]:
-    """The odds from one race at each of many states, and the 95% interval of each."""
+    """The odds from one race in each of many environments, and the 95% interval of each."""
     rng = np.random.default_rng(seed)
-    sizes = [min(_TABLES, races - first) for first in range(0, races, _TABLES)]
+    sizes = [min(_ENVS_AT_ONCE, races - first) for first in range(0, races, _ENVS_AT_ONCE)]
     parts = [_one_race_each(BatchEnv(game, n, int(rng.integers(2**63)), copy=False)) for n in sizes]
     winners, throws = (np.concatenate(part) for part in zip(*parts, strict=True))
     count = winners.sum(axis=1)
     events = (winners & (count == 1)[:, None], count > 1, count == 0)
-    intervals = [_chance_interval(event.sum(axis=0), races) for event in events]
+    intervals = [_binomial_interval(event.sum(axis=0), races) for event in events]
     intervals.append(throws.mean() + np.array([-1.96, 1.96]) * throws.std(ddof=1) / races**0.5)
     return Odds(*(sample.mean(axis=0) for sample in (*events, throws))), intervals
 
@@ -95,7 +95,7 @@ def _one_race_each(batch: BatchEnv) -> tuple[NDArray[np.bool_], Values]:
     return winners, throws
 
 
-def _chance_interval(hits: NDArray[Any], races: int) -> Values:
+def _binomial_interval(hits: NDArray[Any], races: int) -> Values:
     """Clopper and Pearson's, which leaves room for what no race happened to show."""
     low = np.where(hits > 0, betaincinv(hits, races - hits + 1, 0.025), 0)
     high = np.where(hits < races, betaincinv(hits + 1, races - hits, 0.975), 1)

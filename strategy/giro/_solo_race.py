@@ -1,4 +1,4 @@
-"""Estimated chances in Giro for three riders or more, on any board.
+"""Estimated values of Giro for three riders or more, on any board.
 
 Each rider is taken to race alone, except that it may be displaced at any time, as often and to the
 same squares as the rivals' average play would have it. The first to finish wins.
@@ -18,21 +18,21 @@ _SETTLING_PASSES = 4
 
 
 @kernel
-def _write_chances(racing: Values, squares: GameState, waits: GameState, chances: Values) -> None:
-    """`racing[square, n]` is the chance of not having finished after n rounds."""
+def _write_shares(racing: Values, squares: GameState, waits: GameState, shares: Values) -> None:
+    """`racing[square, n]` is the probability of not having finished after n rounds."""
     for i in range(len(squares)):
         all_racing = 1.0
         for done in range(racing.shape[1] - 1):
-            for place in range(squares.shape[1]):
-                own, throws = racing[squares[i, place]], done - waits[i, place]
+            for rider in range(squares.shape[1]):
+                own, throws = racing[squares[i, rider]], done - waits[i, rider]
                 if throws >= 0:
                     finishes = all_racing * (1 - own[throws + 1] / max(own[throws], 1e-300))
-                    chances[i, place] += finishes
+                    shares[i, rider] += finishes
                     all_racing -= finishes
             if all_racing < 1e-3:
                 break
-        for place in range(squares.shape[1]):
-            chances[i, place] += all_racing / squares.shape[1]
+        for rider in range(squares.shape[1]):
+            shares[i, rider] += all_racing / squares.shape[1]
 
 
 class SoloRace:
@@ -69,10 +69,10 @@ class SoloRace:
             self._racing[:, rounds] = np.tensordot(throw, (swaps @ later).T, 2)
 
     def __call__(self, states: GameState) -> Values:
-        """[state, place from its mover, 1]: each rider's expected `win` reward."""
+        """[state, seat counted from the mover, 1]: each rider's expected `win` reward."""
         players, (loss, win) = self._game.num_players, self._game.win_bounds
         seats = (states[:, TO_ACT, None] + np.arange(players)) % players
         squares, waits = (np.take_along_axis(states, at + seats, 1) for at in (POSITION, WAITS))
-        chances = np.zeros(seats.shape)
-        _write_chances(self._racing, squares, waits, chances)
-        return loss + (win - loss) * chances[..., None]
+        shares = np.zeros(seats.shape)
+        _write_shares(self._racing, squares, waits, shares)
+        return loss + (win - loss) * shares[..., None]

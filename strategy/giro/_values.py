@@ -1,15 +1,18 @@
-"""Judging Giro as printed, where every throw is luck and nothing else happens."""
+"""AIVAT for Giro as printed, where every throw is luck and nothing else happens."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
 from ciaogiro._errors import OutOfReach
 
+from ...bots._bot import Bot
 from ...envs._game import AnyGame
-from ...evaluation.aivat._judge import Appraisal, TableJudge
-from ...evaluation.aivat._values import Estimate, chances_of, worth_of
-from ...evaluation.records._moves import Moves
+from ...envs._state import GameState
+from ...evaluation.aivat._estimator import Estimator, GameValues
+from ...evaluation.aivat._value_functions import ValueFunction, value_of, win_shares
+from ...evaluation.records._moves import Moves, Numbers
 from ...evaluation.records._replay import Replay
 from ...solvers._state_graph import Values
 from ...solvers._state_index import ABSENT
@@ -20,7 +23,7 @@ from ._throws import THROW_CHANCE, following
 _TOLERANCE = 1e-12
 
 
-def _exact_estimate(game: AnyGame) -> Estimate:
+def _exact_value_function(game: AnyGame) -> ValueFunction:
     graph = race_graph(game)
     sign = np.where(graph.passes, -1, 1) * (graph.next != ABSENT)
     values = np.zeros(len(graph))  # The mover's.
@@ -28,35 +31,39 @@ def _exact_estimate(game: AnyGame) -> Estimate:
         before, values = values, (graph.payoff + sign * values[graph.next]) @ THROW_CHANCE
         if np.abs(before - values).max() < _TOLERANCE:
             break
-    by_place = np.column_stack([values, -values])[..., None]
-    return lambda states: by_place[graph.find(states)]
+    by_seat = np.column_stack([values, -values])[..., None]
+    return lambda states: by_seat[graph.find(states)]
 
 
-class GiroJudge(TableJudge):
-    knows_bot = True  # Every bot plays this game alike.
+@dataclass
+class RaceValues:
+    value_function: ValueFunction
+    is_estimate: bool
+    knows_bot: bool = True  # Every bot plays this game alike.
 
-    def __init__(self, game: AnyGame, patient: bool) -> None:
-        exact = None
-        if game.num_players == 2:
-            with suppress(OutOfReach):
-                exact = _exact_estimate(game)
-        self._game, self._estimate = game, exact or SoloRace(game)
-        self.is_estimate = exact is None
 
-    def appraise(self, game: Replay) -> Appraisal:
-        chances = chances_of(self._game, game.states[:-1], self._estimate)[:, game.record.seat, 0]
-        return Appraisal(worth_of(self._game, chances).tolist(), {})
+class GiroEstimator(Estimator[RaceValues]):
+    def _values(self, states: GameState) -> Values:
+        """[..., seat]"""
+        return value_of(self.game, win_shares(self.game, states, self.source.value_function))[
+            ..., 0
+        ]
 
-    def count_models(self, of_people: bool) -> int:
-        return 1
+    def values_in(self, game: Replay) -> GameValues:
+        return GameValues(self._values(game.states[:-1])[:, game.record.seat].tolist(), {})
 
-    def luck_in_piece(self, moves: Moves, of_people: bool) -> Values:
-        game, own = self._game, (np.arange(len(moves.games)), moves.player[moves.games])
-        throws = chances_of(game, following(game, moves.states), self._estimate)[..., 0]
-        expected = throws[own[0], :, own[1]] @ THROW_CHANCE
+    def luck_of_turns(self, moves: Moves) -> tuple[Numbers, list[Values]]:
+        game, own = self.game, (np.arange(len(moves.games)), ..., moves.player[moves.games])
+        expected = self._values(following(game, moves.states))[own] @ THROW_CHANCE
         # The dice fall after the move, so where they led is the next state, or else the result.
-        before = chances_of(game, moves.states, self._estimate)[..., 0][own]
         is_last = np.diff(moves.games, append=-1) != 0
-        reached = np.where(is_last, moves.shares[moves.games], np.roll(before, -1))
-        luck = worth_of(game, reached) - worth_of(game, expected)
-        return moves.by_game(moves.games, [np.nan_to_num(luck)])
+        results = value_of(game, moves.shares[moves.games])
+        reached = np.where(is_last, results, np.roll(self._values(moves.states)[own], -1))
+        return moves.games, [np.nan_to_num(reached - expected)]
+
+
+def new_estimator(game: AnyGame, of_people: bool, bot: Bot | None) -> GiroEstimator:
+    if game.num_players == 2:
+        with suppress(OutOfReach):
+            return GiroEstimator(game, RaceValues(_exact_value_function(game), is_estimate=False))
+    return GiroEstimator(game, RaceValues(SoloRace(game), is_estimate=True))

@@ -24,6 +24,16 @@ def tabulate(
     rolled[rows, :, POCKET + states[:, TO_ACT]] = pockets[:, None]
     rolled[..., FIRST_ROLLED], rolled[..., SECOND_ROLLED], rolled[..., DICE_DUE] = *THROWS.T, 0
     answers = policy.probabilities(*game.observe_states(rolled.reshape(-1, game.state_size)))
-    kept = KEPT[pockets - 1].reshape(-1, HAND)
-    alike = (kept[:, :, None] == kept[:, None, :]).sum(axis=-1)
-    return (np.take_along_axis(answers, kept, axis=1) / alike).reshape(-1, len(THROWS), HAND)
+    return by_die(answers, KEPT[pockets - 1].reshape(-1, HAND)).reshape(-1, len(THROWS), HAND)
+
+
+def hands_at(states: GameState) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The mover's pocket less one, and the throw rolled."""
+    pocket = states[np.arange(len(states)), POCKET + states[:, TO_ACT]].astype(np.intp) - 1
+    return pocket, THROW_OF[states[:, FIRST_ROLLED], states[:, SECOND_ROLLED]]
+
+
+def by_die(by_action: Values, hands: NDArray[np.intp]) -> Values:
+    """[hand, die]: each action's number, shared among the dice of the hand that show its face."""
+    alike = (hands[:, :, None] == hands[:, None, :]).sum(axis=-1)
+    return np.take_along_axis(by_action, hands, axis=1) / alike

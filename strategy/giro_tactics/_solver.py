@@ -1,8 +1,8 @@
 """Two-rider Giro with a die in the pocket, by value iteration with both pockets in view.
 
-Values are [position, role, mover's pocket - 1, other pocket - 1]: what one player gets before the
+Values are [state, role, mover's pocket - 1, other pocket - 1]: what one player gets before the
 mover rolls, in the role of the mover and in the role of the one who waits. A strategy is
-[position, pocket - 1, throw rolled, die of the hand]: the chance of keeping that die.
+[state, pocket - 1, throw rolled, die of the hand]: the probability of keeping that die.
 """
 
 from functools import cached_property
@@ -25,7 +25,7 @@ from ..giro._throws import THROW_CHANCE, THROWS
 from ._hands import KEPT, PLAYED, tabulate
 
 MOVING, WAITING = 0, 1
-MAX_POSITIONS = 15_000  # Mirror images counted once.
+MAX_STATES = 15_000  # Mirror images counted once.
 _TOLERANCE = 1e-11
 _BEST = np.zeros((0, SIDES, len(THROWS), HAND))  # In place of a strategy: choose what is best.
 
@@ -36,7 +36,7 @@ _Links = tuple[NDArray[np.int32], NDArray[np.bool_], NDArray[np.int8]]
 def _sweep(links: _Links, old: Values, new: Values, role: int, strategy: Values) -> None:
     """Look one throw further in one role, where the mover follows `strategy` or else does best."""
     nexts, passes, payoff = links
-    worth = np.empty((len(THROWS), SIDES, SIDES))  # [throw played, kept, other pocket]
+    payoffs = np.empty((len(THROWS), SIDES, SIDES))  # [throw played, kept, other pocket]
     total = np.empty(SIDES)
     for i in range(len(nexts)):
         for played in range(len(THROWS)):
@@ -49,29 +49,29 @@ def _sweep(links: _Links, old: Values, new: Values, role: int, strategy: Values)
                         value = old[after, 1 - role, other, kept]
                     else:
                         value = old[after, role, kept, other]
-                    worth[played, kept, other] = value
+                    payoffs[played, kept, other] = value
         for pocket in range(SIDES):
             total[:] = 0
             for rolled in range(len(THROWS)):
                 played, kept = PLAYED[pocket, rolled], KEPT[pocket, rolled]
-                low = worth[played[0], kept[0] - 1]
-                middle = worth[played[1], kept[1] - 1]
-                high = worth[played[2], kept[2] - 1]
-                chance = THROW_CHANCE[rolled]
+                low = payoffs[played[0], kept[0] - 1]
+                middle = payoffs[played[1], kept[1] - 1]
+                high = payoffs[played[2], kept[2] - 1]
+                weight = THROW_CHANCE[rolled]
                 if len(strategy):
                     keeps = strategy[i, pocket, rolled]
-                    a, b, c = chance * keeps[0], chance * keeps[1], chance * keeps[2]
+                    a, b, c = weight * keeps[0], weight * keeps[1], weight * keeps[2]
                     for other in range(SIDES):
                         total[other] += a * low[other] + b * middle[other] + c * high[other]
                 else:
                     for other in range(SIDES):
-                        total[other] += chance * max(low[other], middle[other], high[other])
+                        total[other] += weight * max(low[other], middle[other], high[other])
             for other in range(SIDES):
                 new[i, role, pocket, other] = total[other]
 
 
 class GiroTacticsSolver:
-    """The public positions that can follow the start, which is position 0."""
+    """The public states that can follow the start, which is state 0."""
 
     is_exact, is_quick = False, True
 
@@ -82,7 +82,7 @@ class GiroTacticsSolver:
             cause = "giro_tactics is solved under the `win` reward only"
         else:
             self.game = game
-            self.graph = race_graph(game, MAX_POSITIONS)
+            self.graph = race_graph(game, MAX_STATES)
             return
         raise OutOfReach(
             f"{cause}. For a lower bound on a bot's exploitability, use `ciaogiro eval --attack`."

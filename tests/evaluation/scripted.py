@@ -6,15 +6,18 @@ from functools import lru_cache
 import numpy as np
 
 from benchmarks import scripted_players
-from ciaogiro.bots._bot import sample
 from ciaogiro.bots._loading import bot_for
 from ciaogiro.envs._playthrough import Playthrough
 from ciaogiro.envs._registry import configure
-from ciaogiro.evaluation.aivat._judges import judge_of
+from ciaogiro.evaluation.aivat._estimator import estimator_of
 from ciaogiro.evaluation.aivat._results import Results
-from ciaogiro.evaluation.records._record import GameRecord, Move
+from ciaogiro.evaluation.records._moves import Moves
+from ciaogiro.evaluation.records._record import GameRecord
+from ciaogiro.evaluation.records._recorder import play_out
 from ciaogiro.evaluation.records._replay import replay
 from ciaogiro.solvers._solver import solver_for
+from ciaogiro.strategy.ciao_ciao.values._against_bot import AgainstBot
+from ciaogiro.strategy.ciao_ciao.values._estimator import CiaoCiaoEstimator
 
 
 def short_bridge(players=2):
@@ -47,31 +50,19 @@ def play(player, bot, games, seed, leaves=None):
 
     `leaves(play, seat)` is asked before each of the player's moves, and abandons the game.
     """
-    game, rng = bot._game, np.random.default_rng(seed)
-    faces, seats = game.kernels.FACES, [number % game.num_players for number in range(games)]
+    game = bot.game
+    seats = [number % game.num_players for number in range(games)]
     plays = [Playthrough(game) for _ in seats]
-    dice, moves = [[] for _ in seats], [[] for _ in seats]
-    playing = list(range(games))
-    while playing:
-        while due := [i for i in playing if plays[i].dice_due]:
-            for i, face in zip(due, rng.choice(faces, len(due)).tolist(), strict=True):
-                dice[i].append(face)
-                plays[i].apply_die(face)
-        playing = [i for i in playing if not plays[i].over]
-        if leaves:
-            playing = [
-                i for i in playing if plays[i].to_act != seats[i] or not leaves(plays[i], seats[i])
-            ]
-        own = [i for i in playing if plays[i].to_act == seats[i]]
-        theirs = [i for i in playing if plays[i].to_act != seats[i]]
-        for mover, some in ((player, own), (bot, theirs)):
-            tables = np.array([plays[i].state for i in some], np.int32).reshape(-1, game.state_size)
-            chances = mover.probabilities(*game.observe_states(tables))
-            actions = sample(chances, rng).tolist()
-            for i, action, row in zip(some, actions, chances.tolist(), strict=True):
-                how = {"seconds": 1.0} if some is own else {"probabilities": tuple(row)}
-                moves[i].append(Move(plays[i].to_act, action, **how))
-                plays[i].apply(action)
+
+    def players(waiting):
+        own = [i for i in waiting if plays[i].to_act == seats[i]]
+        staying = [i for i in own if not (leaves and leaves(plays[i], seats[i]))]
+        theirs = np.setdiff1d(waiting, own)
+        for mover, some, is_bot in (player, staying, False), (bot, theirs, True):
+            states = np.array([plays[i].state for i in some], np.int32).reshape(-1, game.state_size)
+            yield np.array(some), mover.probabilities(*game.observe_states(states)), is_bot
+
+    dice, moves = play_out(plays, players, np.random.default_rng(seed))
     return [
         GameRecord(
             game,
@@ -84,10 +75,15 @@ def play(player, bot, games, seed, leaves=None):
     ]
 
 
+def luck_in(records, estimator=None):
+    estimator = estimator or estimator_of(records[0])
+    return estimator.luck(Moves.of([replay(record) for record in records]))
+
+
 def results_of(records):
     """As if every game were by a different person."""
     replays = [replay(record) for record in records]
-    return Results.of(replays, range(len(records)), judge_of(records[0]))
+    return Results.of(replays, range(len(records)), estimator_of(records[0]))
 
 
 @lru_cache(maxsize=2)
@@ -132,7 +128,9 @@ def gain(results, people=20, games_each=10):
 
 def greatest_gain(records, player):
     """The gain with the player's own exact values, which no unbiased score can beat."""
-    replays = [replay(record) for record in records]
-    luck = judge_of(records[0]).luck_by([_strategy(player)], replays)[:, 0]
-    rewards = np.array([game.end.rewards()[game.record.seat] for game in replays])
+    game, bot = player.game, records[0].bots[1 - records[0].seat]
+    source, own = AgainstBot(game, bot), _strategy(player)
+    source._ordinary, source.model_players = own, lambda ordinary, best: [ordinary]
+    luck = luck_in(records, CiaoCiaoEstimator(game, source))[:, 0]
+    rewards = np.array([replay(record).end.rewards()[record.seat] for record in records])
     return float(rewards.var() / (rewards - luck).var())

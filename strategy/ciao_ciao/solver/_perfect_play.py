@@ -15,10 +15,10 @@ from ....envs._game import AnyGame, Json
 from ....envs.ciao_ciao._game import CiaoCiao
 from ....envs.ciao_ciao._rules import CLAIMS, POSITION
 from ....evaluation._figures import new_figure, to_png
-from ....evaluation._match import Progress
+from ....solvers._solver import Progress
 from ....solvers._state_graph import Values
 from ....solvers._state_index import ABSENT
-from ._turn import CHANCE
+from ._turn import FACE_PROBABILITIES
 from ._two_players import ANNOUNCING, CiaoCiaoSolver, shared_solver
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def describe(game: AnyGame, progress: Progress | None = None) -> Json:
 
 def _self_play(solver: CiaoCiaoSolver) -> _SelfPlay:
     graph, (announce, challenge) = solver.graph, solver.equilibrium[0]
-    announced, doubt = announce * np.array(CHANCE)[:, None], challenge[:, 1]
+    announced, doubt = announce * np.array(FACE_PROBABILITIES)[:, None], challenge[:, 1]
     truth = announced[:, 1:].diagonal(axis1=1, axis2=2)
     bluff = announced.sum(axis=1) - truth
     outcomes = np.stack([(bluff + truth) * (1 - doubt), bluff * doubt, truth * doubt], axis=-1)

@@ -5,6 +5,7 @@ state in the role of its announcer, and in the role of the one who answers.
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ from ....solvers._solver import Progress, solver_for
 from ....solvers._state_graph import Policy, StateGraph, Values
 from ....solvers._state_index import ABSENT
 from ._multiplayer import MultiplayerSolver
-from ._turn import Strategy, following, respond_best, tabulate, turn_worth
+from ._turn import Strategy, respond_best, successors, tabulate, turn_value
 from ._turn_minimax import SLIPPING_ANNOUNCE, SLIPPING_CHALLENGE, announce_safely, challenge_safely
 
 ANNOUNCING, ANSWERING = 0, 1
@@ -33,16 +34,16 @@ _Order = NDArray[np.intp]
 
 
 @kernel
-def _write_worth(links: _Links, values: Values, state: int, role: int, worth: Values) -> None:
-    """What each [claim, outcome] of a state is worth to the player in `role`."""
+def _write_payoffs(links: _Links, values: Values, state: int, role: int, payoffs: Values) -> None:
+    """The value of each [claim, outcome] of a state to the player in `role`."""
     nexts, passes, payoff = links
     for claim in range(CLAIMS):
         for outcome in range(OUTCOMES):
             link = claim * OUTCOMES + outcome
             if nexts[state, link] == ABSENT:
-                worth[claim, outcome] = payoff[state, link] * (1 if role == ANNOUNCING else -1)
+                payoffs[claim, outcome] = payoff[state, link] * (1 if role == ANNOUNCING else -1)
             else:
-                worth[claim, outcome] = values[nexts[state, link], role ^ passes[state, link]]
+                payoffs[claim, outcome] = values[nexts[state, link], role ^ passes[state, link]]
 
 
 @routine
@@ -50,15 +51,15 @@ def _equilibrium(links: _Links, order: _Order, announce: Values, challenge: Valu
     values, against_slips = np.empty((len(order), 2)), np.empty((len(order), 2))
     safe, hopeful = np.empty((CLAIMS, OUTCOMES)), np.empty((CLAIMS, OUTCOMES))
     for i in order:
-        _write_worth(links, values, i, ANSWERING, safe)
-        _write_worth(links, against_slips, i, ANSWERING, hopeful)
+        _write_payoffs(links, values, i, ANSWERING, safe)
+        _write_payoffs(links, against_slips, i, ANSWERING, hopeful)
         challenge_safely(safe, hopeful, challenge[i])
-        against_slips[i, ANSWERING] = turn_worth(hopeful, SLIPPING_ANNOUNCE, challenge[i])
-        _write_worth(links, values, i, ANNOUNCING, safe)
-        _write_worth(links, against_slips, i, ANNOUNCING, hopeful)
+        against_slips[i, ANSWERING] = turn_value(hopeful, SLIPPING_ANNOUNCE, challenge[i])
+        _write_payoffs(links, values, i, ANNOUNCING, safe)
+        _write_payoffs(links, against_slips, i, ANNOUNCING, hopeful)
         announce_safely(safe, hopeful, announce[i])
-        against_slips[i, ANNOUNCING] = turn_worth(hopeful, announce[i], SLIPPING_CHALLENGE)
-        values[i, ANNOUNCING] = turn_worth(safe, announce[i], challenge[i])
+        against_slips[i, ANNOUNCING] = turn_value(hopeful, announce[i], SLIPPING_CHALLENGE)
+        values[i, ANNOUNCING] = turn_value(safe, announce[i], challenge[i])
         values[i, ANSWERING] = -values[i, ANNOUNCING]
     return values
 
@@ -72,20 +73,20 @@ def _match(
     respond: bool,
 ) -> Values:
     """Our values against theirs. With `respond`, ours is first overwritten by the best response."""
-    values, worth = np.empty((len(order), 2)), np.empty((CLAIMS, OUTCOMES))
+    values, payoffs = np.empty((len(order), 2)), np.empty((CLAIMS, OUTCOMES))
     for i in order:
         for role in (ANNOUNCING, ANSWERING):
             announce = (ours if role == ANNOUNCING else theirs)[0][i]
             challenge = (theirs if role == ANNOUNCING else ours)[1][i]
-            _write_worth(links, values, i, role, worth)
+            _write_payoffs(links, values, i, role, payoffs)
             if respond:
-                respond_best(worth, announce, challenge, role)
-            values[i, role] = turn_worth(worth, announce, challenge)
+                respond_best(payoffs, announce, challenge, role)
+            values[i, role] = turn_value(payoffs, announce, challenge)
     return values
 
 
 def _graph_of(game: CiaoCiao, roots: GameState, limit: int) -> StateGraph:
-    return StateGraph(game, roots, lambda states: following(game, states)[0], limit)
+    return StateGraph(game, roots, lambda states: successors(game, states)[0], limit)
 
 
 class CiaoCiaoSolver:
@@ -137,6 +138,13 @@ class CiaoCiaoSolver:
 
     def match(self, ours: Strategy, theirs: Strategy) -> Values:
         return _match(self._links, self._order, (*ours,), (*theirs,), False)
+
+    def payoffs(self, values: Values, states: NDArray[Any], roles: NDArray[Any]) -> Values:
+        """[state, claim, outcome]: the value after the turn, to the player in each one's role."""
+        nexts, passes, payoff = (link[states] for link in self._links)
+        ending = payoff * np.where(roles == ANNOUNCING, 1, -1)[:, None]
+        going_on = values[nexts, roles[:, None] ^ passes]
+        return np.where(nexts == ABSENT, ending, going_on).reshape(-1, CLAIMS, OUTCOMES)
 
     def exploitability(self, policy: Policy, progress: Progress | None = None) -> float:
         return float(self.best_response(self.tabulate(policy))[1][0].mean())

@@ -1,1 +1,1 @@
-"""The value functions by which AIVAT takes the luck out of Ciao Ciao."""
+"""AIVAT for Ciao Ciao: the estimator, and its two sources of values."""

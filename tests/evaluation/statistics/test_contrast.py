@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from ciaogiro.envs._registry import configure
-from ciaogiro.evaluation.aivat._luck import without_luck
+from ciaogiro.evaluation.aivat._control_variates import without_luck
 from ciaogiro.evaluation.aivat._results import Results
 from ciaogiro.evaluation.statistics._contrast import contrast
 from ciaogiro.evaluation.statistics._estimate import Estimate, estimate

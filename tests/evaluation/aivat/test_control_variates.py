@@ -3,7 +3,7 @@
 import numpy as np
 
 from ciaogiro.envs._registry import configure
-from ciaogiro.evaluation.aivat._match import adjusted
+from ciaogiro.evaluation.aivat._control_variates import adjusted
 
 
 def test_many_useless_models_of_luck_do_not_make_a_short_match_look_sure():

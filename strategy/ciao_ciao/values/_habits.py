@@ -1,31 +1,17 @@
-"""Model players of Ciao Ciao, by whose values luck is judged."""
+"""Common habits in Ciao Ciao. Luck is measured by the values of a model player with each."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from ....envs.ciao_ciao._rules import CLAIMS, CROSS
-from ..bots._heuristic import CiaoCiaoHeuristic
 from ..solver._turn import KINDS_OF_FACE, Strategy
-from ..solver._two_players import CiaoCiaoSolver
 
-HABITS = 7
 _FACES, _NUMBERS = np.arange(KINDS_OF_FACE)[:, None], np.arange(1, CLAIMS + 1)
 
 
-def model_players(solver: CiaoCiaoSolver, bot: Strategy) -> Iterator[Strategy]:
-    """The heuristic, then the heuristic with each of some common habits, then a perfect player.
-
-    A mix of their values comes close to those of any player who has a little of each habit.
-    """
-    ordinary = solver.tabulate(CiaoCiaoHeuristic(solver.game, "heuristic"))
-    yield ordinary
-    yield from with_habits(ordinary)
-    yield solver.best_response(bot)[0]
-
-
 def with_habits(ordinary: Strategy) -> Iterator[Strategy]:
-    """The heuristic's strategy with each of the `HABITS` in turn."""
+    """The heuristic's strategy with each habit in turn."""
     announce, challenge = ordinary
     for faces, claims, how_often in (
         (_FACES == CROSS, _NUMBERS > 2, 1.0),  # Bluffs big.

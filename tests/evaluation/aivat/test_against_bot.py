@@ -10,14 +10,14 @@ from ciaogiro.bots._loading import bot_for
 from ciaogiro.envs._playthrough import Playthrough
 from ciaogiro.envs._registry import configure
 from ciaogiro.evaluation import best_response, exploitability
-from ciaogiro.evaluation.aivat._judges import judge_of
+from ciaogiro.evaluation.aivat._estimator import estimator_of
 from ciaogiro.evaluation.records._record import GameRecord, Move
-from ciaogiro.evaluation.records._replay import replay
 from ciaogiro.solvers._solver import solver_for
 from tests.evaluation.scripted import (
     Bold,
     Casual,
     Cautious,
+    luck_in,
     play,
     results_of,
     short_bridge,
@@ -35,38 +35,37 @@ def every_game(player, bot, seat, leave_at=None, stop_at=None):
     game = bot.game
     bots = tuple(None if other == seat else bot for other in range(game.num_players))
 
-    def grow(table, dice, moves, chance):
-        leaves = not table.dice_due and (table.to_act, len(moves)) == (seat, leave_at)
-        if table.over or leaves or len(moves) == stop_at:
-            yield GameRecord(game, seat, bots, dice, moves), chance
-        elif table.dice_due:
+    def grow(game_so_far, dice, moves, weight):
+        leaves = not game_so_far.dice_due and (game_so_far.to_act, len(moves)) == (seat, leave_at)
+        if game_so_far.over or leaves or len(moves) == stop_at:
+            yield GameRecord(game, seat, bots, dice, moves), weight
+        elif game_so_far.dice_due:
             for face in set(faces := game.kernels.FACES):
-                (after := table.copy()).apply_die(face)
-                yield from grow(after, (*dice, face), moves, chance * faces.count(face) / 6)
+                (after := game_so_far.copy()).apply_die(face)
+                yield from grow(after, (*dice, face), moves, weight * faces.count(face) / 6)
         else:
-            mover = table.to_act
-            seen = table.observation(mover)[None], table.mask(mover)[None]
-            odds = (player if mover == seat else bot).probabilities(*seen)[0]
-            for action in np.flatnonzero(odds).tolist():
-                (after := table.copy()).apply(action)
-                move = Move(mover, action, None if mover == seat else tuple(odds))
-                yield from grow(after, dice, (*moves, move), chance * odds[action])
+            mover = game_so_far.to_act
+            seen = game_so_far.observation(mover)[None], game_so_far.mask(mover)[None]
+            drawn_from = (player if mover == seat else bot).probabilities(*seen)[0]
+            for action in np.flatnonzero(drawn_from).tolist():
+                (after := game_so_far.copy()).apply(action)
+                move = Move(mover, action, None if mover == seat else tuple(drawn_from))
+                yield from grow(after, dice, (*moves, move), weight * drawn_from[action])
 
-    records, chances = zip(*grow(Playthrough(game), (), (), 1.0), strict=True)
-    return records, np.array(chances)
+    records, weights = zip(*grow(Playthrough(game), (), (), 1.0), strict=True)
+    return records, np.array(weights)
 
 
 @pytest.mark.parametrize("kept", ["the bot", "no bot", "another bot"])
 @pytest.mark.parametrize(("seat", "leave_at"), [(0, None), (1, None), (0, 0), (0, 3), (1, 2)])
 def test_luck_in_ciao_ciao_is_exactly_zero_over_every_possible_game(seat, leave_at, kept):
     bot = Cautious(TINY)
-    records, chances = every_game(Casual(TINY), bot, seat, leave_at)
-    judged_by = {"the bot": bot, "no bot": None, "another bot": Bold(TINY)}[kept]
-    judge = judge_of(replace(records[0], bots=(judged_by, judged_by)))
-    luck = judge.luck([replay(record) for record in records])
-    assert chances.sum() == pytest.approx(1)
-    assert (chances @ luck**2).min() > 0.001
-    assert chances @ luck == pytest.approx(0, abs=1e-10)
+    records, weights = every_game(Casual(TINY), bot, seat, leave_at)
+    on_record = {"the bot": bot, "no bot": None, "another bot": Bold(TINY)}[kept]
+    luck = luck_in([replace(record, bots=(on_record, on_record)) for record in records])
+    assert weights.sum() == pytest.approx(1)
+    assert (weights @ luck**2).min() > 0.001
+    assert weights @ luck == pytest.approx(0, abs=1e-10)
 
 
 def test_a_player_who_never_draws_lots_scores_its_exact_strength_in_every_game():
@@ -83,8 +82,12 @@ def test_rounding_in_the_recorded_probabilities_does_not_change_the_method():
     records = play(Casual(game), Bold(game), 20, seed=1)
 
     def rounded(move):
-        odds = move.probabilities and np.array(move.probabilities) + 1e-4
-        return move if odds is None else replace(move, probabilities=tuple(odds / odds.sum()))
+        row = move.probabilities and np.array(move.probabilities) + 1e-4
+        return (
+            move
+            if drawn_from is None
+            else replace(move, probabilities=tuple(drawn_from / drawn_from.sum()))
+        )
 
     blurred = [replace(record, moves=tuple(map(rounded, record.moves))) for record in records]
     assert results_of(blurred).luck == pytest.approx(results_of(records).luck, abs=0.005)
@@ -123,6 +126,6 @@ def test_giro_tactics_without_its_luck_is_the_exact_strength_of_a_rider_who_draw
         (2, {"planks": 64, "pawns": 32, "pawns_to_win": 9}, "too large"),
     ],
 )
-def test_a_game_without_exact_values_has_a_reason_and_no_judge(players, settings, reason):
+def test_a_game_without_exact_values_has_a_reason_and_no_estimator(players, settings, reason):
     game = configure("ciao_ciao", players, None, settings)
-    assert reason in judge_of(GameRecord(game, 0, (None,) * players, (), ()))
+    assert reason in estimator_of(GameRecord(game, 0, (None,) * players, (), ()))

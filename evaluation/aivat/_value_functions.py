@@ -1,4 +1,4 @@
-"""Each seat's chance of winning from a state, exact or estimated, as the judges use it."""
+"""Value functions that hold among strong players, whichever bots are really at the table."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,16 +16,16 @@ from ...envs._state import RUNNING, STATUS, TO_ACT, WINNERS, GameState
 from ...solvers._state_graph import Values
 from ...solvers._state_index import distinct
 
-# From running states to [state, place from its mover, k]: that place's expected `win` reward, for
+# From running states to [state, relative seat, k]: each seat's value, counted from the mover, for
 # each of k secrets that it might hold.
-Estimate = Callable[[GameState], NDArray[Any]]
+ValueFunction = Callable[[GameState], NDArray[Any]]
 
 # Values take all players for equals. Luck is also measured by values that shift the player's log
 # odds by these, less and less as the game nears its end. A mix of them suits any gap in skill.
 HANDICAPS = (0.0, -1.0, 1.0, -3.0, 3.0)
 
 
-def shipped_estimate(game: AnyGame) -> Estimate:
+def shipped_value_function(game: AnyGame) -> ValueFunction:
     """The value network of the shipped bot `best`."""
     path = checkpoint_path("best", game)
     try:
@@ -39,23 +39,23 @@ def shipped_estimate(game: AnyGame) -> Estimate:
     return lambda states: planner.estimate(network, states).reshape(len(states), *shape)
 
 
-def chances_of(game: AnyGame, states: GameState, estimate: Estimate) -> Values:
+def win_shares(game: AnyGame, states: GameState, value_function: ValueFunction) -> Values:
     """[..., seat, k]: each seat's expected share of the win, at running states and ended ones."""
     seats, (loss, win) = np.arange(game.num_players), game.win_bounds
     running = states[..., STATUS] == RUNNING
     different, which = distinct(states[running])
-    places = (seats - different[:, TO_ACT, None]) % game.num_players
-    values = np.take_along_axis(estimate(different), places[..., None], axis=1)
-    chances = np.empty((*running.shape, *values.shape[1:]))
-    chances[running] = ((values - loss) / (win - loss)).clip(0, 1)[which]
+    relative = (seats - different[:, TO_ACT, None]) % game.num_players
+    values = np.take_along_axis(value_function(different), relative[..., None], axis=1)
+    shares = np.empty((*running.shape, *values.shape[1:]))
+    shares[running] = ((values - loss) / (win - loss)).clip(0, 1)[which]
     winners = states[~running][:, WINNERS, None] >> seats & 1
     winners[~winners.any(axis=1)] = 1  # A game that is called off pays as one that all share.
-    chances[~running] = (winners / winners.sum(axis=1, keepdims=True))[..., None]
-    return chances
+    shares[~running] = (winners / winners.sum(axis=1, keepdims=True))[..., None]
+    return shares
 
 
-def worth_of(game: AnyGame, chances: Values, shift: Values | float = 0.0) -> Values:
-    """The expected `win` reward, after adding `shift` to the log odds of the chances."""
+def value_of(game: AnyGame, shares: Values, shift: Values | float = 0.0) -> Values:
+    """The expected `win` reward, after adding `shift` to the log odds of the shares."""
     loss, win = game.win_bounds
-    raised = chances * np.exp(shift)
-    return loss + (win - loss) * raised / (raised + 1 - chances)
+    raised = shares * np.exp(shift)
+    return loss + (win - loss) * raised / (raised + 1 - shares)

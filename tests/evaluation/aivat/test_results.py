@@ -10,9 +10,9 @@ from ciaogiro.bots import load_bot
 from ciaogiro.bots._loading import bot_for
 from ciaogiro.envs._playthrough import Playthrough
 from ciaogiro.envs.ciao_ciao._rules import CLAIM, FACES, ON_PODIUM
-from ciaogiro.evaluation.aivat._luck import without_luck
+from ciaogiro.evaluation.aivat._control_variates import without_luck
 from ciaogiro.solvers._solver import solver_for
-from ciaogiro.strategy.ciao_ciao.values._model_players import model_players
+from ciaogiro.strategy.ciao_ciao.values._against_bot import AgainstBot
 from tests.evaluation import scripted
 from tests.evaluation.scripted import ERRATIC, PLAYERS, STEADY, coverage, play, results_of, study
 
@@ -47,7 +47,8 @@ def games_of(kind, pool):
 def test_no_scripted_player_is_one_of_the_models():
     game = scripted.short_bridge()
     solver = solver_for(game)
-    for model in model_players(solver, solver.equilibrium[0]):
+    source = AgainstBot(game, None)
+    for model in source.model_players(source._ordinary, source._best[0]):
         for kind in PLAYERS:
             own = solver.tabulate(kind(game))
             assert np.abs(own.announce - model.announce).mean() > 0.01

@@ -12,14 +12,14 @@ from ciaogiro.bots._loading import bot_for
 from ciaogiro.envs._registry import configure
 from ciaogiro.evaluation import league, match
 from ciaogiro.evaluation._match import play_match
-from ciaogiro.evaluation.aivat._judges import judge_of, table_judge
+from ciaogiro.evaluation.aivat._estimator import estimator_for
 from ciaogiro.evaluation.aivat._review import review
+from ciaogiro.evaluation.records._moves import Moves
 from ciaogiro.evaluation.records._replay import replay
 from ciaogiro.solvers import solve
-from ciaogiro.strategy.ciao_ciao.values._any_table import CiaoCiaoTableJudge
-from ciaogiro.strategy.giro_tactics._values import GiroTacticsTableJudge
-from tests.evaluation.aivat.test_judges import every_game
-from tests.evaluation.scripted import Bold, Casual, Cautious, play, short_race
+from ciaogiro.strategy.ciao_ciao.values._estimator import new_estimator
+from tests.evaluation.aivat.test_against_bot import every_game
+from tests.evaluation.scripted import Bold, Casual, Cautious, luck_in, play, short_race
 
 TINY = {"planks": 1, "pawns": 1, "pawns_to_win": 1}
 SMALL = {"planks": 2, "pawns": 2, "pawns_to_win": 2}
@@ -29,30 +29,30 @@ def margin(result):
     return result.interval[1] - result.mean_reward
 
 
-def nonsense(tables):
-    return np.sin(tables @ np.arange(tables.shape[1] * 3).reshape(-1, 3))[..., None] / 4
+def nonsense(states):
+    return np.sin(states @ np.arange(states.shape[1] * 3).reshape(-1, 3))[..., None] / 4
 
 
 def test_luck_for_three_is_exactly_zero_over_every_possible_game_whatever_the_values():
     game = configure("ciao_ciao", 3, None, TINY)
-    judge, bot = CiaoCiaoTableJudge(game, patient=False), Cautious(game)
-    judge._estimate = nonsense
+    estimator, bot = new_estimator(game, True, None), Cautious(game)
+    estimator.source.value_function = nonsense
     for seat, leave_at in [(0, 0), (1, 1), (2, None)]:
-        records, chances = every_game(Casual(game), bot, seat, leave_at, stop_at=3)
+        records, weights = every_game(Casual(game), bot, seat, leave_at, stop_at=3)
         replays = [replay(record) for record in records]
         for kept, people in product([bot, None, Bold(game)], [(), ((seat + 1) % 3,)]):
-            luck = judge.luck([as_stored(each, kept, people) for each in replays])
-            assert (chances @ luck**2).min() > 1e-4
-            assert chances @ luck == pytest.approx(0, abs=1e-9)
+            luck = estimator.luck(Moves.of([as_stored(each, kept, people) for each in replays]))
+            assert (weights @ luck**2).min() > 1e-4
+            assert weights @ luck == pytest.approx(0, abs=1e-9)
 
 
 def test_luck_by_the_network_is_exactly_zero_over_every_first_move_of_giro_tactics():
     game = configure("giro_tactics", 2)
     bot = bot_for("random", game)
-    records, chances = every_game(bot, bot, seat=1, stop_at=1)
-    luck = GiroTacticsTableJudge(game, patient=False).luck([replay(record) for record in records])
-    assert (chances @ luck**2).min() > 1e-4
-    assert chances @ luck == pytest.approx(0, abs=1e-7)
+    records, weights = every_game(bot, bot, seat=1, stop_at=1)
+    luck = luck_in(records, estimator_for(game, False, None))
+    assert (weights @ luck**2).min() > 1e-4
+    assert weights @ luck == pytest.approx(0, abs=1e-7)
 
 
 def as_stored(replayed, kept, people):
@@ -73,7 +73,7 @@ def test_luck_of_three_riders_has_a_mean_of_zero_even_for_one_who_leaves_when_be
         return max(positions) > 15 and (positions[seat] < max(positions) or min(positions) > 0)
 
     records = play(bot_for("heuristic", game), bot_for("random", game), 400, 3, leaves)
-    luck = judge_of(records[0]).luck([replay(record) for record in records])
+    luck = luck_in(records)
     assert (np.abs(luck.mean(axis=0)) < 3.3 * luck.std(axis=0) / 400**0.5).all()
     assert luck[:, 0].std() > 0.05
 
@@ -169,5 +169,5 @@ def test_a_bot_that_has_changed_since_its_match_gets_no_figure():
 
 def test_settings_without_values_have_no_adjusted_figure():
     game = short_race(players=3)
-    assert "neither" in table_judge(game, patient=True)
+    assert "neither" in estimator_for(game, True, None)
     assert match(bot_for("random", game), games=9).adjusted is None

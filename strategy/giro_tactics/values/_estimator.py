@@ -1,0 +1,61 @@
+"""The luck of each throw in Giro with a die in the pocket."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+import numpy as np
+
+from ....bots._bot import Bot
+from ....envs._game import AnyGame, Json
+from ....envs.giro._race import THROWS
+from ....evaluation.aivat._estimator import Estimator, GameValues, ValueSource
+from ....evaluation.aivat._value_functions import shipped_value_function
+from ....evaluation.records._moves import Moves, Numbers
+from ....evaluation.records._replay import Replay
+from ....solvers._state_graph import Values
+from ...giro._throws import THROW_CHANCE
+from .._hands import KEPT, by_die, hands_at
+from ._against_bot import AgainstBot
+from ._among_equals import AmongEquals
+
+
+class HandValues(ValueSource, Protocol):
+    def models(self, moves: Moves) -> Iterable[tuple[Values, Values, Values]]:
+        """For each model by which luck is measured, three arrays with a row for each move.
+
+        The first two are [move, throw rolled, die of the hand]: the player's value if the mover
+        keeps that die, and the probability that it does. The third is the luck of the pockets, if
+        they were those dealt before the start.
+        """
+        ...
+
+    def values_in(self, game: Replay) -> GameValues: ...
+
+
+class GiroTacticsEstimator(Estimator[HandValues]):
+    def held_dice(self, view: Json) -> list[int]:
+        return view["hand"]
+
+    def luck_of_turns(self, moves: Moves) -> tuple[Numbers, list[Values]]:
+        rows, (pocket, rolled), lucks = np.arange(len(moves.games)), hands_at(moves.states), []
+        surprise = by_die(moves.surprise, KEPT[pocket, rolled])
+        is_first = moves.states[:, THROWS] == 0
+        for action_values, keeps, of_pockets in self.source.models(moves):
+            throws = np.einsum("mtd,mtd->mt", keeps, action_values)
+            of_throws = throws[rows, rolled] - throws @ THROW_CHANCE
+            of_draws = (surprise * action_values[rows, rolled]).sum(axis=1)
+            lucks.append(of_throws + of_draws + is_first * of_pockets)
+        return moves.games, lucks
+
+    def values_in(self, game: Replay) -> GameValues:
+        return self.source.values_in(game)
+
+
+def new_estimator(game: AnyGame, of_people: bool, bot: Bot | None) -> GiroTacticsEstimator:
+    settings = game.settings.model_copy(update={"reward": "win"})
+    for_the_win = type(game)(game.num_players, settings)
+    if of_people and game.num_players == 2:
+        # For money a bot also looks at the antes, which the solver's states leave out.
+        known = bot if game == for_the_win else None
+        return GiroTacticsEstimator(game, AgainstBot(for_the_win, known))
+    return GiroTacticsEstimator(game, AmongEquals(game, shipped_value_function(for_the_win)))
