@@ -26,11 +26,11 @@ DESIGNS = (("within", 12), ("within", 36), ("between", 24), ("between", 48))  # 
 
 def true_score(bot: str, seats: int, together: int, seed: int) -> float:
     """The crowd's mean reward against the bot."""
-    table = {"games": TRUE_GAMES, "game": "ciao_ciao", "num_players": seats, "seed": seed + 1}
+    setup = {"games": TRUE_GAMES, "game": "ciao_ciao", "num_players": seats, "seed": seed + 1}
     if together == 1:
-        return match("crowd", bot, series=GAMES, **table).mean_reward
+        return match("crowd", bot, series=GAMES, **setup).mean_reward
     others = ["crowd"] * (together - 1) + [bot] * (seats - together)
-    return match("crowd", others, **table).mean_reward
+    return match("crowd", others, **setup).mean_reward
 
 
 def draw(

@@ -31,10 +31,10 @@ def main() -> None:
     for game, players, bot, rival in MATCHES:
         if args.only not in f"{bot} {rival}" or (players, bot) == (2, "heuristic"):
             continue
-        table = {"game": game, "num_players": players, "seed": args.seed}
-        assert match(bot, rival, games=players, **table).adjusted  # Loads the kernels and values.
+        setup = {"game": game, "num_players": players, "seed": args.seed}
+        assert match(bot, rival, games=players, **setup).adjusted  # Loads the kernels and values.
         began = time.process_time()
-        raw = match(bot, rival, games=args.games, **table)
+        raw = match(bot, rival, games=args.games, **setup)
         played = time.process_time()
         adjusted = raw.adjusted
         assert adjusted is not None

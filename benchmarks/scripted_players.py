@@ -1,6 +1,6 @@
 """Five scripted players of Ciao Ciao, for any table size and settings.
 
-They are caricatures of habits. None is among the models by which luck is judged.
+They are caricatures of habits. None is among the models by which luck is measured.
 """
 
 from abc import ABC, abstractmethod
@@ -41,11 +41,11 @@ class Scripted(ABC):
 
     @abstractmethod
     def announce(self, die: Array, progress: Array) -> Array:
-        """The chance of each claim. `progress` is the own pawn's, from 0 to 1."""
+        """The probability of each claim. `progress` is the own pawn's, from 0 to 1."""
 
     @abstractmethod
     def doubt(self, claim: Array, progress: Array, arrives: Array, wins: Array) -> Array:
-        """The chance of challenging a claim, by which the announcer may arrive, or even win."""
+        """The probability of challenging a claim, by which the announcer may arrive, or win."""
 
 
 class Cautious(Scripted):

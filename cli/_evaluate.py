@@ -79,10 +79,10 @@ def evaluate(
     settings = parse_overrides(set_ or [])
     against = against or ["heuristic"]
     player, *rivals = bots_for_one_match(bot, against, game, players, rules, settings)
-    table, refusals = player.game, list[str]()
+    played, refusals = player.game, list[str]()
     result: dict[str, Any] = {"bot": bot, "against": against if len(against) > 1 else against[0]}
-    result |= {"game": table.full_name}
-    result |= {"players": table.num_players, "exploitability": None, "attack": None}
+    result |= {"game": played.full_name}
+    result |= {"players": played.num_players, "exploitability": None, "attack": None}
     if exact:
         check_exact(player)
     if attack := attack or attack_steps is not None:
@@ -111,16 +111,16 @@ def evaluate(
         print_json(result)
         return
     in_series = f", in series of {series}" if series > 1 else ""
-    say(f"{bot} against {' and '.join(against)}: {result['games']:,} games of {table}{in_series}")
+    say(f"{bot} against {' and '.join(against)}: {result['games']:,} games of {played}{in_series}")
     say(f"Mean reward and 95% interval: {with_interval(result['mean_reward'], result['interval'])}")
     if result["adjusted"]:
         say(f"With the luck taken out: {_finely(result['adjusted'])}")
-    even = (1 - result["called_off"]) / table.num_players
+    even = (1 - result["called_off"]) / played.num_players
     say(f"Win rate: {result['win_rate']:.1%}, where equals get {even:.1%}")
     say(f"By seat: {', '.join(f'{mean:+.3f}' for mean in result['by_seat'])}")
     if result["called_off"]:
         say(f"Called off, with no winner: {result['called_off']:.1%} of the games")
-    for line in _on_exploitability(result, refusals) if table.has_choices else [_NO_CHOICE]:
+    for line in _on_exploitability(result, refusals) if played.has_choices else [_NO_CHOICE]:
         say(line)
 
 
@@ -174,15 +174,15 @@ def league(
 
     check_plot(plot)
     entrants = bots_for_one_game(bots, game, players, rules, parse_overrides(set_ or []))
-    table = entrants[0].game
+    played = entrants[0].game
     with progress("playing") as advance:
         result = play_league(entrants, games, seed, advance, series, adjust=not raw)
     cells = [[match and _as_json(match, raw) for match in row] for row in result.table]
     if as_json:
-        played = {"game": table.full_name, "players": table.num_players}
-        print_json(played | asdict(result) | {"table": cells})
+        about = {"game": played.full_name, "players": played.num_players}
+        print_json(about | asdict(result) | {"table": cells})
     else:
-        say(f"Mean reward of each row against each column, with 95% intervals: {table}")
+        say(f"Mean reward of each row against each column, with 95% intervals: {played}")
         rows = [
             [name, f"{rating:+.0f} ± {high - rating:.0f}", *map(_with_margin, row)]
             for name, rating, (_, high), row in zip(
@@ -195,7 +195,7 @@ def league(
             say("With the luck taken out:")
             named = zip(result.bots, adjusted, strict=True)
             print_table(["bot", *result.bots], [[n, *map(_with_margin, row)] for n, row in named])
-        if not table.has_choices:
+        if not played.has_choices:
             say(_NO_CHOICE)
     if plot:
         write_plot(plot, heat_map(result))

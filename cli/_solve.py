@@ -32,15 +32,15 @@ def solve(
     from ..solvers._solver import answers
 
     check_plot(plot)
-    table = configure(game, players, rules, parse_overrides(set_ or []))
-    figure = part(table, "perfect_play_figure") if plot else None
+    played = configure(game, players, rules, parse_overrides(set_ or []))
+    figure = part(played, "perfect_play_figure") if plot else None
     with progress("solving") as advance:
-        drawn = {"perfect_play": figure.describe(table, advance)} if figure else {}
-    result = answers(table) | drawn
+        drawn = {"perfect_play": figure.describe(played, advance)} if figure else {}
+    result = answers(played) | drawn
     if as_json:
         print_json(result)
     else:
-        for line in part(table, "solution").in_words(table, result):
+        for line in part(played, "solution").in_words(played, result):
             say(line)
     if plot and figure:
-        write_plot(plot, figure.draw(table, result["perfect_play"]))
+        write_plot(plot, figure.draw(played, result["perfect_play"]))

@@ -25,8 +25,8 @@ def solve(
     Returns:
         For `ciao_ciao`, seat 0's `value` and the number of `states`; for `giro_tactics` the same,
         with open hands. From three players up, `ciao_ciao` adds each seat's `values` in the
-        equilibrium found, and its `exploitability`. For `giro`, each seat's chance to `win`, the
-        chance of a `draw` and the mean number of `throws`: from three riders up, `exact` is false
+        equilibrium found, and its `exploitability`. For `giro`, each seat's probability to `win`,
+        that of a `draw` and the mean number of `throws`: from three riders up, `exact` is false
         and there are `intervals`.
 
     Raises:

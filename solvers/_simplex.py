@@ -14,7 +14,7 @@ from ._state_graph import Values
 _GAIN = 1e-12  # A smaller reduced cost is rounding error.
 _PIVOT = 1e-10  # So is a smaller entry.
 _SLACK = 1e-13  # How far a step may overrun a constraint for the sake of a larger pivot.
-_PATIENCE = 60  # Pivots before the steepest rule gives way to one that cannot cycle.
+_STEEPEST_PIVOTS = 60  # Pivots before the steepest rule gives way to one that cannot cycle.
 _Labels = NDArray[np.int64]
 
 
@@ -71,9 +71,9 @@ def maximise(tableau: Values) -> Values:
     constraints, variables = tableau.shape[0] - 2, tableau.shape[1] - 1
     outside, basis = np.arange(variables), np.arange(variables, variables + constraints)
     for objective in (constraints, constraints + 1):
-        for pivots in range(10 * _PATIENCE):
-            column = _entering(tableau, objective, outside, pivots >= _PATIENCE)
-            row = -1 if column < 0 else _leaving(tableau, column, basis, pivots >= _PATIENCE)
+        for pivots in range(10 * _STEEPEST_PIVOTS):
+            column = _entering(tableau, objective, outside, pivots >= _STEEPEST_PIVOTS)
+            row = -1 if column < 0 else _leaving(tableau, column, basis, pivots >= _STEEPEST_PIVOTS)
             if row < 0:
                 break
             tableau[row, variables] = max(tableau[row, variables], 0)

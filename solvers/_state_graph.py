@@ -38,7 +38,7 @@ class StateGraph:
         self,
         game: AnyGame,
         roots: GameState,
-        following: Callable[[GameState], GameState],
+        successors: Callable[[GameState], GameState],
         limit: int,
     ) -> None:
         self.game = game
@@ -48,7 +48,7 @@ class StateGraph:
         while done < len(self.index):
             if len(self.index) > limit:
                 raise OutOfReach(f"{game} has over {limit:,} states with these settings")
-            after = following(self.index.states[done : done + _CHUNK])
+            after = successors(self.index.states[done : done + _CHUNK])
             after = after.reshape(len(after), -1, game.state_size)
             running = after[..., STATUS] == RUNNING
             ids = np.full(running.shape, ABSENT, np.int32)

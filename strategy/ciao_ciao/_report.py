@@ -20,8 +20,8 @@ def habits(game: Replay) -> NDArray[np.bool_]:
     """[habit, shown or could have been shown, move], in the order of `HABITS`."""
     actions, dice, claimed = _turns(game)
     bluffs, claims, challenges = claimed != dice, actions < ACCEPT, actions == CHALLENGE
-    chances = np.array([claims, claims & (dice != CROSS), ~claims, challenges])
-    return np.stack([chances & [bluffs, bluffs, challenges, bluffs], chances], axis=1)
+    occasions = np.array([claims, claims & (dice != CROSS), ~claims, challenges])
+    return np.stack([occasions & [bluffs, bluffs, challenges, bluffs], occasions], axis=1)
 
 
 def move_details(game: Replay) -> list[Json]:

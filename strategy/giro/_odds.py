@@ -14,7 +14,7 @@ from ...envs._game import AnyGame
 from ...envs.giro._game import Giro
 from ...solvers._state_graph import StateGraph, Values
 from ...solvers._state_index import ABSENT
-from ._throws import THROW_CHANCE, following
+from ._throws import THROW_PROBABILITIES, successors
 
 MAX_STATES = 100_000  # Mirror images counted once.
 MAX_THROWS = 20_000
@@ -36,11 +36,11 @@ def race_graph(game: AnyGame, limit: int = MAX_STATES) -> StateGraph:
     race = type(game)(2, settings)  # A state forgets the count of throws, so 2 is never reached.
     try:
         return StateGraph(
-            race, race.new_state()[None], lambda states: following(race, states), limit
+            race, race.new_state()[None], lambda states: successors(race, states), limit
         )
     except OutOfReach:
         raise OutOfReach(
-            f"this board has more positions than the solver's limit of {2 * limit:,} for "
+            f"this board has more states than the solver's limit of {2 * limit:,} for "
             f"{game.name}. Use a shorter board, or measure by simulation with `ciaogiro eval`."
         ) from None
 
@@ -52,7 +52,7 @@ def exact_odds(game: Giro, graph: StateGraph) -> Odds:
     sources = 2 * state + movers
     targets = 2 * graph.next[state, throw] + (movers ^ graph.passes[state, throw])
     one_throw = sparse.csr_array(
-        (np.tile(THROW_CHANCE[throw], 2), (targets.ravel(), sources.ravel())),
+        (np.tile(THROW_PROBABILITIES[throw], 2), (targets.ravel(), sources.ravel())),
         shape=(2 * len(graph), 2 * len(graph)),
     )
     open_races, visits = np.zeros(2 * len(graph)), np.zeros(2 * len(graph))
@@ -63,8 +63,8 @@ def exact_odds(game: Giro, graph: StateGraph) -> Odds:
         open_races = one_throw @ open_races
         if open_races.sum() < _NEGLIGIBLE:
             break
-    wins = (graph.payoff > 0) @ THROW_CHANCE
-    draws = ((graph.next == ABSENT) & (graph.payoff == 0)) @ THROW_CHANCE
+    wins = (graph.payoff > 0) @ THROW_PROBABILITIES
+    draws = ((graph.next == ABSENT) & (graph.payoff == 0)) @ THROW_PROBABILITIES
     visits = visits.reshape(-1, 2)
     return Odds(wins @ visits, (draws @ visits).sum(), open_races.sum(), visits.sum())
 

@@ -11,7 +11,7 @@ from ...envs._kernel import kernel
 from ...envs._state import TO_ACT, GameState
 from ...envs.giro._race import FINISH, POSITION, ROLE, TRAP, WAITS
 from ...solvers._state_graph import Values
-from ._throws import THROW_CHANCE, following
+from ._throws import THROW_PROBABILITIES, successors
 
 _ROUNDS = 96  # A race that is longer than this is taken to be anyone's.
 _SETTLING_PASSES = 4
@@ -41,10 +41,12 @@ class SoloRace:
         squares = np.arange(finish)
         alone = np.tile(game.new_state(), (finish, 1))
         alone[:, POSITION] = squares
-        after = following(game, alone)
+        after = successors(game, alone)
         # One throw, as [square, turns to miss, square reached]. The finish leads nowhere.
         throw = np.zeros((finish + 1, after[..., WAITS].max() + 1, finish + 1))
-        np.add.at(throw, (squares[:, None], after[..., WAITS], after[..., POSITION]), THROW_CHANCE)
+        np.add.at(
+            throw, (squares[:, None], after[..., WAITS], after[..., POSITION]), THROW_PROBABILITIES
+        )
         (traps,) = np.nonzero(game.rules[ROLE : ROLE + finish] == TRAP)
         throw[traps] = 0
         moves, throw[traps, 0, traps] = throw.sum(axis=1), 1

@@ -18,7 +18,7 @@ from ...solvers._state_graph import Values
 from ...solvers._state_index import ABSENT
 from ._odds import MAX_SWEEPS, race_graph
 from ._solo_race import SoloRace
-from ._throws import THROW_CHANCE, following
+from ._throws import THROW_PROBABILITIES, successors
 
 _TOLERANCE = 1e-12
 
@@ -28,7 +28,7 @@ def _exact_value_function(game: AnyGame) -> ValueFunction:
     sign = np.where(graph.passes, -1, 1) * (graph.next != ABSENT)
     values = np.zeros(len(graph))  # The mover's.
     for _ in range(min(game.settings.max_turns, MAX_SWEEPS)):
-        before, values = values, (graph.payoff + sign * values[graph.next]) @ THROW_CHANCE
+        before, values = values, (graph.payoff + sign * values[graph.next]) @ THROW_PROBABILITIES
         if np.abs(before - values).max() < _TOLERANCE:
             break
     by_seat = np.column_stack([values, -values])[..., None]
@@ -45,16 +45,15 @@ class RaceValues:
 class GiroEstimator(Estimator[RaceValues]):
     def _values(self, states: GameState) -> Values:
         """[..., seat]"""
-        return value_of(self.game, win_shares(self.game, states, self.source.value_function))[
-            ..., 0
-        ]
+        shares = win_shares(self.game, states, self.source.value_function)
+        return value_of(self.game, shares[..., 0])
 
     def values_in(self, game: Replay) -> GameValues:
         return GameValues(self._values(game.states[:-1])[:, game.record.seat].tolist(), {})
 
     def luck_of_turns(self, moves: Moves) -> tuple[Numbers, list[Values]]:
         game, own = self.game, (np.arange(len(moves.games)), ..., moves.player[moves.games])
-        expected = self._values(following(game, moves.states))[own] @ THROW_CHANCE
+        expected = self._values(successors(game, moves.states))[own] @ THROW_PROBABILITIES
         # The dice fall after the move, so where they led is the next state, or else the result.
         is_last = np.diff(moves.games, append=-1) != 0
         results = value_of(game, moves.shares[moves.games])

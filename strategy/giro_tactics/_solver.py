@@ -21,7 +21,7 @@ from ...solvers._solver import Progress, solver_for
 from ...solvers._state_graph import Policy, Values
 from ...solvers._state_index import ABSENT
 from ..giro._odds import MAX_SWEEPS, race_graph
-from ..giro._throws import THROW_CHANCE, THROWS
+from ..giro._throws import THROW_PROBABILITIES, THROWS
 from ._hands import KEPT, PLAYED, tabulate
 
 MOVING, WAITING = 0, 1
@@ -57,7 +57,7 @@ def _sweep(links: _Links, old: Values, new: Values, role: int, strategy: Values)
                 low = payoffs[played[0], kept[0] - 1]
                 middle = payoffs[played[1], kept[1] - 1]
                 high = payoffs[played[2], kept[2] - 1]
-                weight = THROW_CHANCE[rolled]
+                weight = THROW_PROBABILITIES[rolled]
                 if len(strategy):
                     keeps = strategy[i, pocket, rolled]
                     a, b, c = weight * keeps[0], weight * keeps[1], weight * keeps[2]

@@ -55,16 +55,16 @@ def test_eval_takes_the_game_from_a_checkpoint_and_calls_a_bound_a_bound(ciaogir
 
 
 @pytest.mark.parametrize(
-    ("table", "remark"),
+    ("options", "remark"),
     [
         (["--players", 3], "--exact works it out"),
         (["--players", 4], "--attack gives a lower bound"),
         (["--game", "giro"], "has no choices"),
     ],
 )
-def test_eval_says_why_there_is_no_exploitability(ciaogiro, table, remark):
-    assert remark in ciaogiro("eval", "random", "--games", 20, *table).out
-    result = json.loads(ciaogiro("eval", "random", "--games", 20, *table, "--json").out)
+def test_eval_says_why_there_is_no_exploitability(ciaogiro, options, remark):
+    assert remark in ciaogiro("eval", "random", "--games", 20, *options).out
+    result = json.loads(ciaogiro("eval", "random", "--games", 20, *options, "--json").out)
     assert result["exploitability"] is result["exploitability_upper_bound"] is None
 
 

@@ -18,9 +18,9 @@ BARE = [
 ]
 
 
-def test_ciao_ciao_gives_the_value_and_the_tables(ciaogiro):
+def test_ciao_ciao_gives_the_value_and_the_states(ciaogiro):
     text = ciaogiro("solve", "ciao_ciao", *TINY)
-    assert text.status == 0 and "+0.097626732160" in text.out and "100 tables" in text.out
+    assert text.status == 0 and "+0.097626732160" in text.out and "100 states" in text.out
     answer = json.loads(ciaogiro("solve", "ciao_ciao", *TINY, "--json").out)
     value = pytest.approx(0.097626732160, abs=1e-9)
     assert answer == {

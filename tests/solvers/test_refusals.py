@@ -15,22 +15,22 @@ SLOW = ENDLESS | {"black_squares": WALL[:-2]}
 
 @pytest.fixture
 def listed(monkeypatch):
-    """How many tables the solver had listed, each time that it added some."""
+    """How many states the solver had listed, each time that it added some."""
     counts, add = [0], StateIndex.add
 
-    def counting(index, tables):
+    def counting(index, states):
         counts.append(len(index))
-        return add(index, tables)
+        return add(index, states)
 
     monkeypatch.setattr(StateIndex, "add", counting)
     return counts
 
 
 @pytest.mark.parametrize(
-    ("game", "arguments", "cause", "most_tables"),
+    ("game", "arguments", "cause", "most_states"),
     [
-        ("ciao_ciao", {"num_players": 4}, "limit of 40,000,000 tables.*--attack", 30_000),
-        ("ciao_ciao", {"num_players": 3, "planks": 64}, "limit of 40,000,000 tables", 1000),
+        ("ciao_ciao", {"num_players": 4}, "limit of 40,000,000 states.*--attack", 30_000),
+        ("ciao_ciao", {"num_players": 3, "planks": 64}, "limit of 40,000,000 states", 1000),
         ("giro_tactics", {"num_players": 4}, "solved for 2 players.*--attack", 0),
         ("giro_tactics", {"reward": "money"}, "`win` reward only.*--attack", 0),
         ("ciao_ciao", {"planks": 64}, "limit of 2,000,000.*Lower planks.*--attack", 3000),
@@ -39,15 +39,15 @@ def listed(monkeypatch):
         ("giro_tactics", {"finish": 255}, "limit of 30,000.*shorter board", 20_000),
     ],
 )
-def test_a_game_out_of_reach_is_refused_early(listed, game, arguments, cause, most_tables):
+def test_a_game_out_of_reach_is_refused_early(listed, game, arguments, cause, most_states):
     with pytest.raises(OutOfReach, match=cause):
         solve(game, **arguments)
     with pytest.raises(OutOfReach, match=cause):
         exploitability("random", game=game, **arguments)
-    assert max(listed) <= most_tables
+    assert max(listed) <= most_states
 
 
-def test_a_race_with_too_many_positions_is_refused():
+def test_a_race_with_too_many_states_is_refused():
     inns = [{"square": square, "miss": 10} for square in range(2, 255, 2)]
     with pytest.raises(OutOfReach, match=r"limit of 200,000.*simulation"):
         solve("giro", finish=255, aces=[], openings=[], black_squares=inns)

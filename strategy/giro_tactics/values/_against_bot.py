@@ -16,7 +16,7 @@ from ....evaluation.records._moves import Moves, Numbers
 from ....evaluation.records._replay import Replay
 from ....solvers._state_graph import Values
 from ....solvers._state_index import ABSENT
-from ...giro._throws import THROW_CHANCE
+from ...giro._throws import THROW_PROBABILITIES
 from .._hands import KEPT, PLAYED, hands_at
 from .._heuristic import GiroTacticsHeuristic
 from .._solver import MOVING, WAITING, shared_solver
@@ -78,7 +78,7 @@ class AgainstBot:
     def _revised(self, belief: Values, state: int, played: int) -> Values:
         """The probability of each face in the bot's pocket, once it is seen to play this throw."""
         # The trace stands for a throw that a stand-in never plays.
-        joint = belief[:, None, None] * THROW_CHANCE[:, None] * (self._theirs[state] + 1e-12)
+        joint = belief[:, None, None] * THROW_PROBABILITIES[:, None] * (self._theirs[state] + 1e-12)
         fits = np.equal(PLAYED, played)
         kept = np.bincount(KEPT[fits] - 1, joint[fits], SIDES)
         return kept / kept.sum()

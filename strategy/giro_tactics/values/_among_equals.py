@@ -15,7 +15,7 @@ from ....evaluation.aivat._value_functions import HANDICAPS, ValueFunction, valu
 from ....evaluation.records._moves import Moves
 from ....evaluation.records._replay import Replay
 from ....solvers._state_graph import Values
-from ...giro._throws import THROW_CHANCE, following
+from ...giro._throws import THROW_PROBABILITIES, successors
 from .._hands import KEPT, PLAYED, hands_at, tabulate
 from .._heuristic import GiroTacticsHeuristic
 
@@ -37,7 +37,7 @@ class AmongEquals:
         shares = self._shares(states)[np.arange(len(states)), seat, states[:, POCKET + seat] - 1]
         for move, hand in enumerate(zip(*hands_at(states), strict=True)):
             if states[move, TO_ACT] == seat:
-                after = following(self._game, states[[move]], PLAYED[hand][None])[0]
+                after = successors(self._game, states[[move]], PLAYED[hand][None])[0]
                 keeps = value_of(self._game, self._shares(after)[range(HAND), seat, KEPT[hand] - 1])
                 action_values[move] = dict(zip(KEPT[hand].tolist(), keeps, strict=True))
         return GameValues(value_of(self._game, shares).tolist(), action_values)
@@ -46,7 +46,7 @@ class AmongEquals:
         game, states, rows = self._game, moves.states, np.arange(len(moves.games))
         mover, player = states[:, TO_ACT], moves.player[moves.games]
         pockets = states[:, POCKET : POCKET + game.num_players] - 1
-        pocket, after = pockets[rows, mover], following(game, states)
+        pocket, after = pockets[rows, mover], successors(game, states)
         by_pocket = self._shares(after)  # [move, throw played, seat, pocket]
         # [move, throw rolled, die of the hand]
         choices = rows[:, None, None], PLAYED[pocket], KEPT[pocket] - 1
@@ -73,7 +73,7 @@ class AmongEquals:
     def _play_of_bots(self, moves: Moves, pockets: GameState) -> tuple[Values, NDArray[Any]]:
         """How each hand is played where the mover is a bot that can be asked, and where that is."""
         movers = moves.seated[moves.games, moves.states[:, TO_ACT]]
-        keeps = np.zeros((len(movers), len(THROW_CHANCE), HAND))
+        keeps = np.zeros((len(movers), len(THROW_PROBABILITIES), HAND))
         for index, bot in enumerate(moves.bots):
             own = movers == index
             keeps[own] = tabulate(self._game, moves.states[own], pockets[own], bot)

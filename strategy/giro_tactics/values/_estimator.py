@@ -13,7 +13,7 @@ from ....evaluation.aivat._value_functions import shipped_value_function
 from ....evaluation.records._moves import Moves, Numbers
 from ....evaluation.records._replay import Replay
 from ....solvers._state_graph import Values
-from ...giro._throws import THROW_CHANCE
+from ...giro._throws import THROW_PROBABILITIES
 from .._hands import KEPT, by_die, hands_at
 from ._against_bot import AgainstBot
 from ._among_equals import AmongEquals
@@ -42,7 +42,7 @@ class GiroTacticsEstimator(Estimator[HandValues]):
         is_first = moves.states[:, THROWS] == 0
         for action_values, keeps, of_pockets in self.source.models(moves):
             throws = np.einsum("mtd,mtd->mt", keeps, action_values)
-            of_throws = throws[rows, rolled] - throws @ THROW_CHANCE
+            of_throws = throws[rows, rolled] - throws @ THROW_PROBABILITIES
             of_draws = (surprise * action_values[rows, rolled]).sum(axis=1)
             lucks.append(of_throws + of_draws + is_first * of_pockets)
         return moves.games, lucks

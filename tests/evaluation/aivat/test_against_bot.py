@@ -35,20 +35,20 @@ def every_game(player, bot, seat, leave_at=None, stop_at=None):
     game = bot.game
     bots = tuple(None if other == seat else bot for other in range(game.num_players))
 
-    def grow(game_so_far, dice, moves, weight):
-        leaves = not game_so_far.dice_due and (game_so_far.to_act, len(moves)) == (seat, leave_at)
-        if game_so_far.over or leaves or len(moves) == stop_at:
+    def grow(now, dice, moves, weight):
+        leaves = not now.dice_due and (now.to_act, len(moves)) == (seat, leave_at)
+        if now.over or leaves or len(moves) == stop_at:
             yield GameRecord(game, seat, bots, dice, moves), weight
-        elif game_so_far.dice_due:
+        elif now.dice_due:
             for face in set(faces := game.kernels.FACES):
-                (after := game_so_far.copy()).apply_die(face)
+                (after := now.copy()).apply_die(face)
                 yield from grow(after, (*dice, face), moves, weight * faces.count(face) / 6)
         else:
-            mover = game_so_far.to_act
-            seen = game_so_far.observation(mover)[None], game_so_far.mask(mover)[None]
+            mover = now.to_act
+            seen = now.observation(mover)[None], now.mask(mover)[None]
             drawn_from = (player if mover == seat else bot).probabilities(*seen)[0]
             for action in np.flatnonzero(drawn_from).tolist():
-                (after := game_so_far.copy()).apply(action)
+                (after := now.copy()).apply(action)
                 move = Move(mover, action, None if mover == seat else tuple(drawn_from))
                 yield from grow(after, dice, (*moves, move), weight * drawn_from[action])
 
@@ -83,11 +83,7 @@ def test_rounding_in_the_recorded_probabilities_does_not_change_the_method():
 
     def rounded(move):
         row = move.probabilities and np.array(move.probabilities) + 1e-4
-        return (
-            move
-            if drawn_from is None
-            else replace(move, probabilities=tuple(drawn_from / drawn_from.sum()))
-        )
+        return move if row is None else replace(move, probabilities=tuple(row / row.sum()))
 
     blurred = [replace(record, moves=tuple(map(rounded, record.moves))) for record in records]
     assert results_of(blurred).luck == pytest.approx(results_of(records).luck, abs=0.005)

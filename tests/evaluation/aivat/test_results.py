@@ -131,10 +131,10 @@ def test_in_giro_tactics_a_careless_riders_adjusted_score_is_true_and_surer():
     assert 0.915 < coverage(scores, truth) < 0.995
 
 
-def sore_loser(table, seat):
+def sore_loser(now, seat):
     """Leaves at its own roll once the bot has more pawns on the podium."""
-    on_podium = table.state[ON_PODIUM:]
-    return not table.state[CLAIM] and on_podium[1 - seat] > on_podium[seat]
+    on_podium = now.state[ON_PODIUM:]
+    return not now.state[CLAIM] and on_podium[1 - seat] > on_podium[seat]
 
 
 def exact_with_leaving(player, bot):
@@ -143,22 +143,25 @@ def exact_with_leaving(player, bot):
 
     @cache
     def outcome(state, seat):
-        """The reward where the game is finished, and the chance that it is."""
-        table = Playthrough(game, np.frombuffer(state, np.int32).copy())
-        if table.over:
-            return np.array([table.rewards()[seat], 1])
-        if table.dice_due:
+        """The reward where the game is finished, and the probability that it is."""
+        now = Playthrough(game, np.frombuffer(state, np.int32).copy())
+        if now.over:
+            return np.array([now.rewards()[seat], 1])
+        if now.dice_due:
             ways = [(Playthrough.apply_die, face, 1 / len(FACES)) for face in FACES]
-        elif table.to_act == seat and sore_loser(table, seat):
+        elif now.to_act == seat and sore_loser(now, seat):
             return np.zeros(2)
         else:
-            seen = table.observation(table.to_act)[None], table.mask(table.to_act)[None]
-            odds = (player if table.to_act == seat else bot).probabilities(*seen)[0]
+            seen = (
+                now.observation(now.to_act)[None],
+                now.mask(now.to_act)[None],
+            )
+            odds = (player if now.to_act == seat else bot).probabilities(*seen)[0]
             ways = [(Playthrough.apply, action, odds[action]) for action in np.flatnonzero(odds)]
         total = np.zeros(2)
-        for step, what, chance in ways:
-            step(after := table.copy(), what)
-            total += chance * outcome(after.state.tobytes(), seat)
+        for step, what, probability in ways:
+            step(after := now.copy(), what)
+            total += probability * outcome(after.state.tobytes(), seat)
         return total
 
     reward, finished = np.mean([outcome(game.new_state().tobytes(), s) for s in range(2)], axis=0)

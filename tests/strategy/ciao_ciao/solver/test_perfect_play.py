@@ -96,7 +96,7 @@ def test_the_figure_is_drawn_for_any_bridge_and_what_never_happens_is_null(plank
     assert picture.format == "PNG" and np.asarray(picture.convert("L")).std() > 20
 
 
-@pytest.mark.parametrize("table", [("giro", 2), ("giro_tactics", 2), ("ciao_ciao", 3)])
-def test_other_games_are_refused(table):
+@pytest.mark.parametrize("setup", [("giro", 2), ("giro_tactics", 2), ("ciao_ciao", 3)])
+def test_other_games_are_refused(setup):
     with pytest.raises(OutOfReach, match=r"two-player|2 players"):
-        describe(configure(*table))
+        describe(configure(*setup))

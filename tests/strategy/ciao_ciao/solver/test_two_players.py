@@ -25,13 +25,13 @@ def test_the_first_move_has_its_known_value(settings, value):
         {"planks": 1, "pawns": 1, "podium_spaces": 1, "pawns_to_win": 1},
     ],
 )
-def test_value_and_count_of_tables_agree_with_scipy_on_the_plain_rules(settings):
+def test_value_and_count_of_states_agree_with_scipy_on_the_plain_rules(settings):
     game = plain.CiaoCiao(**settings)
     reached, waiting = set(), [(game.start, 0)]
     while waiting:
-        position, mover = table = waiting.pop()
-        if table not in reached:
-            reached.add(table)
+        position, mover = state = waiting.pop()
+        if state not in reached:
+            reached.add(state)
             for face, claim, answer in np.ndindex(5, 4, 2):
                 later, seat = game.after(position, face, claim, 4 + answer)
                 waiting += [(later, mover ^ seat)] if later else []
@@ -41,7 +41,7 @@ def test_value_and_count_of_tables_agree_with_scipy_on_the_plain_rules(settings)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_on_any_settings_no_table_leaves_room_for_a_better_response(seed):
+def test_on_any_settings_no_state_leaves_room_for_a_better_response(seed):
     settings = random_settings("ciao_ciao", np.random.default_rng(seed))
     solver = solver_for(configure("ciao_ciao", settings=settings))
     strategy, values = solver.equilibrium
