@@ -16,14 +16,14 @@ from ..study._questions import Value
 from ..study._recruiting import MAX_RECRUITING_ID, JoinRate, declined, id_in, parameters_in
 from ..study._waiting_room import WaitingRoom
 from ._bot_pauses import Pauses
-from ._live_games import LiveGames, Scene
+from ._live_games import LiveGames, Snapshot
 from ._lobbies import Lobbies
 from ._menu import description
 from ._refusal import MAX_NICKNAME, Refusal, checked_name
 from ._responses import Ending, Game, Me, MenuEntry, Offer, Review
-from ._reviewing import Reviews
+from ._review import Reviews
 from ._session import ENTROPY
-from ._views import Showing, game_id, introduction, notice
+from ._views import Views, game_id, introduction, notice
 
 MAX_PARTICIPANTS = 100_000
 MAX_GAMES_EACH = 10_000
@@ -84,7 +84,7 @@ class Host:
             limits = 60 * OPEN_PLAY_MINUTES, BOT_SECONDS
             self.tables = LiveGames(store, rng, *limits, 0.0 if scripted else OPEN_PLAY_PAUSE)
         self._rate = JoinRate(joins_per_minute or JOINS_PER_MINUTE, store.clock)
-        self._showing = Showing(store, self.tables, blind=bool(self.study))
+        self._views = Views(store, self.tables, blind=bool(self.study))
         self.lobbies = Lobbies(store, self.tables, self._person_with_room, self._is_on_menu)
         self._reviews = Reviews(self.tables)
         slowest = max(map(usual_seconds, self.opponents))
@@ -250,24 +250,24 @@ class Host:
         return game
 
     def look(self, key: str, number: int, since: int = 0) -> Game:
-        place, scene, can_play = self._scene(key, number)
+        place, snapshot, can_play = self._snapshot(key, number)
         is_alone = place.status == "in progress" and not place.table.shared
-        if is_alone and can_play and scene.sitting.play.to_act != place.seat:
+        if is_alone and can_play and snapshot.session.play.to_act != place.seat:
             # Bots move outside a transaction, so a table is first stored with none of their moves.
             self.tables.open(place.table.id)
-            place, scene, _ = self._scene(key, number)
-        return self._showing.game(place, scene, since)
+            place, snapshot, _ = self._snapshot(key, number)
+        return self._views.game(place, snapshot, since)
 
     def news(self, key: str, number: int, version: str, since: int = 0) -> Game | None:
         """The game, unless it is still at this version."""
-        place, scene, _ = self._scene(key, number)
-        is_new = self._showing.version(place, scene) != version
-        return self._showing.game(place, scene, since) if is_new else None
+        place, snapshot, _ = self._snapshot(key, number)
+        is_new = self._views.version(place, snapshot) != version
+        return self._views.game(place, snapshot, since) if is_new else None
 
-    def last_move(self, scene: Scene) -> dict[str, Game]:
+    def last_move(self, snapshot: Snapshot) -> dict[str, Game]:
         """What each person at a table is to be sent of its last move, by their key."""
-        since = scene.places[0].table.steps - 1
-        return {place.key: self._showing.game(place, scene, since) for place in scene.places}
+        since = snapshot.places[0].table.steps - 1
+        return {place.key: self._views.game(place, snapshot, since) for place in snapshot.places}
 
     def move(
         self,
@@ -282,7 +282,7 @@ class Host:
         """Play an action, if `step` and the id `game` show that it was chosen at this table."""
         with self._store.reading():
             place = self._place(key, number, game)
-            session = self.tables.sitting(place.table)
+            session = self.tables.session(place.table)
             can_play = self.tables.can_play(place.table)
         if place.status != "in progress":
             raise Refusal("over", notice(place) or f"This game is {place.status}.")
@@ -294,10 +294,10 @@ class Host:
             raise Refusal("not_now", "It is not your turn.")
         if action not in session.play.legal_actions():
             raise Refusal("invalid", "That action is not legal now.")
-        if (scene := self.tables.move(place, session, action, seconds)) is None:
+        if (snapshot := self.tables.move(place, session, action, seconds)) is None:
             return self.look(key, number, since)
-        [place] = (one for one in scene.places if one.id == place.id)
-        return self._showing.game(place, scene, since)
+        [place] = (one for one in snapshot.places if one.id == place.id)
+        return self._views.game(place, snapshot, since)
 
     def abandon(self, key: str, number: int, game: str | None = None) -> Me:
         with self._store.reading():
@@ -312,11 +312,11 @@ class Host:
         self.me(key)  # For someone who has just played their last game, this opens the reviews.
         with store.reading():
             place = self._place(key, number)
-            if not self._showing.may_review(place):
+            if not self._views.may_review(place):
                 raise Refusal("refused", "Reviews open after your last game.")
             if place.status != "finished":
                 raise Refusal("not_now", "Only finished games have a review.")
-            names = self._showing.names(place, self.tables.scene(place))
+            names = self._views.names(place, self.tables.snapshot(place))
             record = store.game(place).record
             opponent = store.opponent(place.table.opponent)
         return self._reviews.of(place, opponent, record, names)
@@ -347,10 +347,10 @@ class Host:
             raise Refusal("no_game", f"You have no game {number}.")
         return place
 
-    def _scene(self, key: str, number: int) -> tuple[Place, Scene, bool]:
+    def _snapshot(self, key: str, number: int) -> tuple[Place, Snapshot, bool]:
         with self._store.reading():
             place = self._place(key, number)
-            return place, self.tables.scene(place), self.tables.can_play(place.table)
+            return place, self.tables.snapshot(place), self.tables.can_play(place.table)
 
     def _pairing(
         self, person: Participant, places: Sequence[Place], choice: Opponent | None
@@ -388,7 +388,7 @@ class Host:
     def _me(self, person: Participant, places: Sequence[Place]) -> Me:
         me = self._flow.stage(person, places) if self._flow else Me(stage="menu")
         me.nickname, me.recruiting_id = person.nickname, person.recruiting_id
-        me.games = list(map(self._showing.past_game, places))
+        me.games = list(map(self._views.past_game, places))
         if left_open := self._open_place(places, shared_too=True):
             me.open_game = left_open.number
         if places:

@@ -1,10 +1,8 @@
-"""One database shared by many threads, whose writes wait for the disk together."""
+"""One database shared by many threads."""
 
 import sqlite3
 import threading
-from collections import deque
 from collections.abc import Generator
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 
 from ciaogiro._files import StrPath
@@ -12,14 +10,11 @@ from ciaogiro._files import StrPath
 from ._database import DatabaseError, connect, explained, located, prepare_for_play
 from ._migration import copies_of, open_to_read, open_to_write
 
-_LARGEST_GROUP = 64
-
 
 class Transactions:
     """Statements run inside `reading` or `writing`, from any thread.
 
-    A commit takes milliseconds, most of them the disk's. So the writes that queue up meanwhile
-    share the next one (group commit), and reads go through a connection of their own.
+    Reads go through a connection of their own, so that they do not wait for a commit.
     """
 
     def __init__(self, path: StrPath, write: bool, create: bool) -> None:
@@ -38,15 +33,12 @@ class Transactions:
         self.copies_made = [copy for copy in copies_of(self.file) if copy not in earlier_copies]
         self._read_lock, self._write_lock = threading.Lock(), threading.Lock()
         self._own = threading.local()
-        self._queue: deque[None] = deque()  # One entry for each thread that waits to write.
-        self._group: list[Future[None]] = []
 
     def close(self) -> None:
         with self._read_lock:
             self._reader.close()
         if self._writer:
             with self._write_lock:
-                self._commit(self._writer)
                 # The last to leave folds the log in, so that the file can be copied by itself.
                 with suppress(sqlite3.DatabaseError):
                     self._writer.execute("PRAGMA busy_timeout = 0")
@@ -78,36 +70,23 @@ class Transactions:
 
         Inside another such block it is still all or nothing, and is on the disk when that one is.
         """
-        writer, committed = self._writer, Future[None]()
+        writer = self._writer
         assert writer, "the database was opened for reading"
         if self._is_inside:
-            if not writer.in_transaction:
-                raise DatabaseError(f"{self.path}: an error has undone the transaction.")
+            self._check_still_open(writer)
             with explained(self.path), self._savepoint(writer):
                 yield
             return
-        with explained(self.path):
-            self._queue.append(None)
-            with self._write_lock, self._using(writer):
-                self._queue.pop()
-                try:
-                    if not writer.in_transaction:
-                        self.run("BEGIN IMMEDIATE")
-                    with self._savepoint(writer):
-                        yield
-                    self._group.append(committed)
-                finally:
-                    is_full = len(self._group) >= _LARGEST_GROUP
-                    if is_full or not self._queue or not writer.in_transaction:
-                        self._commit(writer)
-            committed.result()
+        with explained(self.path), self._write_lock, self._using(writer), writer:
+            self.run("BEGIN IMMEDIATE")
+            yield
+            self._check_still_open(writer)
 
     @contextmanager
     def alone(self) -> Generator[None]:
         """For statements that cannot be part of a transaction."""
         assert self._writer, "the database was opened for reading"
         with explained(self.path), self._write_lock, self._using(self._writer):
-            self._commit(self._writer)
             yield
 
     @property
@@ -128,22 +107,14 @@ class Transactions:
         try:
             yield
         except BaseException:
-            if writer.in_transaction:  # After some errors SQLite has undone the whole group.
+            if writer.in_transaction:  # After some errors SQLite has undone the outer block too.
                 self.run("ROLLBACK TO block")
             raise
         finally:
             if writer.in_transaction:
                 self.run("RELEASE block")
 
-    def _commit(self, writer: sqlite3.Connection) -> None:
-        group, self._group = self._group, []
-        try:
-            writer.execute("COMMIT") if group else writer.rollback()
-        except sqlite3.DatabaseError as error:
-            for committed in group:
-                committed.set_exception(error)
-            with suppress(sqlite3.DatabaseError):
-                writer.rollback()
-        else:
-            for committed in group:
-                committed.set_result(None)
+    def _check_still_open(self, writer: sqlite3.Connection) -> None:
+        """A caller may have caught the error of an inner block, and carried on."""
+        if not writer.in_transaction:
+            raise DatabaseError(f"{self.path}: an error has undone the transaction.")

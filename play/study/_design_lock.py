@@ -10,8 +10,8 @@ import numpy as np
 from ciaogiro._errors import InputError
 
 from ...envs._game import Json
-from ..sessions._display import display
 from ..sessions._session import BotMemories, Session
+from ..sessions._views import display
 from ..store._opponent import Opponent
 from ..store._store import Store
 from ._design import Study

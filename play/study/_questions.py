@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from ciaogiro._text import printable
 
-from ..sessions._display import seat_names
 from ..sessions._refusal import Refusal
 from ..sessions._responses import Choice, Form, Question
+from ..sessions._views import seat_names
 from ..store._records import Answer, Place, When
 from ._design import Study
 from ._file import QuestionSettings, is_within

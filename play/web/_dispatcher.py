@@ -31,18 +31,18 @@ class Dispatcher:
         self.host = host
         # A thread that waits for a hung bot, or for a review, must not be the last one.
         self._playing, self._reviewing = Workers(256), Workers(8)
-        self._watchers = defaultdict[str, set[asyncio.Event]](set)
+        self._listeners = defaultdict[str, set[asyncio.Event]](set)
         self._last_moves = OrderedDict[str, tuple[float, Game]]()  # By key, the oldest first.
         self._moves: list[tuple[asyncio.Future[Any], Callable[[], Any]]] = []
-        self._player: asyncio.Task[None] | None = None
-        self._clerk, self._own = Workers(1), threading.local()
+        self._batcher: asyncio.Task[None] | None = None
+        self._committer, self._own = Workers(1), threading.local()
         self._closing = False
 
     async def ask(self, call: Callable[..., _T], *arguments: Any, slow: bool = False) -> _T:
         return await (self._reviewing if slow else self._playing).run(partial(call, *arguments))
 
     async def play(self, call: Callable[..., _T], *arguments: Any) -> _T:
-        """As `ask`, for moves. Those that arrive during one commit are played in a row after it.
+        """As `ask`, for moves. Those that arrive during one commit share the next.
 
         A thread for each would spend much of its time handing on Python's lock and the database's.
         """
@@ -50,15 +50,17 @@ class Dispatcher:
             return await self.ask(call, *arguments)
         outcome = asyncio.get_running_loop().create_future()
         self._moves.append((outcome, partial(call, *arguments)))
-        if self._player is None or self._player.done():
-            self._player = asyncio.create_task(self._play_all())
+        if self._batcher is None or self._batcher.done():
+            self._batcher = asyncio.create_task(self._play_all())
         return await outcome
 
     async def _play_all(self) -> None:
         while moves := self._moves[:_MOVES_A_COMMIT]:
             del self._moves[: len(moves)]
             try:
-                outcomes = await self._clerk.run(partial(self._play, [call for _, call in moves]))
+                outcomes = await self._committer.run(
+                    partial(self._play, [call for _, call in moves])
+                )
             except Exception as error:
                 outcomes = [error] * len(moves)
             for (future, _), outcome in zip(moves, outcomes, strict=True):
@@ -113,7 +115,7 @@ class Dispatcher:
         A topic is a person's key, or a table's token.
         """
         changed, deadline = asyncio.Event(), asyncio.get_running_loop().time() + seconds
-        self._watchers[topic].add(changed)  # Before the first look, or a change could slip by.
+        self._listeners[topic].add(changed)  # Before the first look, or a change could slip by.
         try:
             while (found := await news()) is None and not self._closing:
                 try:
@@ -124,14 +126,14 @@ class Dispatcher:
                 changed.clear()
             return found
         finally:
-            self._watchers[topic].discard(changed)
-            if not self._watchers[topic]:
-                del self._watchers[topic]
+            self._listeners[topic].discard(changed)
+            if not self._listeners[topic]:
+                del self._listeners[topic]
 
     def close(self) -> None:
         """Answer all who are watching, so that the server can stop at once."""
         self._closing = True
-        self._wake(list(self._watchers))
+        self._wake(list(self._listeners))
 
     @asynccontextmanager
     async def opened(self, _: object) -> AsyncGenerator[None]:
@@ -145,14 +147,16 @@ class Dispatcher:
                 loop.call_soon_threadsafe(handler, news)
 
         self.host.tables.on_change = lambda topics: post(self._forget, list(topics))
-        self.host.tables.on_move = lambda scene: post(self._publish, self.host.last_move(scene))
+        self.host.tables.on_move = lambda snapshot: post(
+            self._publish, self.host.last_move(snapshot)
+        )
         await self.ask(self.host.take_up_shared_tables)
-        timekeeper = asyncio.create_task(self._keep_time())
+        timer = asyncio.create_task(self._keep_time())
         try:
             yield
         finally:
-            timekeeper.cancel()
-            for workers in (self._playing, self._reviewing, self._clerk):
+            timer.cancel()
+            for workers in (self._playing, self._reviewing, self._committer):
                 workers.close()
 
     def _publish(self, games: dict[str, Game]) -> None:
@@ -172,7 +176,7 @@ class Dispatcher:
 
     def _wake(self, topics: Iterable[str]) -> None:
         for topic in topics:
-            for changed in self._watchers.get(topic, ()):
+            for changed in self._listeners.get(topic, ()):
                 changed.set()
 
     async def _attend(self, table: int, step: int) -> None:

@@ -59,7 +59,7 @@ def server_for(host: Host) -> uvicorn.Server:
             await super().startup(sockets)
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            app.state.desk.close()
+            app.state.dispatcher.close()
             await super().shutdown(sockets)
             gc.unfreeze()
 
