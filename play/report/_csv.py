@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 
 from ...envs._game import Json
-from ...envs._parts import has_part, part
+from ...envs._parts import all_parts, has_part, part
 from ...evaluation._match import Progress
 from .._spreadsheet import utc
 from ..store._records import StoredGame
@@ -19,10 +19,7 @@ _GAMES = (
     *(*_WHOSE, "recruiting_id", "bot_identity", "settings", "number", "seat", "started", "ended"),
     *("moves", "thinking_seconds", "share", "reward", "counted_reward", "adjusted_reward"),
 )
-_MOVES = (
-    *(*_WHOSE, "move", "seat", "by", "action", "seconds", "probability", "positions"),
-    *("die", "claim", "bluff", "hand", "thrown"),  # A game's `move_details` fills those it has.
-)
+_MOVES = (*_WHOSE, "move", "seat", "by", "action", "seconds", "probability")
 _ANSWERS = (
     *("participant", "nickname", "recruiting_id", "study", "question", "when", "id", "number"),
     *("block", "bot", "attempt", "value", "correct", "time", "excluded", "scripted"),
@@ -83,7 +80,8 @@ def moves_sheet(report: Report, store: Store, progress: Progress) -> Sheet:
             }
 
     games = games_of(store, report.scripted, progress)
-    return [*_MOVES, *_further_columns(report)], (row for game in games for row in rows(game))
+    columns = [*_MOVES, *_announced_columns(), *_further_columns(report)]
+    return columns, (row for game in games for row in rows(game))
 
 
 def answers_sheet(report: Report) -> Sheet:
@@ -103,6 +101,12 @@ def answers_sheet(report: Report) -> Sheet:
         for answer, game, bot, correct in report.replies
     )
     return list(_ANSWERS), rows
+
+
+def _announced_columns() -> list[str]:
+    """Those of every game, played or not, so that the files of any two databases line up."""
+    games = [parts for parts in all_parts().values() if "move_columns" in parts.parts]
+    return [*dict.fromkeys(name for one in games for name in one.load(one.parts["move_columns"]))]
 
 
 def _further_columns(report: Report) -> list[str]:
