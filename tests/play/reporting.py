@@ -2,6 +2,7 @@
 
 import csv
 import sqlite3
+import time
 from contextlib import closing
 
 from ciaogiro.play.store._store import Store
@@ -20,3 +21,8 @@ def rows(path):
 def change(path, statement, *values):
     with closing(sqlite3.connect(path)) as connection, connection:
         return connection.execute(statement, values).fetchall()
+
+
+def statuses(database, clock=time.time):
+    with Store(database, write=False, create=False, clock=clock) as store, store.reading():
+        return {one.person.nickname: one for one in store.statuses("Scripted").values()}

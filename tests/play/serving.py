@@ -13,6 +13,7 @@ from ciaogiro.play.store._opponent import load_opponents
 from ciaogiro.play.store._store import Store
 from ciaogiro.play.web._server import listen, running
 
+UNIFORM = "def bot(observations, masks):\n    return masks / masks.sum(1, keepdims=True)\n"
 SHORT = {"planks": 3, "pawns": 2, "podium_spaces": 3, "pawns_to_win": 2}
 
 

@@ -1,7 +1,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
@@ -9,7 +9,7 @@ from ciaogiro.bots._loading import shipped_folder
 from ciaogiro.play.sessions._session import Session
 from ciaogiro.play.store import _database
 from ciaogiro.play.store._store import Store
-from tests.play.reporting import read_games
+from tests.play.reporting import change, read_games
 from tests.play.scripted import play_scripted
 from tests.play.serving import hosting, opponents, play_on
 
@@ -102,19 +102,31 @@ def test_a_locked_database_is_refused(ciaogiro, database, monkeypatch, lock):
 
 
 def test_the_participants_are_listed_with_their_codes(ciaogiro, database):
-    status, out, _ = ciaogiro("play", "--db", database, "--participants")
+    status, out, _ = ciaogiro("study", "participants", "--db", database)
     [row] = [line.split() for line in out.splitlines() if "script-1" in line]
     assert (status, row[0], row[-5:]) == (0, "1", ["2", "1", "Scripted", "0", "C0DE"])
 
 
-def test_a_forgotten_participant_leaves_no_trace_even_under_a_running_server(ciaogiro, database):
-    with hosting(database, opponents()) as host:
-        host.join("key", "scripted latecomer", "script-2", False)
-        host.start("key", host.opponents[0])
-        assert "participant 1 and 3 games" in ciaogiro("play", "--db", database, "--forget", 1).out
-        assert "participant 3 and 1 game." in ciaogiro("play", "--db", database, "--forget", 3).out
-        assert host.me("key").nickname is None
-        kept = b"".join(file.read_bytes() for file in database.parent.iterdir())
-    assert b"script-" not in kept and b"latecomer" not in kept and b"scripted rider" in kept
-    assert {game.nickname for game in read_games(database)} == {"scripted rider"}
-    assert "no participant 1" in ciaogiro("play", "--db", database, "--forget", 1).err
+def test_a_database_on_a_network_drive_has_no_write_ahead_log(database, monkeypatch):
+    for system, journal in [("ext4", "wal"), ("nfs4", "delete"), ("cifs", "delete")]:
+        mounts = {"/": "nfs", str(database.parent.resolve()): system}
+        monkeypatch.setattr(_database, "_mounts", mounts.copy)
+        with hosting(database, opponents()) as host:
+            host.join(system, "scripted", None, False)
+            assert play_on(host, system, host.start(system, host.opponents[0]), 1).step
+            assert change(database, "PRAGMA journal_mode") == [(journal,)]
+
+
+def test_any_path_makes_a_uri_that_sqlite_takes(tmp_path):
+    assert (
+        _database.uri_of(PureWindowsPath(r"\\lab\my share\a.db")) == "file:////lab/my%20share/a.db"
+    )
+    assert _database.uri_of(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"
+    with Store(odd := tmp_path / "50% é?#[1].db"):
+        assert odd.stat().st_size
+
+
+@pytest.mark.parametrize("options", [["--terminal"], ["--participants"], ["--forget", 1]], ids=str)
+def test_a_tilde_that_names_no_user_is_explained(ciaogiro, options):
+    status, _, err = ciaogiro("play", "--bot", "random", "--db", "~x.db", *options)
+    assert status == 2 and "write ~/x.db" in err

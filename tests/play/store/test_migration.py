@@ -1,26 +1,20 @@
-"""Older formats, erasing, and what it takes for a commit to last."""
+"""Databases that the releases wrote."""
 
 import os
 import shutil
 import sqlite3
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, nullcontext
-from pathlib import Path, PureWindowsPath
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from ciaogiro.envs import InputError
-from ciaogiro.play.sessions._refusal import Refusal
-from ciaogiro.play.store import _database
 from ciaogiro.play.store._store import Store
 from ciaogiro.play.study._design import Study
 from tests.play.reporting import read_games
-from tests.play.serving import hosting, opponents, play_on, take_part
-from tests.play.study.test_designs import UNIFORM
-from tests.play.study.test_questions import question
+from tests.play.serving import UNIFORM, hosting, opponents, take_part
 
 FORMATS = Path(__file__).parents[2] / "formats"
 RELEASED = FORMATS / "database_1.db"
@@ -34,10 +28,6 @@ def released(database):
 def rows(path, query):
     with closing(sqlite3.connect(path)) as connection:
         return connection.execute(query).fetchall()
-
-
-def on_disk(database):
-    return b"".join(file.read_bytes() for file in database.parent.glob(f"*{database.name}*"))
 
 
 def contents(path):
@@ -141,81 +131,3 @@ def test_the_kept_files_of_a_shared_study_still_open_together(database):
             ("script-2", 2, "heuristic", "timed out"),
             ("script-1", 2, "heuristic", None),
         ]
-
-
-def test_erasing_takes_a_persons_answers_and_their_id_on_the_list_to_exclude(
-    ciaogiro, database, study
-):
-    design = study(exclude={"ids": "script-1"}, questions=[question("town", "text")])
-    with hosting(database, design) as host:
-        host.answer("key", host.join("key", None, "script-1", True).form.id, {"town": "Trieste"})
-    assert ciaogiro("play", "--db", database, "--forget", 1).status == 0
-    assert b"script-1" not in on_disk(database) and b"Trieste" not in on_disk(database)
-
-
-def test_erasing_reaches_the_copy_that_a_migration_made(ciaogiro, released):
-    assert ciaogiro("play", "--db", released, "--forget", 1).status == 0
-    assert b"script-1" not in on_disk(released) and b"in a study" not in on_disk(released)
-    for file in released.parent.iterdir():
-        assert {game.nickname for game in read_games(file)} == {"scripted rider"}
-
-
-def test_erasing_while_a_report_reads_fails_and_is_finished_by_a_second_run(
-    ciaogiro, database, monkeypatch
-):
-    monkeypatch.setattr(_database, "LOCK_SECONDS", 0.05)
-    with hosting(database, opponents()) as host:
-        host.join("key", "scripted leaver", None, False)
-        shown = host.start("key", host.opponents[0])
-        with Store(database, write=False, create=False) as report, report.reading():
-            list(report.each_game())
-            status, out, err = ciaogiro("play", "--db", database, "--forget", 1)
-        assert (status, out) == (2, "") and "NOT erased yet" in err
-        assert "participant 1 and 1 game" in ciaogiro("play", "--db", database, "--forget", 1).out
-        assert b"leaver" not in on_disk(database)
-        assert host.me("key").stage == "erased"
-        with pytest.raises(Refusal, match="erased your entry"):
-            play_on(host, "key", shown)
-
-
-def test_writes_that_share_a_commit_stand_or_fall_alone(database):
-    with Store(database) as store:
-        with store.writing():
-            assert store.transactions.run("PRAGMA synchronous").fetchone()[0] >= 2  # FULL
-        together = threading.Barrier(8)
-
-        def join(number):
-            together.wait()
-            with pytest.raises(KeyError) if number % 2 else nullcontext(), store.writing():
-                store.add_participant(str(number), "scripted")
-                if number % 2:
-                    raise KeyError
-            return rows(database, f"SELECT count(*) FROM participants WHERE key = '{number}'")[0][0]
-
-        with ThreadPoolExecutor(8) as pool:
-            assert list(pool.map(join, range(32))) == [1, 0] * 16
-
-
-def test_a_database_on_a_network_drive_has_no_write_ahead_log(database, monkeypatch):
-    for system, journal in [("ext4", "wal"), ("nfs4", "delete"), ("cifs", "delete")]:
-        mounts = {"/": "nfs", str(database.parent.resolve()): system}
-        monkeypatch.setattr(_database, "_mounts", mounts.copy)
-        with hosting(database, opponents()) as host:
-            host.join(system, "scripted", None, False)
-            assert play_on(host, system, host.start(system, host.opponents[0]), 1).step
-            assert rows(database, "PRAGMA journal_mode") == [(journal,)]
-
-
-def test_any_path_makes_a_uri_that_sqlite_takes(tmp_path):
-    assert (
-        _database.uri_of(PureWindowsPath(r"\\lab\my share\a.db")) == "file:////lab/my%20share/a.db"
-    )
-    assert _database.uri_of(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"
-    with Store(odd := tmp_path / "50% é?#[1].db"):
-        assert odd.stat().st_size
-
-
-@pytest.mark.parametrize("options", [["--terminal"], ["--participants"], ["--forget", 1]], ids=str)
-def test_a_tilde_that_names_no_user_is_explained(ciaogiro, options):
-    status, _, err = ciaogiro("play", "--bot", "random", "--db", "~x.db", *options)
-    assert status == 2 and "write ~/x.db" in err

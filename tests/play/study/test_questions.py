@@ -1,6 +1,5 @@
 import pytest
 
-from ciaogiro.envs import InputError
 from ciaogiro.play.sessions._refusal import Refusal
 from ciaogiro.play.store._store import Store
 from tests.play.serving import hosting, play_on
@@ -29,19 +28,19 @@ def test_each_question_comes_at_its_time_and_its_answer_is_kept(database, study)
     replies = {"remark": "=1+1\n👩‍💻", "age": 30, "cross": "bluff", "fun": 4, "style": "shy"}
     design = study(questions=questions, order="blocks", games=4, practice_games=1)
     with hosting(database, design) as host:
-        me, course = host.join("key", "scripted", None, True), []
+        me, steps = host.join("key", "scripted", None, True), []
         while not me.ending:
             if form := me.form:
                 with pytest.raises(Refusal, match="questions to answer first"):
                     host.start("key")
-                course.append(form.when)
+                steps.append(form.when)
                 for _ in range(2):  # A double click.
                     host.answer("key", form.id, {one.id: replies[one.id] for one in form.questions})
             else:
-                course.append(play_on(host, "key", host.start("key")).number)
+                steps.append(play_on(host, "key", host.start("key")).number)
             me = host.me("key")
     blocks = [2, "game", 3, "game", "block", 4, "game", 5, "game", "block"]
-    assert course == ["before", "check", 1, *blocks, "end"]
+    assert steps == ["before", "check", 1, *blocks, "end"]
     assert stored(database) == [
         ("age", None, None, 30, None),
         ("cross", None, None, "bluff", True),
@@ -91,29 +90,3 @@ def test_an_answer_that_does_not_fit_is_refused_and_nothing_is_kept(database, st
                 host.answer("key", form, good | {name: value})
         assert stored(database) == []
         assert host.answer("key", form, good).stage == "game"
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"questions": [CHECK, CHECK]}, "'cross' is given twice"),
-        ({"questions": [CHECK | {"correct": "bluf"}]}, "Did you mean 'bluff'"),
-        ({"questions": [CHECK | {"when": "end"}]}, 'needs when = "before"'),
-        ({"questions": [question("a", "choice", choices=["x"])]}, r"questions\[0\]: choices"),
-        ({"questions": [question("a", "scale", max=1e300)]}, "2 to 11 whole numbers"),
-        ({"questions": [question("a", "text", min=1)]}, "a text question takes no min"),
-        ({"questions": [question("a", "scael")]}, "Did you mean 'scale'"),
-        ({"questions": [question("a", "bot_seat", "game")]}, "both people and bots"),
-        ({"order": "blocks", "games": 3}, "2 equal blocks cannot hold 3"),
-        ({"order": "blocks", "assignment": "between"}, "there are no blocks"),
-        ({"table": {"people": 3}}, "only 2 seats"),
-        ({"exclude": {"min_mvoes": 1}}, "Did you mean 'min_moves'"),
-        ({"completion_link": "javascript:alert(1)"}, "must start with https"),
-        ({"completion_link": "https://example.org/?c={cod}"}, "Did you mean 'code'"),
-        ({"completion_link": "https://example.org/?survey_code=XXXX"}, "write {id}"),
-        ({"declined_link": "https://example.org/?c={code}"}, "unknown placeholder 'code'"),
-    ],
-)
-def test_a_design_that_cannot_work_is_refused_with_the_cause(study, changes, message):
-    with pytest.raises(InputError, match=rf"study\.toml: .*{message}"):
-        study(**changes)

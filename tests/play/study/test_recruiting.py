@@ -91,7 +91,7 @@ def test_prolific_gets_each_of_three_codes_and_the_ids_are_ready_for_payment(
                 assert refused.json()["code"] == "id_required"
     assert visits == [("/submissions/complete", {"cc": code}) for code in ("DONE", "OUT", "NO")]
     sheet = tmp_path / "people.csv"
-    out = ciaogiro("play", "--db", database, "--participants", "--json", "--csv", sheet).out
+    out = ciaogiro("study", "participants", "--db", database, "--json", "--csv", sheet).out
     keys = "recruiting_id", "status", "code", "excluded"
     assert [[one[key] for key in keys] for one in json.loads(out)["participants"]] == [
         ["PROLIFIC_PID-0", "finished", "DONE", None],
@@ -132,7 +132,7 @@ def test_the_consent_that_was_seen_is_stored_and_the_corrected_code_is_given(
         assert take_part(host, "early").ending.code == "RIGHT"
     with Store(database) as store, store.reading():
         assert [one.consent for one in store.participants()] == ["First.", "First.", "Second."]
-    assert "TYPO" not in ciaogiro("play", "--db", database, "--participants").out
+    assert "TYPO" not in ciaogiro("study", "participants", "--db", database).out
 
 
 @pytest.mark.parametrize(("first", "second"), [("A", "B"), ("A", ""), ("", "A")])
@@ -148,7 +148,7 @@ def test_an_issued_link_moves_a_person_to_another_browser_once(ciaogiro, databas
         host.join("old", None, "script-1", True)
         game = host.start("old")
         out = ciaogiro(
-            "play", "--db", database, "--link", 1, "--url", "https://example.org/s?id="
+            "study", "link", 1, "--db", database, "--url", "https://example.org/s?id="
         ).out
         address, token = out.strip().split("#resume/")
         assert address == "https://example.org/s/"
@@ -157,7 +157,7 @@ def test_an_issued_link_moves_a_person_to_another_browser_once(ciaogiro, databas
         with pytest.raises(Refusal, match="has been used"):
             host.resume("third", token)
     assert token.encode() not in database.read_bytes()
-    assert "no participant 2" in ciaogiro("play", "--db", database, "--link", 2).err
+    assert "no participant 2" in ciaogiro("study", "link", 2, "--db", database).err
 
 
 def test_joining_is_limited_to_a_rate_that_spares_those_who_have_joined(database, study, clock):
@@ -184,8 +184,7 @@ def test_a_nickname_is_shown_as_typed(ciaogiro, database, tmp_path, name):
     for option, mark in ([], ""), (["--spreadsheet"], "\ufeff"):
         sheet = tmp_path / "people.csv"
         assert (
-            name
-            in ciaogiro("play", "--db", database, "--participants", "--csv", sheet, *option).out
+            name in ciaogiro("study", "participants", "--db", database, "--csv", sheet, *option).out
         )
         text = sheet.read_text("utf-8")
         assert text.startswith(f"{mark}participant,") and name in text

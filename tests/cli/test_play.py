@@ -1,0 +1,84 @@
+"""Starting and stopping the server, and the options of `play`."""
+
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
+
+from tests.play.serving import browser, write_study
+
+
+@pytest.fixture
+def database(tmp_path):
+    return tmp_path / "games.db"
+
+
+def test_a_port_in_use_is_refused_before_a_database_is_made(ciaogiro, database):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        status, _, err = ciaogiro("play", "--db", database, "--port", port)
+    assert status == 2 and f"port {port} is in use" in err
+    assert not database.exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--port", 70_000], "--port must be"),
+        (["--name", "x"], "--name is for playing with --terminal"),
+        (["--study", "study.toml", "--bot", "best"], "--bot cannot be used with --study"),
+        (["--terminal", "--games", 0], "--games must be"),
+        (["--terminal", "--name", "\x1b"], "no control characters"),
+        (["--terminal", "--players", 5], "from 2 to 4"),
+        (["--terminal", "--bot", "bets"], "Did you mean 'best'"),
+        (["--participants"], "no such database"),
+    ],
+)
+def test_a_mistake_is_refused_and_makes_no_database(ciaogiro, database, options, message):
+    status, _, err = ciaogiro("play", "--db", database, *options)
+    assert status == 2 and message in err
+    assert not database.exists()
+
+
+HANGS = """
+import pathlib, time
+def bot(observations, masks):
+    if pathlib.Path("hang").exists():
+        pathlib.Path("hung").touch()
+        time.sleep(600)
+    return masks / masks.sum(1, keepdims=True)
+"""
+
+
+def move_on(client, game):
+    while game.get("legal"):
+        move = {"game": game["id"], "step": game["step"], "action": game["legal"][0]["action"]}
+        game = client.post("games/1/moves", json=move).json()
+
+
+def test_the_server_is_on_loopback_and_stops_cleanly_even_while_a_bot_hangs(tmp_path):
+    (tmp_path / "hanging.py").write_text(HANGS)
+    study = write_study(tmp_path, bots=["hanging:bot"], bot_seconds=600)
+    command = [sys.executable, "-m", "ciaogiro", "study", "serve", study, "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as server:
+        try:
+            link = server.stdout.readline().split()[-1]
+            assert link.startswith("http://127.0.0.1:")
+            with browser(link) as client, ThreadPoolExecutor(1) as pool:
+                client.post("me", json={"nickname": "scripted", "consent": True})
+                game = client.post("games", json={}).json()
+                (tmp_path / "hang").touch()
+                moving = pool.submit(move_on, client, game)
+                while not (tmp_path / "hung").exists():
+                    assert wait([moving], 0.02).not_done
+                assert "<title>ciaogiro" in client.get(link).text
+                server.send_signal(signal.SIGTERM)
+                _, err = server.communicate(timeout=60)
+        finally:
+            server.kill()
+    assert server.returncode == 0 and "Traceback" not in err
+    assert [file.name for file in tmp_path.glob("ciaogiro.db*")] == ["ciaogiro.db"]
