@@ -11,7 +11,6 @@ Status = Literal["finished", "abandoned", "in progress", "failed"]
 Left = Literal["gave up", "timed out"]
 Ending = Literal["finished", "no table", "failed the check", "too few moves"]
 When = Literal["before", "check", "game", "block", "end"]
-Occasion = When
 
 
 @dataclass(frozen=True)

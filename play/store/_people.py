@@ -1,1 +1,0 @@
-from ._records import TERMINAL_KEY as TERMINAL_KEY

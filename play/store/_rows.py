@@ -1,1 +1,0 @@
-from ._hashes import sha256 as sha256
