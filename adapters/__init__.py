@@ -8,14 +8,15 @@ Importing this registers `CiaoCiao-v0`, `Giro-v0` and `GiroTactics-v0` with Gymn
 import gymnasium
 
 from ..envs._registry import GAMES
+from ._gymnasium import LearnerEnv, LearnerVectorEnv
 
-__all__: list[str] = []
+__all__ = ["LearnerEnv", "LearnerVectorEnv"]
 
 for _name in GAMES:
     _game, _version = _name.rsplit("_", 1)
     gymnasium.register(
         f"{_game.title().replace('_', '')}-{_version}",
-        entry_point=f"{__name__}._gymnasium:LearnerEnv",
-        vector_entry_point=f"{__name__}._gymnasium:LearnerVectorEnv",
+        entry_point=f"{__name__}:LearnerEnv",
+        vector_entry_point=f"{__name__}:LearnerVectorEnv",
         kwargs={"game": _name},
     )

@@ -16,10 +16,12 @@ from ..envs._game import AnyGame
 from ..envs._registry import configure
 from ..envs._seeding import SeededByGenerator
 from ..envs._state import Floats
-from .single_agent._games import Flags, ManyGames, OneGame
+from .single_agent._games import Data, Flags, ManyGames, OneGame
 from .single_agent._opponents import Opponent, Opposition, refuse_set_up
+from .single_agent._release_pickles import as_today
 
 Info = dict[str, Any]
+_OneTable = OneGame  # The pickles of version 0.1.0 look for it here.
 
 
 class _Learning(SeededByGenerator):
@@ -28,13 +30,22 @@ class _Learning(SeededByGenerator):
     _opposition: Opposition[Any]
 
     def _describe(self, game: AnyGame, opposition: Opposition[Any], opponent: Opponent) -> Any:
-        """Keep these, and return the spaces of one table."""
+        """Keep these, and return the spaces of one environment."""
         self._game, self._opposition, self._opponent = game, opposition, opponent
-        self.observation_slices = game.observed_layout(opposition.tables.turns)
+        self.observation_slices = game.observed_layout(opposition.games.turns)
         self.action_names = game.action_names
-        return box(game.observation_space_high(opposition.tables.turns)), spaces.Discrete(
+        return box(game.observation_space_high(opposition.games.turns)), spaces.Discrete(
             game.num_actions
         )
+
+    def __getstate__(self) -> Data:
+        kept = {name: value for name, value in vars(self).items() if name != "_game"}
+        return kept | {"_opposition": self._opposition.as_data()}
+
+    def __setstate__(self, stored: Data) -> None:
+        vars(self).update(as_today(stored) if "_game" in stored else stored)
+        self._opposition = Opposition.from_data(vars(self)["_opposition"])
+        self._game = self._opposition.game
 
     @property
     def seat(self) -> int | None:
@@ -47,7 +58,7 @@ class _Learning(SeededByGenerator):
 
 
 class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
-    """One seat of one table. An action that the mask forbids forfeits the game.
+    """One seat of a game. An action that the mask forbids forfeits the game.
 
     Args:
         opponent: Anything that `load_bot` takes, or a list of such bots, from which every other
@@ -59,6 +70,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
     The other arguments are those of `make`.
     """
 
+    __module__ = "ciaogiro.adapters"  # Pickles name a class by this.
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 
     def __init__(
@@ -80,8 +92,8 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
                 '"sync" or "async", give it as vector_kwargs={"autoreset_mode": ...}.'
             )
         played = configure(game, num_players, rules, settings)
-        self._table = OneGame(played, render_mode, history, series)
-        opposition = Opposition(played, self._table, opponent, seat)
+        games = OneGame(played, render_mode, history, series)
+        opposition = Opposition(played, games, opponent, seat)
         self.observation_space, self.action_space = self._describe(played, opposition, opponent)
         self._ended, self._next_bots = False, None
         self.render_mode = render_mode
@@ -101,7 +113,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
         super().reset(seed=seed)
         if self._next_bots is not None:
             opposition.set_pool(self._next_bots, np.random.default_rng())  # `start` draws again.
-        self._table.options, self._next_bots = options, None
+        opposition.games.options, self._next_bots = options, None
         opposition.start(opposition.everywhere, self.np_random, self._dice_seed(seed))
         self._ended = False
         return opposition.learners.observation[0].copy(), self._info()
@@ -122,7 +134,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
         return self._opposition.learners.mask[0] != 0
 
     def render(self) -> Any:
-        return self._table.env.render()
+        return self._opposition.games.env.render()
 
     def _info(self) -> Info:
         opposition = self._opposition
@@ -135,7 +147,9 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
 
 
 class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
-    """`LearnerEnv` at many tables, which are stepped together, and so are their bots."""
+    """Many of `LearnerEnv`, which are stepped together, and so are their bots."""
+
+    __module__ = "ciaogiro.adapters"
 
     def __init__(
         self,
@@ -154,7 +168,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         **settings: Any,
     ) -> None:
         if render_mode is not None:
-            raise InputError('a batch of tables is not drawn: add vectorization_mode="sync"')
+            raise InputError('a vector environment is not drawn: add vectorization_mode="sync"')
         try:
             self._mode = AutoresetMode(autoreset_mode)
         except ValueError:
@@ -163,10 +177,10 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         is_limited = max_episode_steps not in (None, -1)  # As in `gymnasium.make`.
         self._limit = whole_number("max_episode_steps", max_episode_steps, 1) if is_limited else 0
         played = configure(game, num_players, rules, settings)
-        tables = ManyGames(played, num_envs, history, series)
-        single = self._describe(played, Opposition(played, tables, opponent, seat), opponent)
-        self._ended, self._steps = np.zeros(tables.count, np.bool_), np.zeros(tables.count, int)
-        self.num_envs = tables.count
+        games = ManyGames(played, num_envs, history, series)
+        single = self._describe(played, Opposition(played, games, opponent, seat), opponent)
+        self._ended, self._steps = np.zeros(games.count, np.bool_), np.zeros(games.count, int)
+        self.num_envs = games.count
         self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
         self.single_observation_space, self.single_action_space = single
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -183,12 +197,14 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         self._opponent = opponent
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
-        """Start new episodes at all tables, or where the option `reset_mask` is true."""
+        """Start new episodes in all environments, or where the option `reset_mask` is true."""
         options, seed = options or {}, _checked_seed(seed)
         refuse_set_up(options)
         where = np.array(options.get("reset_mask", self._opposition.everywhere))
         if where.shape != self._ended.shape or where.dtype != np.bool_:
-            raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each table")
+            raise InputError(
+                f"reset_mask must be {self.num_envs} booleans, one for each environment"
+            )
         super().reset(seed=seed)
         self._start(where, self._dice_seed(seed))
         return self._opposition.learners.observation.copy(), self._info()
@@ -197,7 +213,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         opposition, resting = self._opposition, self._ended
         if self._mode is AutoresetMode.DISABLED and resting.any():
             raise InputError(
-                f"the game at table {resting.argmax()} is over: "
+                f"the game in environment {resting.argmax()} is over: "
                 'call reset(options={"reset_mask": terminated | truncated})'
             )
         playing = ~resting
@@ -220,7 +236,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         return observations, rewards, terminated, truncated, self._info() | final
 
     def action_masks(self) -> Flags:
-        """Which actions are legal now at each table."""
+        """Which actions are legal now in each environment."""
         return self._opposition.learners.mask != 0
 
     def _start(self, where: Flags, seed: int | None = None) -> None:
@@ -230,7 +246,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
             self._steps = self._steps * ~where
 
     def _info(self, where: Flags | None = None) -> Info:
-        """Gymnasium pairs each key with one that says which tables have it."""
+        """Gymnasium pairs each key with one that says which environments have it."""
         opposition, info = self._opposition, {}
         for key, values in (
             ("action_mask", opposition.learners.mask),
@@ -246,8 +262,8 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
 
     def _final_info(self, ended: Flags) -> Info:
         observations = np.full(self.num_envs, None, object)
-        for table in np.flatnonzero(ended):
-            observations[table] = self._opposition.learners.observation[table].copy()
+        for row in np.flatnonzero(ended):
+            observations[row] = self._opposition.learners.observation[row].copy()
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),

@@ -1,4 +1,4 @@
-"""Gymnasium: 256 tables in one vector environment, each against a bot from a pool."""
+"""Gymnasium: a vector of 256 environments, each against a bot from a pool."""
 
 import gymnasium
 

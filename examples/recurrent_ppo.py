@@ -13,7 +13,7 @@ from ciaogiro.bots import save_bot
 from ciaogiro.evaluation import league
 
 HISTORY, SERIES = 2, 3
-TABLES, ROLLOUT, UPDATES, EPOCHS, MINIBATCHES = 256, 16, 30, 2, 2
+NUM_ENVS, ROLLOUT, UPDATES, EPOCHS, MINIBATCHES = 256, 16, 30, 2, 2
 DISCOUNT, GAE_LAMBDA, CLIP, ENTROPY = 0.98, 0.9, 0.2, 0.02
 
 
@@ -43,11 +43,11 @@ def decide(
     return policy, network.critic(state)[:, 0], state
 
 
-def learn(rollout: list[dict[str, Tensor]], tables: Tensor) -> None:
-    """One gradient step on some tables, back through the whole rollout."""
-    state, loss = rollout[0]["state"][tables], torch.zeros(())
+def learn(rollout: list[dict[str, Tensor]], rows: Tensor) -> None:
+    """One gradient step on some environments, back through the whole rollout."""
+    state, loss = rollout[0]["state"][rows], torch.zeros(())
     for whole in rollout:
-        step = {key: tensor[tables] for key, tensor in whole.items()}
+        step = {key: tensor[rows] for key, tensor in whole.items()}
         policy, value, state = decide(step["seen"], step["legal"], state, step["is_new"])
         ratio = (policy.log_prob(step["action"]) - step["log_prob"]).exp()
         advantage = step["advantage"] / step["advantage"].std().clamp(min=0.01)
@@ -62,7 +62,7 @@ def learn(rollout: list[dict[str, Tensor]], tables: Tensor) -> None:
 torch.manual_seed(0)
 envs = gymnasium.make_vec(
     "ciaogiro.adapters:CiaoCiao-v0",
-    TABLES,
+    NUM_ENVS,
     opponent=["random", "heuristic"],
     history=HISTORY,
     series=SERIES,
@@ -71,7 +71,7 @@ envs = gymnasium.make_vec(
 observations, info = envs.reset(seed=0)
 network = Reader(observations.shape[1], info["action_mask"].shape[1])
 optimiser = torch.optim.Adam(network.parameters(), 8e-3)
-state, is_new = network.initial_state(TABLES), torch.ones(TABLES, dtype=torch.bool)
+state, is_new = network.initial_state(NUM_ENVS), torch.ones(NUM_ENVS, dtype=torch.bool)
 
 for _ in range(UPDATES):
     rollout: list[dict[str, Tensor]] = []
@@ -93,8 +93,8 @@ for _ in range(UPDATES):
             step["advantage"] = advantage = td_error + discount * GAE_LAMBDA * advantage
             later = step["value"]
     for _ in range(EPOCHS):
-        for tables in torch.randperm(TABLES).chunk(MINIBATCHES):
-            learn(rollout, tables)
+        for rows in torch.randperm(NUM_ENVS).chunk(MINIBATCHES):
+            learn(rollout, rows)
 
 save_bot(network, "reader.safetensors", game="ciao_ciao", history=HISTORY)
 bots = {"reader": "reader.safetensors", "random": "random", "heuristic": "heuristic", "ppo": "ppo"}

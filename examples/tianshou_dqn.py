@@ -17,15 +17,15 @@ from ciaogiro.envs import make
 from ciaogiro.evaluation import match
 
 
-def table() -> PettingZooEnv:
+def make_env() -> PettingZooEnv:
     return PettingZooEnv(make("ciao_ciao"))  # pyright: ignore[reportArgumentType]
 
 
 logging.getLogger("tianshou").setLevel(logging.ERROR)  # It warns at length of two-seat rewards.
 np.random.seed(0)
 torch.manual_seed(0)
-env, tables = table(), DummyVectorEnv([table] * 16)
-tables.seed(0)
+env, envs = make_env(), DummyVectorEnv([make_env] * 16)
+envs.seed(0)
 shape, actions = env.observation_space["observation"].shape, env.action_space
 net = Net(state_shape=shape, action_shape=actions.n, hidden_sizes=[64])
 policy = DiscreteQLearningPolicy(model=net, action_space=actions, eps_training=0.2)
@@ -36,7 +36,7 @@ dqn = DQN(
     target_update_freq=20,
 )
 players = MultiAgentOffPolicyAlgorithm(algorithms=[dqn, RandomPlayer(actions)], env=env)
-collector = Collector(players, tables, VectorReplayBuffer(20_000, 16), exploration_noise=True)
+collector = Collector(players, envs, VectorReplayBuffer(20_000, 16), exploration_noise=True)
 collector.collect(n_step=1024, random=True, reset_before_collect=True)
 players.run_training(
     OffPolicyTrainerParams(

@@ -4,6 +4,7 @@ Every die is a chance node, whose outcome is the face. A game's parameters are `
 `history` and its settings that are numbers or words.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,23 @@ from ...bots._seating import Seating
 from ...envs._playthrough import Playthrough
 
 with needs("openspiel"):
+    import pyspiel
     from open_spiel.python.policy import Policy
 
     from ._game import SpielGame, register_games
 
-__all__ = ["BotPolicy"]
+__all__ = ["BotPolicy", "load_game"]
 
 register_games()
+
+
+def load_game(name: str, parameters: Mapping[str, Any] | None = None) -> Any:
+    """`pyspiel.load_game`, for a process that may not have registered these games yet.
+
+    Example:
+        game = load_game("ciao_ciao", {"players": 3})
+    """
+    return pyspiel.load_game(name, dict(parameters)) if parameters else pyspiel.load_game(name)
 
 
 class BotPolicy(Policy):

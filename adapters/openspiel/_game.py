@@ -4,6 +4,7 @@ import base64
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping
+from operator import methodcaller
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -68,6 +69,16 @@ class SpielState(pyspiel.State):
         super().__init__(game)
         self._play = _Remembered(game._game)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return methodcaller("new_initial_state"), (self.get_game(),), self.history()
+
+    def __setstate__(self, stored: list[int] | str) -> None:
+        if isinstance(stored, str):  # Versions 0.1.0 and 0.2.0 pickled OpenSpiel's own text.
+            super().__setstate__(stored)
+        else:
+            for action in stored:
+                self.apply_action(action)
+
     def current_player(self) -> int:
         if self._play.over:
             return pyspiel.PlayerId.TERMINAL
@@ -116,7 +127,7 @@ class SpielState(pyspiel.State):
 
 
 class _Observer:
-    """The table as a seat sees it now or, with perfect recall, all that it has seen and done."""
+    """The state as a seat sees it now or, with perfect recall, all that it has seen and done."""
 
     def __init__(self, game: AnyGame, history: int, perfect_recall: bool, private: bool) -> None:
         self._history, self._perfect_recall, self._private = history, perfect_recall, private
@@ -176,7 +187,9 @@ class SpielGame(pyspiel.Game):
         super().__init__(_game_type(self._name), info, spelt_out)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _load, (self.get_type().short_name, self.get_parameters())
+        from . import load_game
+
+        return load_game, (self.get_type().short_name, self.get_parameters())
 
     def new_initial_state(self) -> SpielState:
         return SpielState(self)
@@ -189,13 +202,6 @@ class SpielGame(pyspiel.Game):
             raise InputError("an observation has what is public, and one seat's secrets or none")
         private = kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
         return _Observer(self._game, self._history, kind.perfect_recall, private)
-
-
-def _load(name: str, params: Mapping[str, Any]) -> SpielGame:
-    """Unpickle a game, also in a process that has not registered it yet."""
-    from .. import openspiel  # noqa: F401
-
-    return pyspiel.load_game(name, params)
 
 
 def _scalars(game: AnyGame) -> Json:

@@ -42,13 +42,13 @@ class TurnTakingEnv(PettingZooEnv):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> Any:
         if seed is not None:
-            # RLlib adds the worker's number and the table's to the seed, and such sums collide.
+            # RLlib adds the worker's number and the environment's to the seed, and sums collide.
             seed = np.random.SeedSequence([seed, self._worker]).generate_state(1, np.uint64).item()
         return super().reset(seed=seed, options=options)
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    """A policy that gives illegal actions no chance, and a critic. Each sees one observation."""
+    """A policy that never takes an illegal action, and a critic. Each sees one observation."""
 
     def setup(self) -> None:
         seen, actions = self.observation_space, self.action_space
@@ -83,7 +83,7 @@ def self_play_config(
         raise unknown("activation", activation, ACTIVATIONS)
     shape = {"hidden": [whole_number("each of hidden", n, 1) for n in hidden]}
     module = RLModuleSpec(MaskedModule, model_config=shape | {"activation": activation})
-    table = {
+    played = {
         "game": game.full_name,
         "num_players": game.num_players,
         "settings": game.plain_settings(),
@@ -92,7 +92,7 @@ def self_play_config(
     config = PPOConfig()
     log_once("PPO_on_new_api_stack")  # Uses up a warning that offers an API our module lacks.
     # RLlib's check of an environment plays an action that the mask forbids.
-    config.environment(TurnTakingEnv, env_config=table, disable_env_checking=True)
+    config.environment(TurnTakingEnv, env_config=played, disable_env_checking=True)
     config.multi_agent(policies={MODULE}, policy_mapping_fn=lambda *_, **__: MODULE)
     config.rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs={MODULE: module}))
     config.env_runners(num_env_runners=1, num_envs_per_env_runner=32)

@@ -33,7 +33,7 @@ def make_vec_env(
     series: int = 1,
     **settings: Any,
 ) -> VecEnv:
-    """Make `num_envs` tables with one learner each, for `MaskablePPO`.
+    """Make `num_envs` environments with one learner each, for `MaskablePPO`.
 
     Args:
         opponent: Anything that `load_bot` takes, or a list of such bots, from which every other

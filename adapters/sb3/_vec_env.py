@@ -22,10 +22,10 @@ from ..single_agent._opponents import Opponent, Opposition, refuse_set_up
 
 
 class LearnerVecEnv(VecEnv, SeededByGenerator):
-    """One learner at each table, against bots. A finished table restarts within the step.
+    """One learner in each environment, against bots. A finished one restarts within the step.
 
-    There are no inner environments, so `get_attr` and `env_method` answer for each table as one
-    would. A table's attributes are `seat`, whatever `set_attr` gave it, and this object's own.
+    The environments are rows of arrays, and `get_attr` and `env_method` answer for each as an
+    object would. Its attributes are `seat`, whatever `set_attr` gave it, and this object's own.
     """
 
     render_mode = None
@@ -41,14 +41,14 @@ class LearnerVecEnv(VecEnv, SeededByGenerator):
         series: int = 1,
     ) -> None:
         self._game, self._opponent = game, opponent
-        tables = ManyGames(game, num_envs, history, series)
-        self.opposition = Opposition(game, tables, opponent, seat)
+        games = ManyGames(game, num_envs, history, series)
+        self.opposition = Opposition(game, games, opponent, seat)
         self.np_random = self._seeded_by = np.random.default_rng()
         self._attributes: list[dict[str, Any]] = [{} for _ in range(num_envs)]
-        self.observation_slices = game.observed_layout(tables.turns)
+        self.observation_slices = game.observed_layout(games.turns)
         self.action_names = game.action_names
-        observations = box(game.observation_space_high(tables.turns))
-        super().__init__(tables.count, observations, spaces.Discrete(game.num_actions))
+        observations = box(game.observation_space_high(games.turns))
+        super().__init__(games.count, observations, spaces.Discrete(game.num_actions))
 
     @property
     def opponent(self) -> Opponent:
@@ -61,7 +61,7 @@ class LearnerVecEnv(VecEnv, SeededByGenerator):
         self._opponent = opponent
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """Seed the next `reset`. One number gives every table a stream of its own."""
+        """Seed the next `reset`. One number gives every environment a stream of its own."""
         first = super().seed(None if seed is None else whole_number("seed", seed, 0))[0]
         return [first] * self.num_envs
 
@@ -93,42 +93,42 @@ class LearnerVecEnv(VecEnv, SeededByGenerator):
         ):
             info["opponents"] = names
         for key, where in (("TimeLimit.truncated", truncated), ("forfeit", opposition.forfeits)):
-            for table in where.nonzero()[0].tolist():
-                infos[table][key] = True
+            for row in where.nonzero()[0].tolist():
+                infos[row][key] = True
         if len(ended := dones.nonzero()[0]):
-            for table, last in zip(ended.tolist(), observations[ended], strict=True):
-                infos[table]["terminal_observation"] = last
+            for row, last in zip(ended.tolist(), observations[ended], strict=True):
+                infos[row]["terminal_observation"] = last
             opposition.start(dones, self.np_random)
         return observations.copy(), rewards, dones, infos
 
     def action_masks(self) -> Flags:
-        """Which actions are legal now at each table."""
+        """Which actions are legal now in each environment."""
         return self.opposition.learners.mask != 0
 
     def close(self) -> None:
         """There is nothing to release."""
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [self._attribute(attr_name, table) for table in self._get_indices(indices)]
+        return [self._attribute(attr_name, row) for row in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         """Setting `opponent` changes the bots at once, in the games under way too."""
-        tables = list(self._get_indices(indices))
+        rows = list(self._get_indices(indices))
         if attr_name == "opponent":
-            if len(set(tables)) != self.num_envs:
-                raise InputError("all tables share one opponent, or one pool: give no indices")
+            if len(set(rows)) != self.num_envs:
+                raise InputError("all environments share one opponent or pool: give no indices")
             self.opponent = value
         elif attr_name == "seat" or hasattr(self, attr_name):
             raise InputError(f"{attr_name} cannot be set: make another environment")
         else:
-            for table in tables:
-                self._attributes[table][attr_name] = value
+            for row in rows:
+                self._attributes[row][attr_name] = value
 
     def env_method(
         self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         if method_name != "action_masks":
-            raise AttributeError(f"a table's only method is action_masks, not {method_name!r}")
+            raise AttributeError(f"the only method is action_masks, not {method_name!r}")
         masks = self.action_masks()
         return list(masks if indices is None else masks[list(self._get_indices(indices))])
 
@@ -137,17 +137,17 @@ class LearnerVecEnv(VecEnv, SeededByGenerator):
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _attribute(self, name: str, table: int) -> Any:
+    def _attribute(self, name: str, row: int) -> Any:
         if name == "seat":
-            return self.opposition.learners.seat.item(table)
+            return self.opposition.learners.seat.item(row)
         if name == "action_masks":
-            return lambda: self.action_masks()[table]
-        own = self._attributes[table]
+            return lambda: self.action_masks()[row]
+        own = self._attributes[row]
         return own[name] if name in own else getattr(self, name)
 
 
 class EpisodeMonitor(VecMonitor):
-    """`VecMonitor` with no log file, which looks only at the tables whose episode has ended."""
+    """`VecMonitor` with no log file, which looks only at the episodes that have ended."""
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
@@ -155,8 +155,8 @@ class EpisodeMonitor(VecMonitor):
         self.episode_lengths += 1
         (ended,), now = dones.nonzero(), round(time.time() - self.t_start, 6)
         totals = self.episode_returns[ended], self.episode_lengths[ended]
-        for table, total, length in zip(ended.tolist(), *totals, strict=True):
-            infos[table]["episode"] = {"r": total, "l": length, "t": now}
+        for row, total, length in zip(ended.tolist(), *totals, strict=True):
+            infos[row]["episode"] = {"r": total, "l": length, "t": now}
         self.episode_count += len(ended)
         self.episode_returns[ended] = self.episode_lengths[ended] = 0
         return observations, rewards, dones, infos

@@ -1,6 +1,6 @@
 """The compiled loop of learners against bots, specialised together with the batch's.
 
-Tables wait for different numbers of bots' moves, so it takes them one by one, from a list.
+Environments wait for different numbers of bots' moves, so it takes them one by one, from a list.
 """
 
 from typing import Any, NamedTuple
@@ -42,16 +42,16 @@ from ...envs._state import (
     seat_after,
 )
 
-# Bound by `specialise`: the opponents' kernel `weigh(table, rules, scratch, weights)`, if any.
+# Bound by `specialise`: the opponents' kernel `weigh(state, rules, scratch, weights)`, if any.
 weigh: Any = None
 WEIGHS = False
 
-# What a table may be told in place of an action.
+# What an environment may be told in place of an action.
 GO_ON, RESTART, FORFEIT, CUT_SHORT = range(-1, -5, -1)
 
 
 class Learners(NamedTuple):
-    """The learner's side of each table. The loop is given it as a plain tuple, which is quicker."""
+    """The learner's side of each environment. The loop takes it as a plain tuple, for speed."""
 
     observation: Floats
     mask: Masks
@@ -59,7 +59,7 @@ class Learners(NamedTuple):
     rewards: Floats  # Since they were last reported.
     terminated: Flags
     truncated: Flags
-    dealt: Flags  # Whether the table holds a new game already, although the episode is over.
+    dealt: Flags  # Whether a new game has been dealt already, although the episode is over.
 
 
 def _uniform(typing: Any, function: Any, state: Any) -> Any:
@@ -74,29 +74,32 @@ def _uniform(typing: Any, function: Any, state: Any) -> Any:
 uniform: Any = intrinsic(_uniform)
 
 
-def draw_action(table: GameState, rules: Rules, allowed: int, chance: float, room: Any) -> int:
-    """The opponent's action, by the very arithmetic of `Bot.probabilities` and `sample`."""
+def draw_action(state: GameState, rules: Rules, allowed: int, fraction: float, room: Any) -> int:
+    """The opponent's action, by the very arithmetic of `Bot.probabilities` and `sample`.
+
+    `weigh` is given the whole state, secrets included, and must read only what its seat can see.
+    """
     scratch, weights = bare(room[0]), bare(room[1])
     for action in range(game.ACTIONS):
         weights[action] = 1.0
     if WEIGHS:
-        weigh(table, rules, scratch, weights)
+        weigh(state, rules, scratch, weights)
     total = 0.0
     for action in range(game.ACTIONS):
         weights[action] *= allowed >> action & 1
         total += weights[action]
     for action in range(game.ACTIONS):
         weights[action] /= total
-    return draw(weights, game.ACTIONS, chance)
+    return draw(weights, game.ACTIONS, fraction)
 
 
-def show(table: GameState, rules: Rules, seat: int, turns: int, row: Floats) -> None:
+def show(state: GameState, rules: Rules, seat: int, turns: int, row: Floats) -> None:
     clear(row, observed_size(rules, turns))
-    observe(table, rules, seat, turns, bare(row))
+    observe(state, rules, seat, turns, bare(row))
 
 
-def play_tables(
-    tables: GameState,
+def play_games(
+    states: GameState,
     given_rules: Rules,
     start: GameState,
     streams: Streams,
@@ -109,10 +112,10 @@ def play_tables(
     generator: tuple[int, int],
     room: tuple[GameState, NDArray[np.float64]],
 ) -> int:
-    """Carry out an order at each of the tables in `rows`, and show those that wait for the learner.
+    """Carry out an order in each environment in `rows`, and show those that wait for the learner.
 
-    With a `generator`, the bots then move, a round of all waiting tables at a time. Without one,
-    the tables that wait for a bot are moved to the front of `rows`, and their number is returned.
+    With a `generator`, the bots then move, a round of all waiting environments at a time.
+    Without one, those that wait for a bot move to the front of `rows`, and their count is returned.
     """
     observations, masks, seats, rewards, terminated, truncated, dealt = learners
     rules, count, is_ordered = rules_of(given_rules), len(rows), True
@@ -120,31 +123,31 @@ def play_tables(
         waiting = 0
         for n in range(count):
             i: Any = np.uint64(rows[n])
-            table = bare(tables[i])
+            state = bare(states[i])
             if is_ordered:
                 order = orders[n]
             else:
-                order = draw_action(table, rules, int(allowed[i]), uniform(*generator), room)
+                order = draw_action(state, rules, int(allowed[i]), uniform(*generator), room)
             if order >= 0:
-                move(table, rules, order, True, streams, i)
-            ended, is_over = table[STATUS] != RUNNING or order <= FORFEIT, False
+                move(state, rules, order, True, streams, i)
+            ended, is_over = state[STATUS] != RUNNING or order <= FORFEIT, False
             if ended:
-                rewards[i] += worst if order == FORFEIT else game.payoff(table, rules, seats[i])
-                played = table[rules[FIELDS] + GAMES_PLAYED] + 1
+                rewards[i] += worst if order == FORFEIT else game.payoff(state, rules, seats[i])
+                played = state[rules[FIELDS] + GAMES_PLAYED] + 1
                 is_over = played == rules[SERIES] or order == CUT_SHORT
                 if is_over:
-                    truncated[i] = table[STATUS] == CALLED_OFF or order == CUT_SHORT
+                    truncated[i] = state[STATUS] == CALLED_OFF or order == CUT_SHORT
                     terminated[i], dealt[i] = not truncated[i], True
-                    show(table, rules, seats[i], turns, observations[i])
+                    show(state, rules, seats[i], turns, observations[i])
                     write_mask(bare(masks[i]), -1)
                 else:
                     seats[i] = seat_after(rules, seats[i], rules[PLAYERS] - 1)
             if ended or order == RESTART:
-                deal(table, rules, start, ended and not is_over, True, streams, i)
-            allowed[i] = legal(table, rules)
+                deal(state, rules, start, ended and not is_over, True, streams, i)
+            allowed[i] = legal(state, rules)
             if not is_over:
-                if table[TO_ACT] == seats[i]:
-                    show(table, rules, seats[i], turns, observations[i])
+                if state[TO_ACT] == seats[i]:
+                    show(state, rules, seats[i], turns, observations[i])
                     write_mask(bare(masks[i]), int(allowed[i]))
                 else:
                     rows[waiting] = i
@@ -153,8 +156,8 @@ def play_tables(
     return count
 
 
-def show_tables(
-    tables: GameState,
+def show_games(
+    states: GameState,
     given_rules: Rules,
     allowed: NDArray[np.int32],
     rows: Ints,
@@ -162,10 +165,10 @@ def show_tables(
     observations: Floats,
     masks: Masks,
 ) -> None:
-    """The seat to act at each of these tables, and what it sees."""
+    """The seat to act in each of these environments, and what it sees."""
     rules = rules_of(given_rules)
     for n in range(len(rows)):
-        table = bare(tables[rows[n]])
-        seats[n] = table[TO_ACT]
-        show(table, rules, seats[n], rules[HISTORY], observations[n])
+        state = bare(states[rows[n]])
+        seats[n] = state[TO_ACT]
+        show(state, rules, seats[n], rules[HISTORY], observations[n])
         write_mask(bare(masks[n]), int(allowed[rows[n]]))

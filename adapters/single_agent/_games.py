@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,36 +19,48 @@ from ...envs._state import TO_ACT, Floats
 from . import _compiled_loop
 from ._compiled_loop import FORFEIT, GO_ON, RESTART, Learners
 
+Data = dict[str, Any]
 Rows = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 
 class ManyGames:
-    """Tables that carry out orders in compiled code, where simple bots play too.
+    """Environments that carry out orders in compiled code, where simple bots play too.
 
     Attributes:
-        turns: The learner's history. The tables may keep more, for the bots.
+        turns: The learner's history. The states may keep more, for the bots.
         compiled: The one opponent, if `play` makes its moves.
     """
 
     def __init__(self, game: AnyGame, count: int, history: int, series: int) -> None:
-        self.tables = BatchStates(game, count, None, width=1, history=history, series=series)
-        self.count, self.turns, self.series = self.tables.count, self.tables.history, series
+        self.states = BatchStates(game, count, None, width=1, history=history, series=series)
+        self.count, self.turns, self.series = self.states.count, self.states.history, series
         self.compiled: Bot | None = None
+
+    def as_data(self) -> Data:
+        kept = {"kept": self.states.history, "states": self.states.saved()}
+        return {"history": self.turns, "series": self.series} | kept
+
+    @classmethod
+    def from_data(cls, game: AnyGame, data: Data) -> Self:
+        games = cls(game, len(data["states"]["allowed"]), data["history"], data["series"])
+        games.states.remember(data["kept"])
+        games.states.load(data["states"])
+        return games
 
     def prepare(self, bots: list[Bot]) -> None:
         """Get ready for these opponents."""
-        self.tables.remember(max(bot.history for bot in bots))
+        self.states.remember(max(bot.history for bot in bots))
         [bot, *others] = bots
         is_simple = type(bot) is RandomBot or "weigh" in vars(type(bot))
         self.compiled = bot if is_simple and COMPILING and not others else None
 
     def reseed(self, seed: int, where: Flags) -> None:
-        self.tables.reseed(seed, where)
+        self.states.reseed(seed, where)
 
     def play(self, learners: Learners, rows: Rows, orders: Rows, rng: np.random.Generator) -> Rows:
-        """Carry out an order at each of these tables, and return those that wait for a bot."""
-        tables, game, rows = self.tables, self.tables.game, rows.copy()
+        """Carry out an order in each of these environments. Returns those that wait for a bot."""
+        states, game, rows = self.states, self.states.game, rows.copy()
         generator = (0, 0)
         if self.compiled is not None:
             interface = rng.bit_generator.ctypes
@@ -57,27 +69,27 @@ class ManyGames:
                 interface.state_address,
             )
         room = np.empty(game.state_size, np.int32), np.empty(game.num_actions)
-        state = tables.blocks, tables.rules, tables.start, tables.streams, tables.allowed
+        games = states.blocks, states.rules, states.start, states.streams, states.allowed
         learning = tuple(learners), self.turns, float(game.reward_bounds[0])
         with rng.bit_generator.lock:
             return rows[
-                : self._loops().play_tables(*state, *learning, rows, orders, generator, room)
+                : self._loops().play_games(*games, *learning, rows, orders, generator, room)
             ]
 
     def show(self, rows: Rows) -> tuple[Rows, Floats, Masks]:
-        """The seat to act at each of these tables, its observation and its mask."""
-        tables, game = self.tables, self.tables.game
+        """The seat to act in each of these environments, its observation and its mask."""
+        states, game = self.states, self.states.game
         shown = (
             np.empty(len(rows), np.int64),
-            np.empty((len(rows), game.observed_size(tables.history)), np.float32),
+            np.empty((len(rows), game.observed_size(states.history)), np.float32),
             np.empty((len(rows), game.num_actions), np.int8),
         )
-        self._loops().show_tables(tables.blocks, tables.rules, tables.allowed, rows, *shown)
+        self._loops().show_games(states.blocks, states.rules, states.allowed, rows, *shown)
         return shown
 
     def _loops(self) -> Any:
         weigh = getattr(self.compiled, "weigh", None)
-        return self.tables.loops(_compiled_loop, weigh=weigh, WEIGHS=weigh is not None)
+        return self.states.loops(_compiled_loop, weigh=weigh, WEIGHS=weigh is not None)
 
 
 class OneGame:
@@ -95,6 +107,16 @@ class OneGame:
         self.turns = game.checked_history(history)
         self.series = whole_number("series", series, 1, MAX_SERIES)
         self._game, self._seed, self._played, self._bots_turns = game, None, 0, 0
+
+    def as_data(self) -> Data:
+        played = {"env": self.env, "played": self._played}
+        return {"history": self.turns, "series": self.series} | played
+
+    @classmethod
+    def from_data(cls, game: AnyGame, data: Data) -> Self:
+        games = cls(game, None, data["history"], data["series"])
+        games.env, games._played = data["env"], data["played"]
+        return games
 
     def prepare(self, bots: list[Bot]) -> None:
         self._bots_turns = max(bot.history for bot in bots)

@@ -1,4 +1,4 @@
-"""One learner at each table and bots in the other seats, for every single-agent interface."""
+"""One learner in each environment and bots in the other seats, for every single-agent interface."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -13,36 +13,37 @@ from ...bots._bot import Bot
 from ...bots._loading import BotSource, bot_for
 from ...bots._seating import NOBODY, Seating
 from ...envs._batch import checked_actions
-from ...envs._batch_states import Arrays, own_arrays
+from ...envs._batch_states import Arrays
 from ...envs._game import AnyGame
+from ...envs._registry import configure
 from ...envs._state import Floats
 from ._compiled_loop import CUT_SHORT, FORFEIT, GO_ON, RESTART, Learners
-from ._games import Flags, ManyGames, OneGame, Rows
+from ._games import Data, Flags, ManyGames, OneGame, Rows
 
 Opponent = BotSource | Sequence[BotSource]
 _T = TypeVar("_T", ManyGames, OneGame)
 
 
 class Opposition(Generic[_T]):
-    """Plays the bots' moves, so that between calls each table waits for its learner or is over.
+    """Plays the bots' moves until each environment waits for its learner or is over.
 
-    An episode is a series of games. A table whose episode is over shows the learner's last
+    An episode is a series of games. An environment whose episode is over shows the learner's last
     observation and allows every action, because an empty mask would break a softmax. Its next
     `step` ignores the action and reports the result. That is how a game that ends before the
     learner's first move is paid: dealing again would bias the mean reward.
 
     Attributes:
-        learners: Their side of each table. Every call writes over it.
+        learners: Their side of each environment. Every call writes over it.
         forfeits: Where the last step was one.
-        names: For each table, a tuple of the bots' names, in playing order after the learner.
+        names: For each environment, the bots' names, in playing order after the learner.
         is_one_bot: Whether those are always the same.
     """
 
-    def __init__(self, game: AnyGame, tables: _T, opponent: Opponent, seat: int | None) -> None:
-        count = tables.count
-        self.game, self.tables = game, tables
+    def __init__(self, game: AnyGame, games: _T, opponent: Opponent, seat: int | None) -> None:
+        count = games.count
+        self.game, self.games = game, games
         self.learners = Learners(
-            np.zeros((count, game.observed_size(tables.turns)), np.float32),
+            np.zeros((count, game.observed_size(games.turns)), np.float32),
             np.ones((count, game.num_actions), np.int8),
             np.zeros(count, np.int64),
             np.zeros(count, np.float32),
@@ -55,10 +56,35 @@ class Opposition(Generic[_T]):
         self._started = self._warned = False
         self.set_pool(opponent, np.random.default_rng())
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """An unpickled array may be a view of a read-only buffer."""
-        learners = Learners(*(array.copy() for array in state["learners"]))
-        vars(self).update(own_arrays(state), learners=learners, _seating=state["_seating"].copy())
+    def as_data(self) -> Data:
+        """All that a pickle needs, with no private class in it."""
+        game = self.game
+        return {
+            "game": (game.full_name, game.num_players, None, game.plain_settings()),
+            "games": self.games.as_data(),
+            "bots": self._seating.bots,
+            "seat": self.fixed_seat,
+            "arrays": self._arrays(),
+            "started": self._started,
+            "warned": self._warned,
+        }
+
+    @staticmethod
+    def from_data(data: Data) -> "Opposition[Any]":
+        game = configure(*data["game"])
+        games: Any = (OneGame if "env" in data["games"] else ManyGames).from_data(
+            game, data["games"]
+        )
+        made = Opposition(game, games, data["bots"], data["seat"])
+        made._started, made._warned = data["started"], data["warned"]
+        arrays = made._arrays()
+        for name, array in data["arrays"].items():
+            arrays[name][:] = array
+        return made
+
+    def _arrays(self) -> Arrays:
+        own = {"forfeits": self.forfeits, "names": self.names}
+        return self.learners._asdict() | self._seating.arrays() | own
 
     def fix_seat(self, seat: int | None) -> None:
         """The learner's seat in the first game of each later episode, or None to draw it."""
@@ -74,24 +100,24 @@ class Opposition(Generic[_T]):
     def set_pool(self, opponent: Opponent, rng: np.random.Generator) -> None:
         """Change the bots at once, in the games under way too."""
         bots = self.bots_of(opponent)
-        self.tables.prepare(bots)
-        self._seating = Seating(self.game, bots, self.tables.count)
+        self.games.prepare(bots)
+        self._seating = Seating(self.game, bots, self.games.count)
         self.is_one_bot = len(bots) == 1 and not bots[0].has_state
         if self.is_one_bot:
             self.names.fill((bots[0].name,) * (self.game.num_players - 1))
-        self._seat_bots(np.arange(self.tables.count), rng)
+        self._seat_bots(np.arange(self.games.count), rng)
 
     def start(self, where: Flags, rng: np.random.Generator, seed: int | None = None) -> None:
         """Begin new episodes, each with a seat for the learner and a bot for every other seat."""
         learners, (rows,) = self.learners, where.nonzero()
         if not (self._started or where.all()):
-            raise InputError("the first reset() must start every table")
+            raise InputError("the first reset() must start every environment")
         if seed is not None:
-            self.tables.reseed(seed, where)
+            self.games.reseed(seed, where)
         orders = np.where(learners.dealt[rows] & (seed is None), GO_ON, RESTART)
         seats, fixed = self.game.num_players, self.fixed_seat
         learners.seat[rows] = rng.integers(seats, size=len(rows)) if fixed is None else fixed
-        if not self.tables.compiled:  # One bot is seated without a draw.
+        if not self.games.compiled:  # One bot is seated without a draw.
             self._seat_bots(rows, rng)
         for array in (*learners[3:], self.forfeits):
             array[rows] = 0
@@ -101,14 +127,16 @@ class Opposition(Generic[_T]):
     def step(
         self, actions: ArrayLike, where: Flags, rng: np.random.Generator
     ) -> tuple[Floats, Flags, Flags]:
-        """Take the learners' actions. Returns every table's reward, terminated and truncated."""
+        """Take the learners' actions. Returns the rewards, terminated and truncated."""
         if not self._started:
             raise InputError("there is no game yet: call reset() first")
         learners, limit = self.learners, self.game.num_actions
         chosen = checked_actions(actions, len(where)) * where
         if chosen.view(np.uint64).max() >= limit:
-            table = np.flatnonzero((chosen < 0) | (chosen >= limit))[0]
-            raise InputError(f"table {table}: action {chosen[table]} is not from 0 to {limit - 1}")
+            row = np.flatnonzero((chosen < 0) | (chosen >= limit))[0]
+            raise InputError(
+                f"environment {row}: action {chosen[row]} is not from 0 to {limit - 1}"
+            )
         (rows,) = (where & ~(learners.terminated | learners.truncated)).nonzero()
         orders = chosen[rows]
         is_legal = learners.mask.take(rows * limit + orders)
@@ -127,40 +155,40 @@ class Opposition(Generic[_T]):
 
     def saved(self: "Opposition[ManyGames]") -> Arrays:
         """The games under way, for a training run to save."""
-        return self.tables.tables.saved() | self.learners._asdict()
+        return self.games.states.saved() | self.learners._asdict()
 
     def restore(self: "Opposition[ManyGames]", saved: Arrays) -> None:
         """Undo `saved`. Call `set_pool` next: the bots are not kept."""
         if ((saved["seat"] < 0) | (saved["seat"] >= self.game.num_players)).any():
             raise InputError("its array 'seat' is damaged")
-        self.tables.tables.restore(saved)
+        self.games.states.restore(saved)
         for name, array in self.learners._asdict().items():
             array[:] = saved[name]
         # A mask decides which actions reach the kernels, so it is not taken on trust.
         rows = np.flatnonzero(~(self.learners.terminated | self.learners.truncated))
-        self.learners.mask[rows] = self.tables.show(rows)[2]
+        self.learners.mask[rows] = self.games.show(rows)[2]
 
     def _seat_bots(self, rows: Rows, rng: np.random.Generator) -> None:
         seating, players, own = self._seating, self.game.num_players, self.learners.seat[rows]
         seated = rng.integers(len(seating.bots), size=(len(rows), players))
         seated[np.arange(len(rows)), own] = NOBODY
         seating.begin_series(rows, seated, rng)
-        for table, seat in () if self.is_one_bot else zip(rows.tolist(), own.tolist(), strict=True):
-            names = seating.names(table)
-            self.names[table] = (*names[seat + 1 :], *names[:seat])
+        for row, seat in () if self.is_one_bot else zip(rows.tolist(), own.tolist(), strict=True):
+            names = seating.names(row)
+            self.names[row] = (*names[seat + 1 :], *names[:seat])
 
     def _play(self, rows: Rows, orders: Rows, rng: np.random.Generator) -> None:
-        tables, seating = self.tables, self._seating
+        games, seating = self.games, self._seating
         while len(rows):
-            waiting = tables.play(self.learners, rows, orders, rng)
-            while tables.series > 1 and not tables.compiled and len(rows := self._behind(rows)):
+            waiting = games.play(self.learners, rows, orders, rng)
+            while games.series > 1 and not games.compiled and len(rows := self._behind(rows)):
                 seating.next_game(rows)
             rows = waiting
             if len(rows):
-                orders = seating.act(rows, *tables.show(rows), rng)
+                orders = seating.act(rows, *games.show(rows), rng)
 
     def _behind(self, rows: Rows) -> Rows:
-        """Those of these tables whose seats have gone round, while the seating has not."""
+        """Those of these environments whose seats have gone round, while the seating has not."""
         return rows[self._seating.seated[rows, self.learners.seat[rows]] != NOBODY]
 
     def _warn_of_forfeits(self) -> None:

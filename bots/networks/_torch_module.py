@@ -28,7 +28,7 @@ from ._perceptron import MAX_LAYERS, MAX_PARAMETERS, Network, PolicyBot
 from ._torch_layers import network_of as perceptron_of
 
 TOLERANCE = 1e-3  # Of a probability. Rounding stays far below it.
-_TABLES, _STEPS = 16, 64  # Of the random play on which a copy is compared with its module.
+_ENVS, _STEPS = 16, 64  # Of the random play on which a copy is compared with its module.
 _MODES = threading.RLock()  # Or one thread would switch dropout back on under another.
 
 
@@ -146,15 +146,15 @@ def largest_gap(
 ) -> float:
     """How far the bot's probabilities get from those of `step`, over some random play."""
     rng, gaps = np.random.default_rng(0), []
-    batch = BatchEnv(bot.game, _TABLES, seed=0, history=bot.history)
-    now, ours, theirs = batch.reset(), bot.initial_state(_TABLES), initial_state(_TABLES)
+    batch = BatchEnv(bot.game, _ENVS, seed=0, history=bot.history)
+    now, ours, theirs = batch.reset(), bot.initial_state(_ENVS), initial_state(_ENVS)
     for _ in range(_STEPS):
         found, ours = bot.step(now.observation, now.action_mask, ours)
         expected, theirs = step(now.observation, now.action_mask, theirs)
         gaps.append(np.abs(found - expected).max())
         now = batch.step(sample(now.action_mask, rng))
     alone = bot.step(now.observation[:1], now.action_mask[:1], bot.initial_state(1))[0]
-    among = step(now.observation, now.action_mask, initial_state(_TABLES))[0][:1]
+    among = step(now.observation, now.action_mask, initial_state(_ENVS))[0][:1]
     return float(np.max([*gaps, np.abs(alone - among).max()]))
 
 

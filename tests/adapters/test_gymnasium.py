@@ -1,10 +1,10 @@
 import copy
-import pickle
 import warnings
 
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
@@ -23,6 +23,8 @@ from tests.adapters.helpers import (
     first_legal,
     legal_actions,
 )
+from tests.core.test_pickles import through_public_names
+from tests.formats.write_pickles import go_on
 
 CIAO = IDS["ciao_ciao"]
 
@@ -38,7 +40,7 @@ def play(env, seed):
 
 
 def first_rewards(envs, seed=0):
-    """The reward of each table's first game under random play, so short games count no more."""
+    """The reward of each environment's first game under random play, so short games count no more."""
     _, info = envs.reset(seed=seed)
     rng, results = np.random.default_rng(seed), np.full(envs.num_envs, np.nan)
     while np.isnan(results).any():
@@ -68,23 +70,23 @@ def test_the_learner_sees_and_earns_what_its_seat_does_in_the_aec_game(game, sea
         env = gymnasium.make_vec(IDS[game], 1, **options)
     else:
         env = gymnasium.make(IDS[game], **options)
-    table, agent, rng = make(game, 3), f"player_{seat}", np.random.default_rng(seat)
-    table.reset(seed=seat)
+    aec, agent, rng = make(game, 3), f"player_{seat}", np.random.default_rng(seat)
+    aec.reset(seed=seat)
     observation, info = env.reset(seed=seat)
     reward, ended = 0, [False, False]
-    while not table.terminations[agent]:
-        seen = table.observe(table.agent_selection)
+    while not aec.terminations[agent]:
+        seen = aec.observe(aec.agent_selection)
         action = seen["action_mask"].argmax()
-        if table.agent_selection == agent:
+        if aec.agent_selection == agent:
             assert (reward, *ended) == (0, False, False)
             np.testing.assert_array_equal(observation.ravel(), seen["observation"])
             np.testing.assert_array_equal(info["action_mask"].ravel(), seen["action_mask"])
             np.testing.assert_array_equal(env.unwrapped.action_masks(), info["action_mask"])
             action = legal_actions(seen["action_mask"], rng)
             observation, reward, *ended, info = env.step([action] if vector else action)
-        table.step(action)
-    assert (reward, *ended) == (pytest.approx(table.rewards[agent]), True, False)
-    np.testing.assert_array_equal(observation.ravel(), table.observe(agent)["observation"])
+        aec.step(action)
+    assert (reward, *ended) == (pytest.approx(aec.rewards[agent]), True, False)
+    np.testing.assert_array_equal(observation.ravel(), aec.observe(agent)["observation"])
 
 
 def test_an_opponent_can_be_named_as_module_and_function():
@@ -117,12 +119,24 @@ def test_a_seed_repeats_the_game_and_no_seed_goes_on():
     assert [play(twin, 3), play(twin, None)] == [first, second]
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
-def test_a_copy_goes_on_identically(clone):
-    env = gymnasium.make(CIAO, opponent="heuristic").unwrapped
-    env.reset(seed=0)
-    twin = clone(env)
-    assert play(twin, None) == play(env, None)
+@pytest.mark.parametrize("clone", [copy.deepcopy, through_public_names])
+@pytest.mark.parametrize("opponent", ["heuristic", ["crowd", "random"]])
+def test_a_copy_goes_on_identically(clone, opponent):
+    options = {"opponent": opponent, "series": 2, "history": 1, "planks": 3}
+    env, envs = gymnasium.make(CIAO, **options), gymnasium.make_vec(CIAO, 3, **options)
+    assert play(clone(env), 0) == play(env, 0)
+    np.testing.assert_equal(clone(envs).reset(seed=0), envs.reset(seed=0))
+    for kind, thing in ("gymnasium", env), ("vector", envs):
+        env.reset()
+        go_on(kind, thing)
+        assert go_on(kind, clone(thing)) == go_on(kind, thing)
+
+
+def test_a_spec_that_a_release_stored_still_makes_the_environment():
+    spec = gymnasium.make(CIAO).spec
+    assert "._" not in spec.entry_point
+    stored = EnvSpec.from_json(spec.to_json().replace("adapters:", "adapters._gymnasium:"))
+    assert play(gymnasium.make(stored), 0) == play(gymnasium.make(spec), 0)
 
 
 def test_a_bot_from_the_pool_keeps_its_seat_for_a_game():
@@ -138,7 +152,7 @@ def test_a_bot_from_the_pool_keeps_its_seat_for_a_game():
     assert set(claims[0]) == {1, 4} and 70 < (claims[0] == 1).sum() < 130
 
 
-def test_the_opponents_of_all_tables_are_asked_together():
+def test_the_opponents_of_all_environments_are_asked_together():
     asked = []
 
     def bot(observations, masks):
@@ -247,18 +261,18 @@ def test_the_action_after_an_ending_is_ignored():
     assert info["action_mask"][:, ANNOUNCE_1].all()
 
 
-def test_without_autoreset_only_the_chosen_tables_restart():
+def test_without_autoreset_only_the_chosen_environments_restart():
     bot = always(ANNOUNCE_1, ACCEPT)
     envs = gymnasium.make_vec(CIAO, 2, opponent=bot, seat=0, autoreset_mode="Disabled", **TINY)
     envs.reset(seed=0)
     before, _, ended, *_ = envs.step([ANNOUNCE_1, ANNOUNCE_4])
-    with pytest.raises(InputError, match="table 1 is over"):
+    with pytest.raises(InputError, match="environment 1 is over"):
         envs.step([ACCEPT, ACCEPT])
     after, _ = envs.reset(options={"reset_mask": ended})
     assert (before == after).all(axis=1).tolist() == [True, False]
 
 
-def test_vector_results_are_fresh_and_in_their_space_and_tables_differ():
+def test_vector_results_are_fresh_and_in_their_space_and_environments_differ():
     envs = RecordEpisodeStatistics(gymnasium.make_vec(IDS["giro_tactics"], 16, num_players=3))
     results, rng = [envs.reset(seed=0)], np.random.default_rng(0)
     copies = copy.deepcopy(results)
@@ -278,7 +292,11 @@ def test_a_vector_environment_refuses_what_it_cannot_do():
     with pytest.raises(InputError, match="needs a single environment"):
         envs.reset(options={"dice": [1]})
     envs.reset(seed=0)
-    for actions, cause in ([0], "2 integers"), ([0.0, 1.0], "2 integers"), ([0, 6], "table 1"):
+    for actions, cause in (
+        ([0], "2 integers"),
+        ([0.0, 1.0], "2 integers"),
+        ([0, 6], "environment 1"),
+    ):
         with pytest.raises(InputError, match=cause):
             envs.step(actions)
     with pytest.raises(InputError, match="sync"):

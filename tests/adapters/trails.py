@@ -30,7 +30,7 @@ CASES = {
     "single ciao_ciao 3": {"opponent": ["random", "heuristic"]},
     "single giro 2": {"max_turns": 20},
 }
-TABLES = 37
+NUM_ENVS = 37
 
 
 def choose(masks, rng, slips=0.0):
@@ -42,15 +42,15 @@ def arrays(case):
     (path, game, players), options, rng = case.split(), CASES[case], np.random.default_rng(0)
     name, options = f"ciaogiro.adapters:{IDS[game]}", options | {"num_players": int(players)}
     if path == "batch":
-        batch = make_batch(game, TABLES, seed=1, final_observations=True, **options)
+        batch = make_batch(game, NUM_ENVS, seed=1, final_observations=True, **options)
         step = batch.reset()
         for n in range(1, 400):
-            some = rng.random(TABLES) < 0.8
+            some = rng.random(NUM_ENVS) < 0.8
             actions = choose(step.action_mask, rng)
             step = batch.step(actions, where=some) if n % 97 else batch.reset(where=~some)
             yield from astuple(step)
     elif path == "sb3":
-        env = make_vec_env(game, TABLES, seed=1, **options)
+        env = make_vec_env(game, NUM_ENVS, seed=1, **options)
         yield env.reset()
         for _ in range(200):
             *results, infos = env.step(choose(np.array(env.env_method("action_masks")), rng, 0.002))
@@ -67,7 +67,7 @@ def arrays(case):
             if results[2] or results[3]:
                 info = env.reset()[1]
     else:
-        env = gymnasium.make_vec(name, TABLES, autoreset_mode=path, **options)
+        env = gymnasium.make_vec(name, NUM_ENVS, autoreset_mode=path, **options)
         info = env.reset(seed=1)[1]
         for _ in range(200):
             *results, info = env.step(choose(info["action_mask"], rng, 0.002))

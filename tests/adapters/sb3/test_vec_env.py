@@ -40,7 +40,7 @@ def steps(env, count):
 @pytest.mark.parametrize(
     ("game", "settings"), [("ciao_ciao", {}), ("giro", {"max_turns": 40}), ("giro_tactics", {})]
 )
-def test_a_table_reports_what_sb3s_own_vec_env_does_over_the_single_environment(game, settings):
+def test_each_row_reports_what_sb3s_own_vec_env_does_over_the_single_environment(game, settings):
     options = {"num_players": 3, "opponent": first_legal, "seat": 1, **settings}
     ours = make_vec_env(game, 1, seed=4, **options)
     theirs = DummyVecEnv([lambda: Monitor(gymnasium.make(IDS[game], **options))])
@@ -60,7 +60,7 @@ def test_no_later_step_writes_over_what_was_returned():
     np.testing.assert_equal(*zip(*pairs, strict=True))
 
 
-def test_a_seed_repeats_the_games_once_and_each_table_has_its_own():
+def test_a_seed_repeats_the_games_once_and_each_environment_has_its_own():
     env = make_vec_env("ciao_ciao", 8, opponent=["random", "heuristic"], seed=1)
     first, second = list(steps(env, 8)), list(steps(env, 8))
     assert len(env.seed(1)) == 8
@@ -69,7 +69,7 @@ def test_a_seed_repeats_the_games_once_and_each_table_has_its_own():
     assert len(np.unique(first[-1][0], axis=0)) == 8
 
 
-def test_attributes_and_methods_answer_for_each_table():
+def test_attributes_and_methods_answer_for_each_environment():
     env = make_vec_env("ciao_ciao", 16, seed=0)
     env.reset()
     masks = get_action_masks(env)
@@ -90,14 +90,14 @@ def test_what_a_batch_cannot_change_is_refused():
     env = make_vec_env("ciao_ciao", 2)
     with pytest.raises(InputError, match="seat cannot be set"):
         env.set_attr("seat", 1)
-    with pytest.raises(InputError, match="all tables share"):
+    with pytest.raises(InputError, match="all environments share"):
         env.set_attr("opponent", "heuristic", 0)
     with pytest.raises(InputError, match="needs a single environment"):
         env.set_options({"dice": [1]})
 
 
 @pytest.mark.parametrize("count", [0, 2.0, "2", 10**9])
-def test_a_bad_number_of_tables_is_refused(count):
+def test_a_bad_number_of_environments_is_refused(count):
     with pytest.raises(InputError, match="num_envs"):
         make_vec_env("ciao_ciao", count)
 

@@ -123,7 +123,7 @@ def test_a_module_and_its_file_give_its_probabilities(path, make):
     assert np.abs(expected - uniform(*asked)).max() > 0.05
     np.testing.assert_allclose(found, [expected] * 2, atol=1e-4)
     assert ("graph" in read(path)[0]) == (make is not perceptron)
-    assert b"test_modules" not in path.read_bytes()
+    assert Path(__file__).stem.encode() not in path.read_bytes()
 
 
 @pytest.mark.parametrize("kind", ["perceptron", "graph"])

@@ -16,6 +16,7 @@ from ciaogiro.envs import InputError, make
 from ciaogiro.evaluation import exploitability
 from ciaogiro.solvers import solve
 from tests.adapters.helpers import ACCEPT, ANNOUNCE_4, TINY
+from tests.core.test_pickles import through_public_names
 
 
 def after(game, *actions):
@@ -28,8 +29,8 @@ def after(game, *actions):
 def erratic(observations, masks):
     """Every entry of the observation moves its probabilities."""
     weights = np.random.default_rng(0).normal(size=(observations.shape[1], masks.shape[1]))
-    chances = np.exp(observations @ weights / 2) * masks
-    return chances / chances.sum(axis=1, keepdims=True)
+    shares = np.exp(observations @ weights / 2) * masks
+    return shares / shares.sum(axis=1, keepdims=True)
 
 
 @pytest.mark.parametrize(
@@ -133,6 +134,7 @@ def test_a_board_file_is_a_parameter_and_survives_pickling(tmp_path):
     for action in 0, 3, 4:
         state.apply_action(action)
     stored, text = pickle.dumps((made, state)), pyspiel.serialize_game_and_state(made, state)
+    assert through_public_names(state).history() == state.history()
     board.unlink()
     for game, again in pickle.loads(stored), pyspiel.deserialize_game_and_state(text):
         assert game.get_parameters().items() >= {"finish": 20, "ante": 3, "stake": 2}.items()

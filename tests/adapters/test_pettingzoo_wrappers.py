@@ -54,7 +54,7 @@ def test_terminate_illegal_ends_the_game_and_the_next_one_is_whole():
     assert play(env) == play(make("ciao_ciao", 3))
 
 
-def test_capture_stdout_returns_the_table():
+def test_capture_stdout_returns_the_text():
     env = wrappers.CaptureStdoutWrapper(make("ciao_ciao", render_mode="human"))
     plain = make("ciao_ciao", render_mode="ansi")
     env.reset(seed=0), plain.reset(seed=0)

@@ -14,7 +14,7 @@ def test_gymnasium_env_plays_a_game(output):
     assert re.fullmatch(r"Seat [012] gets (-0.50|\+1.00)\n", output("gymnasium_env"))
 
 
-def test_gymnasium_vector_finishes_games_at_every_table(output):
+def test_gymnasium_vector_finishes_games_in_every_environment(output):
     assert int(output("gymnasium_vector").split()[0].replace(",", "")) > 256
 
 

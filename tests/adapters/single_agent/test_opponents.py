@@ -12,12 +12,11 @@ import pytest
 from ciaogiro.adapters.sb3 import make_vec_env
 from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError
-
-from . import trails
-from .helpers import ACCEPT, ANNOUNCE_1, ANNOUNCE_4, IDS, TINY, always, legal_actions
+from tests.adapters import trails
+from tests.adapters.helpers import ACCEPT, ANNOUNCE_1, ANNOUNCE_4, IDS, TINY, always, legal_actions
 
 CIAO = IDS["ciao_ciao"]
-RELEASED = json.loads((Path(__file__).parents[1] / "formats/trails.json").read_text())
+RELEASED = json.loads((Path(__file__).parents[2] / "formats/trails.json").read_text())
 pytestmark = pytest.mark.filterwarnings("ignore:an action that the mask forbids")
 
 
@@ -26,16 +25,19 @@ def test_a_seed_gives_the_games_that_it_gave_in_the_first_release(case):
     assert trails.digest(case) == RELEASED[case]
 
 
-@pytest.mark.parametrize(("game", "players"), [("ciao_ciao", 3), ("giro_tactics", 3)])
-def test_the_compiled_heuristic_plays_as_it_does_from_its_observation_alone(game, players):
+@pytest.mark.parametrize("players", [2, 3])
+@pytest.mark.parametrize("name", ["heuristic", "random"])
+@pytest.mark.parametrize("game", ["ciao_ciao", "giro_tactics"])
+def test_a_compiled_opponent_is_given_the_secrets_and_plays_as_if_it_were_not(game, name, players):
+    """As a function, the same bot gets its observation alone. The games must be the same."""
+
     def trail(opponent):
         env, rng = make_vec_env(game, 40, players, opponent, seed=0), np.random.default_rng(0)
+        assert (env.unwrapped.opposition.games.compiled is not None) == (opponent == name)
         env.reset()
         return [env.step(legal_actions(env.action_masks(), rng))[0] for _ in range(80)]
 
-    assert np.array_equal(
-        trail("heuristic"), trail(load_bot("heuristic", game, players).probabilities)
-    )
+    assert np.array_equal(trail(name), trail(load_bot(name, game, players).probabilities))
 
 
 class Counter:
@@ -56,7 +58,7 @@ class Counter:
 
 
 def one_or_many(kind, **options):
-    """The same single table behind either Gymnasium interface."""
+    """The same single environment behind either Gymnasium interface."""
     mode = {"vectorization_mode": "sync"} if kind == "single" else {}
     return gymnasium.make_vec(CIAO, 1, **mode, **options)
 
@@ -80,7 +82,7 @@ def test_a_series_is_one_episode_paid_after_each_game_with_the_first_move_going_
     assert agent.sizes == {run.start + 3 * 13}
 
 
-def test_a_series_is_the_same_at_one_table_and_in_a_batch():
+def test_a_series_is_the_same_in_one_environment_and_in_a_batch():
     options = {"num_players": 3, "series": 3, "history": 4, "opponent": ["heuristic", "random"]}
     envs = [one_or_many(kind, planks=3, **options) for kind in ("single", "vector")]
     rng, endings = np.random.default_rng(0), 0
@@ -96,7 +98,7 @@ def test_a_series_is_the_same_at_one_table_and_in_a_batch():
     assert endings > 2
 
 
-def test_an_agent_remembers_each_table_apart():
+def test_an_agent_remembers_each_environment_apart():
     agent = Counter()
     env = make_vec_env("ciao_ciao", 5, opponent=agent, seat=0, series=3, seed=0, **TINY)
     env.reset()
