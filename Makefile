@@ -48,8 +48,8 @@ format: .venv/.tests $(BIOME_HOME)/.done
 	$(BIN)/ruff format .
 	$(BIOME) check --write
 
-bench: .venv/.peers .venv/links .venv/release
-	$(BIN)/python benchmarks/speed.py --release .venv/release/site
+bench: .venv/.peers .venv/links
+	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/learning.py
 
 clean:
@@ -85,13 +85,6 @@ $(BIOME_HOME)/.done: | .venv/.tests
 	$(NPM) install --loglevel error --no-audit --no-fund --no-save --no-update-notifier \
 		--prefix $(BIOME_HOME) @biomejs/biome@$(BIOME_VERSION)
 	touch $@
-
-# Version 0.1.0, which the benchmarks compare with.
-.venv/release: | .venv/.package
-	rm -rf $@.partial && mkdir -p $@.partial/source
-	git archive ba6d5a8 | tar -x -C $@.partial/source
-	$(INSTALL) --no-deps --target $@.partial/site $@.partial/source
-	mv $@.partial $@
 
 .venv/.peers: .venv/.tests benchmarks/requirements.txt
 	$(INSTALL) --requirement benchmarks/requirements.txt

@@ -16,7 +16,7 @@ from ...envs._game import AnyGame, Json
 from ...envs._parts import part
 from ...envs._playthrough import Playthrough
 from ...envs._registry import GAMES, configure
-from ...envs._state import TO_ACT, GameState
+from ...envs._state import DICE_DUE, TO_ACT, GameState
 
 # OpenSpiel fills in every default, and a real one could not be told from an override of `rules`.
 _NOT_GIVEN = {int: -(2**31), str: ""}
@@ -26,38 +26,49 @@ _INLINE = "inline:"  # Starts a `rules` that holds the settings themselves, not 
 class _Remembered(Playthrough):
     """A playthrough with all that each seat has seen and done, and last a spectator."""
 
+    # Putting a step into words takes far longer than the step, so it waits until it is asked for.
+    _steps: tuple[tuple[GameState, int, GameState], ...] = ()
+
     def __init__(self, game: AnyGame) -> None:
         super().__init__(game)
         self.memories = ("",) * (game.num_players + 1)
         self._untold: tuple[GameState, int] | None = None
 
-    def __setstate__(self, state: tuple[Any, dict[str, Any]]) -> None:
-        own, slots = state
+    def __setstate__(self, stored: Any) -> None:
+        own, slots = stored
         super().__setstate__((None, own | slots))
+        vars(self).update({key: own[key] for key in own.keys() & {"memories", "_untold", "_steps"}})
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()  # OpenSpiel clones a state so, and the game need not be copied.
 
     def advance(self, action: int) -> None:
-        if self.dice_due:
-            self.apply_die(action)
-        else:
-            before = self.state.copy()
-            self.apply(action)
+        before = self.state.copy()
+        (self.apply_die if self.dice_due else self.apply)(action)
+        self._steps += ((before, action, self.state.copy()),)
+
+    def memory(self, seat: int | None) -> str:
+        for step in self._steps:
+            news = self._news(*step)
+            self.memories = tuple(old + new for old, new in zip(self.memories, news, strict=True))
+        self._steps = ()
+        return self.memories[-1 if seat is None else seat]
+
+    def _news(self, before: GameState, action: int, after: GameState) -> list[str]:
+        if not before[DICE_DUE]:
             self._untold = before, action
-        seats = range(self.game.num_players)
         news = [""] * len(self.memories)
-        if self._untold and (event := self.game.event(*self._untold, self.state)) is not None:
+        if self._untold and (event := self.game.event(*self._untold, after)) is not None:
             mover, choice = self._untold[0].item(TO_ACT), self.game.action_names[self._untold[1]]
             news = [f"\nplayer_{mover} {_compact(event)}"] * len(news)
             news[mover] += f" by {choice}"
             self._untold = None
-        if not self.dice_due:
-            public = self.game.view(self.state, None)
-            for seat in seats:
-                own = {k: v for k, v in self.game.view(self.state, seat).items() if v != public[k]}
+        if not after[DICE_DUE]:
+            public = self.game.view(after, None)
+            for seat in range(self.game.num_players):
+                own = {k: v for k, v in self.game.view(after, seat).items() if v != public[k]}
                 news[seat] += f"\nsees {_compact(own)}" if own else ""
-        self.memories = tuple(old + new for old, new in zip(self.memories, news, strict=True))
+        return news
 
 
 def _compact(data: Json) -> str:
@@ -146,7 +157,7 @@ class _Observer:
         play, seat = state._play, self._seat(state, player) if self._private else None
         who = "spectator" if seat is None else f"player_{seat}"
         if self._perfect_recall:
-            return who + play.memories[-1 if seat is None else seat]
+            return who + play.memory(seat)
         seen = {"to_act": play.to_act, **play.game.view(play.state, seat)}
         if self._history and seat is not None:
             turns = play.observation(seat, self._history)[play.game.observation_size :]

@@ -40,7 +40,7 @@ def play(env, seed):
 
 
 def first_rewards(envs, seed=0):
-    """The reward of each environment's first game under random play, so short games count no more."""
+    """Each environment's first reward under random play, so that short games count no more."""
     _, info = envs.reset(seed=seed)
     rng, results = np.random.default_rng(seed), np.full(envs.num_envs, np.nan)
     while np.isnan(results).any():
