@@ -15,6 +15,7 @@ from ...envs._history import carried
 from ...envs._playthrough import Playthrough
 from ...envs._state import TO_ACT, share
 from ...evaluation.records._record import Move
+from ...evaluation.records._replay import play_back
 from ..store._opponent import Opponent
 from ._timeout import Hung, within
 
@@ -136,18 +137,12 @@ class BotMemories:
     def follow(self, dice: Sequence[int], moves: Sequence[Move]) -> None:
         """Catch up with a game. An agent is asked again at each of its moves, for its state."""
         play, seating = self.play, self.seating
-        while True:
-            while play.dice_due:
-                play.apply_die(dice[self._dice])
-                self._dice += 1
-            if self.steps == len(moves):
-                return
-            move = moves[self.steps]
+        for move in play_back(play, dice[self._dice :], moves[self.steps :]):
             bot = seating.bots[seating.seated[0, move.seat]]
             if move.probabilities and bot.has_state and self._decided != self.steps:
                 self._guarded(lambda: seating.ask(play))
-            play.apply(move.action)
             self.steps += 1
+        self._dice = len(dice)
 
     def decide(self, session: Session) -> list[float]:
         """The probabilities of the bot to act."""
