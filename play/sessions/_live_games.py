@@ -31,13 +31,6 @@ class Snapshot(NamedTuple):
     places: Sequence[Place]
     session: Session
 
-    @property
-    def sitting(self) -> Session:
-        return self.session
-
-
-Scene = Snapshot
-
 
 class _Recent(Generic[_T]):
     """What was last stored for each of the tables that were most recently played at."""
@@ -102,8 +95,6 @@ class LiveGames:
         return Snapshot(
             self._store.places_at(table.id) if table.shared else [place], self.session(table)
         )
-
-    sitting, scene = session, snapshot
 
     def lay(
         self,

@@ -196,6 +196,3 @@ def notice(place: Place, name: str = "This game") -> str | None:
     if place.table.shared:
         return f"{name} went on without you, because the time for your move ran out."
     return f"{name} was left too long without a move, so it is recorded as abandoned."
-
-
-Showing = Views

@@ -1,1 +1,0 @@
-from ._views import display, seat_names  # noqa: F401

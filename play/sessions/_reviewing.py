@@ -1,1 +1,0 @@
-from ._review import Reviews  # noqa: F401
