@@ -10,7 +10,7 @@ from ciaogiro._files import StrPath
 from ..envs._game import AnyGame
 from ..evaluation._match import Progress
 from ..evaluation.records._dataset import Dataset, Rows, check_size
-from ..evaluation.records._recording import check_recordable, rows_of
+from ..evaluation.records._dataset_sources import check_recordable, rows_of
 from .store._records import StoredGame
 from .store._store import Store
 

@@ -13,7 +13,7 @@ from ciaogiro._files import StrPath
 
 from ...envs._game import AnyGame
 from ...envs._parts import has_part, part
-from ...evaluation.aivat._judges import judge_of
+from ...evaluation.aivat._estimator import estimator_of
 from ...evaluation.aivat._results import Results
 from ...evaluation.records._replay import Replay, replay
 from ..store._database import DatabaseError
@@ -66,11 +66,13 @@ class GameGroup:
         entries = [self._entry(*game) for game in games]
         self.entries += entries
         if scored := [pair for pair, entry in zip(games, entries, strict=True) if entry.is_scored]:
-            judge = judge_of(self.first.record) if bots_at(self.first) else "no bot played"
-            self.not_adjusted, judge = (judge, None) if isinstance(judge, str) else (None, judge)
+            estimator = estimator_of(self.first.record) if bots_at(self.first) else "no bot played"
+            self.not_adjusted, estimator = (
+                (estimator, None) if isinstance(estimator, str) else (None, estimator)
+            )
             people = [game.participant for game, _ in scored]
             tables = [game.table for game, _ in scored] if sum(self.first.people) > 1 else None
-            self._parts.append(Results.of([pair[1] for pair in scored], people, judge, tables))
+            self._parts.append(Results.of([pair[1] for pair in scored], people, estimator, tables))
 
     def _entry(self, game: StoredGame, replayed: Replay) -> Entry:
         record, habits = game.record, None
@@ -96,7 +98,7 @@ def bot_names(game: StoredGame) -> tuple[str, str]:
 
 
 def read_groups(games: Iterable[StoredGame], path: StrPath) -> list[GameGroup]:
-    """Practice comes last. `games` are by opponent, so that each judge is made only once."""
+    """Practice comes last. `games` are by opponent, so that each estimator is made only once."""
     groups: dict[tuple[Any, ...], GameGroup] = {}
     for _, same_opponent in groupby(games, lambda game: game.opponent_id):
         waiting: dict[tuple[Any, ...], list[tuple[StoredGame, Replay]]] = {}
