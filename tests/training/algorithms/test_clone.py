@@ -7,7 +7,7 @@ import pytest
 from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError
 from ciaogiro.evaluation import match
-from ciaogiro.evaluation.records._recording import record_bots
+from ciaogiro.evaluation.records._dataset_sources import record_bots
 from ciaogiro.training import train
 from ciaogiro.training._run import Stopped
 from ciaogiro.training.algorithms._clone import baseline_losses, split
