@@ -43,7 +43,7 @@ def _second(old: Data) -> Data:
 
 def _first(old: Data, ended: Any) -> Data:
     games, pool, seats = old["_tables"], old["_pool"], old["seat"]
-    arrays = {name: old.get(name, old.get(f"_{name}")) for name in Learners._fields}
+    arrays: Data = {name: old.get(name, old.get(f"_{name}")) for name in Learners._fields}
     arrays["rewards"] = np.where(ended, 0, arrays["rewards"])  # They stayed after being reported.
     played: Data = {"history": 0, "series": 1}
     if hasattr(games, "env"):
