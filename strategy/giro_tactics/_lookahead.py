@@ -11,7 +11,7 @@ from ...envs._game import AnyGame
 from ...envs._state import DICE_DUE, TO_ACT, Floats, GameState
 from ...envs.giro._race import SIDES
 from ...envs.giro_tactics._rules import ACTIONS, FIRST_ROLLED, HAND, POCKET, SECOND_ROLLED
-from ..giro._throws import THROW_CHANCE, THROW_OF, following
+from ..giro._throws import THROW_OF, THROW_PROBABILITIES, successors
 from ._hands import KEPT, PLAYED, tabulate
 
 
@@ -21,7 +21,7 @@ def states_after_keeping(
     """The state behind each observation, its hand, and the state after keeping each die."""
     states = game.recall_states(observations)
     pocket, rolled = states[:, POCKET], THROW_OF[states[:, FIRST_ROLLED], states[:, SECOND_ROLLED]]
-    return states, KEPT[pocket - 1, rolled], following(game, states, PLAYED[pocket - 1, rolled])
+    return states, KEPT[pocket - 1, rolled], successors(game, states, PLAYED[pocket - 1, rolled])
 
 
 def keep_the_best(hands: NDArray[Any], action_values: NDArray[Any]) -> NDArray[Any]:
@@ -48,7 +48,7 @@ class GiroTacticsPlanner(Planner):
     def back_up(
         self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], GameState]:
-        rows, after = np.arange(len(states)), following(self.game, states)
+        rows, after = np.arange(len(states)), successors(self.game, states)
         values = self.values(network, states, after)  # [state, throw played, relative seat, pocket]
         choices = values[:, PLAYED, 0, KEPT - 1]  # [state, pocket, throw rolled, die kept]
         pocket = states[rows, POCKET + states[:, TO_ACT]]
@@ -57,19 +57,20 @@ class GiroTacticsPlanner(Planner):
         else:
             keeps = tabulate(self.game, states, pocket, self.rival)
         # The others' values follow what the mover does with the die that it really holds.
-        probabilities = (keeps * THROW_CHANCE[:, None]).reshape(len(states), -1)
+        probabilities = (keeps * THROW_PROBABILITIES[:, None]).reshape(len(states), -1)
         played, kept = (
             choice[pocket - 1].reshape(probabilities.shape) for choice in (PLAYED, KEPT)
         )
-        slots = played + len(THROW_CHANCE) * rows[:, None]
+        slots = played + len(THROW_PROBABILITIES) * rows[:, None]
         throws = np.bincount(slots.ravel(), probabilities.ravel(), after[..., 0].size).astype(
             np.float32
         )
         targets = (throws.reshape(len(states), 1, -1) @ values.reshape(*after.shape[:2], -1))[:, 0]
         low, middle, high = np.moveaxis(choices, -1, 0)
-        targets[:, :SIDES] = np.maximum(np.maximum(low, middle), high) @ THROW_CHANCE
+        targets[:, :SIDES] = np.maximum(np.maximum(low, middle), high) @ THROW_PROBABILITIES
         move = sample(
-            (1 - explore) * probabilities + explore * np.repeat(THROW_CHANCE, HAND) / HAND, rng
+            (1 - explore) * probabilities + explore * np.repeat(THROW_PROBABILITIES, HAND) / HAND,
+            rng,
         )
         later = after[rows, played[rows, move]]
         later[rows, POCKET + states[:, TO_ACT]] = kept[rows, move]
