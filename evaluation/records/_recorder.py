@@ -18,7 +18,7 @@ class Recorded(NamedTuple):
     """A row for each move. An environment's rows stand together, in the order of play."""
 
     envs: Indices
-    seats: Indices
+    seats: NDArray[Any]
     states: GameState
     observations: Floats
     masks: Masks
@@ -35,19 +35,18 @@ class Recorder(Seating):
 
     def act(
         self,
-        envs: Indices,
+        tables: Indices,
         seats: Indices,
         observations: Floats,
         masks: Masks,
         rng: np.random.Generator,
-        /,
     ) -> NDArray[np.int64]:
-        actions, probabilities = np.empty(len(envs), np.int64), np.empty(masks.shape)
-        for own, answers in self.decide(envs, seats, observations, masks):
+        actions, probabilities = np.empty(len(tables), np.int64), np.empty(masks.shape)
+        for own, answers in self.decide(tables, seats, observations, masks):
             probabilities[own], actions[own] = answers, sample(answers, rng)
-        states = saved_games(self._batch)["tables"][envs]
+        states = saved_games(self._batch)["tables"][tables]
         seen = observations[:, : self._observed].copy()
-        self._moves.append(Recorded(envs, seats, states, seen, masks, actions, probabilities))
+        self._moves.append(Recorded(tables, seats, states, seen, masks, actions, probabilities))
         return actions
 
     def take(self) -> Recorded:
