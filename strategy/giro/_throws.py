@@ -32,6 +32,3 @@ def successors(
     after = np.empty((*dice.shape[:2], game.state_size), np.int32)
     _write_successors(states, game.rules, dice, after)
     return after
-
-
-THROW_CHANCE, following = THROW_PROBABILITIES, successors
