@@ -40,6 +40,11 @@ class _PlaythroughWithEvents(Playthrough):
     def history(self) -> list[Json]:
         return list(self.events)
 
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.events = self.events
+        return twin
+
 
 class Session:
     """A game with every die and move. Between calls it is over, or a seat is to act."""
