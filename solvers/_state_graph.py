@@ -1,10 +1,10 @@
 """Every state that a two-player game can reach between turns, and what leads where."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ciaogiro._errors import OutOfReach
 
@@ -68,6 +68,17 @@ class StateGraph:
     def find(self, states: GameState) -> NDArray[np.int32]:
         """The number of each state between turns, whichever seat is to act, or ABSENT."""
         return self.index.find(from_movers_seat(self.game, states))
+
+    def values_after(self, values: Values, states: NDArray[Any], roles: ArrayLike) -> Values:
+        """[state, outcome, ...]: a player's value after each outcome of these states' turns.
+
+        `values` is [state, role, ...], where the mover's role is 0 and the other's is 1.
+        """
+        nexts, role = self.next[states], np.reshape(roles, (-1, 1))
+        ending = np.where(role == 0, self.payoff[states], -self.payoff[states])
+        after, ends = values[nexts, role ^ self.passes[states]], nexts == ABSENT
+        after[ends] = ending[ends].reshape(-1, *[1] * (values.ndim - 2))
+        return after
 
     def count_with_seats(self) -> int:
         """How many states the first root reaches when mirror images count as two."""

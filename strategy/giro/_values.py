@@ -1,7 +1,6 @@
 """AIVAT for Giro as printed, where every throw is luck and nothing else happens."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,11 +34,14 @@ def _exact_value_function(game: AnyGame) -> ValueFunction:
     return lambda states: by_seat[graph.find(states)]
 
 
-@dataclass
 class RaceValues:
-    value_function: ValueFunction
-    is_estimate: bool
-    knows_bot: bool = True  # Every bot plays this game alike.
+    knows_bot = True  # Every bot plays this game alike.
+
+    def __init__(self, game: AnyGame) -> None:
+        exact = None
+        with suppress(OutOfReach):
+            exact = _exact_value_function(game) if game.num_players == 2 else None
+        self.value_function, self.is_estimate = exact or SoloRace(game), exact is None
 
 
 class GiroEstimator(Estimator[RaceValues]):
@@ -62,7 +64,4 @@ class GiroEstimator(Estimator[RaceValues]):
 
 
 def new_estimator(game: AnyGame, of_people: bool, bot: Bot | None) -> GiroEstimator:
-    if game.num_players == 2:
-        with suppress(OutOfReach):
-            return GiroEstimator(game, RaceValues(_exact_value_function(game), is_estimate=False))
-    return GiroEstimator(game, RaceValues(SoloRace(game), is_estimate=True))
+    return GiroEstimator(game, RaceValues(game))

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ciaogiro._errors import OutOfReach
 
@@ -139,12 +139,9 @@ class CiaoCiaoSolver:
     def match(self, ours: Strategy, theirs: Strategy) -> Values:
         return _match(self._links, self._order, (*ours,), (*theirs,), False)
 
-    def payoffs(self, values: Values, states: NDArray[Any], roles: NDArray[Any]) -> Values:
+    def payoffs(self, values: Values, states: NDArray[Any], roles: ArrayLike) -> Values:
         """[state, claim, outcome]: the value after the turn, to the player in each one's role."""
-        nexts, passes, payoff = (link[states] for link in self._links)
-        ending = payoff * np.where(roles == ANNOUNCING, 1, -1)[:, None]
-        going_on = values[nexts, roles[:, None] ^ passes]
-        return np.where(nexts == ABSENT, ending, going_on).reshape(-1, CLAIMS, OUTCOMES)
+        return self.graph.values_after(values, states, roles).reshape(-1, CLAIMS, OUTCOMES)
 
     def exploitability(self, policy: Policy, progress: Progress | None = None) -> float:
         return float(self.best_response(self.tabulate(policy))[1][0].mean())

@@ -25,7 +25,7 @@ from ..solver._turn import (
 )
 from ._against_bot import AgainstBot
 from ._among_equals import AmongEquals
-from ._turns import Turns, TurnValues, turns_of
+from ._turns import Turns, turns_of
 
 _TRACE = 1e-12  # Stands for a claim that is never made: it says nothing of the die.
 # How far, on average, a bot's probabilities may be from the recorded ones. Rounding alone moves a
@@ -89,7 +89,9 @@ def _write_luck(
         out[i] = luck - turn_value(payoffs, announce, challenge)
 
 
-class CiaoCiaoEstimator(Estimator[TurnValues]):
+class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
+    """A source gives the `models` by which luck is measured, and `strong_play` for a review."""
+
     def held_dice(self, view: Json) -> list[int]:
         return [] if view.get("die") is None else [view["die"]]
 

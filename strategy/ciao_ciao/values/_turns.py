@@ -1,7 +1,7 @@
-"""Recorded moves gathered into turns, and what a source of values says about those."""
+"""Recorded moves gathered into turns, and the ways in which those might be played."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from ....bots._bot import Bot
 from ....envs._game import AnyGame
 from ....envs._state import DICE_DUE, TO_ACT, GameState
 from ....envs.ciao_ciao._rules import ANNOUNCER, CLAIM, CLAIMS, CROSS, DIE, NO_CLAIM
-from ....evaluation.aivat._estimator import ValueSource
 from ....evaluation.records._moves import NOT_MADE, Moves, Numbers
 from ....solvers._state_graph import Values
 from ..solver._turn import Flags, Strategy
@@ -61,13 +60,3 @@ class Model(NamedTuple):
 
     payoffs: Values  # [turn, claim, outcome]: the player's value afterwards.
     play: Strategy
-
-
-class TurnValues(ValueSource, Protocol):
-    def models(self, turns: Turns) -> Iterable[Model]:
-        """Those by which luck is measured. In each, a bot that can be asked plays as it does."""
-        ...
-
-    def strong_play(self, turns: Turns) -> Model:
-        """For a review: the payoffs with best play later on, and how the others play now."""
-        ...

@@ -15,7 +15,6 @@ from ....evaluation.aivat._estimator import GameValues
 from ....evaluation.records._moves import Moves, Numbers
 from ....evaluation.records._replay import Replay
 from ....solvers._state_graph import Values
-from ....solvers._state_index import ABSENT
 from ...giro._throws import THROW_PROBABILITIES
 from .._hands import KEPT, PLAYED, hands_at
 from .._heuristic import GiroTacticsHeuristic
@@ -94,12 +93,9 @@ class AgainstBot:
 
     def _payoffs(self, values: Values, states: Numbers, roles: Numbers) -> Values:
         """[turn, throw played, die kept, other pocket]."""
-        graph, roles = self._graph, roles[:, None]
-        nexts, passes = graph.next[states], graph.passes[states]
-        payoffs = values[nexts, roles ^ passes]
+        payoffs = self._graph.values_after(values, states, roles)
+        passes = self._graph.passes[states]
         payoffs[passes] = payoffs[passes].swapaxes(-1, -2)
-        ends, payoff = nexts == ABSENT, graph.payoff[states] * np.where(roles == MOVING, 1, -1)
-        payoffs[ends] = payoff[ends, None, None]
         return payoffs
 
     def _turns(self, moves: Moves) -> _Turns:

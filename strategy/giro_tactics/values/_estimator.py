@@ -1,14 +1,11 @@
 """The luck of each throw in Giro with a die in the pocket."""
 
-from collections.abc import Iterable
-from typing import Protocol
-
 import numpy as np
 
 from ....bots._bot import Bot
 from ....envs._game import AnyGame, Json
 from ....envs.giro._race import THROWS
-from ....evaluation.aivat._estimator import Estimator, GameValues, ValueSource
+from ....evaluation.aivat._estimator import Estimator, GameValues
 from ....evaluation.aivat._value_functions import shipped_value_function
 from ....evaluation.records._moves import Moves, Numbers
 from ....evaluation.records._replay import Replay
@@ -19,20 +16,14 @@ from ._against_bot import AgainstBot
 from ._among_equals import AmongEquals
 
 
-class HandValues(ValueSource, Protocol):
-    def models(self, moves: Moves) -> Iterable[tuple[Values, Values, Values]]:
-        """For each model by which luck is measured, three arrays with a row for each move.
+class GiroTacticsEstimator(Estimator[AgainstBot | AmongEquals]):
+    """A source's `models` gives three arrays for each model, with a row for each move.
 
-        The first two are [move, throw rolled, die of the hand]: the player's value if the mover
-        keeps that die, and the probability that it does. The third is the luck of the pockets, if
-        they were those dealt before the start.
-        """
-        ...
+    The first two are [move, throw rolled, die of the hand]: the player's value if the mover keeps
+    that die, and the probability that it does. The third is the luck of the pockets, if they were
+    those dealt before the start.
+    """
 
-    def values_in(self, game: Replay) -> GameValues: ...
-
-
-class GiroTacticsEstimator(Estimator[HandValues]):
     def held_dice(self, view: Json) -> list[int]:
         return view["hand"]
 
