@@ -73,7 +73,7 @@ clean:
 
 # pyright needs every extra that the source imports.
 .venv/.tests: .venv/.package
-	$(INSTALL) --editable '.[dev,onnx,openspiel,ray]'
+	$(INSTALL) --editable '.[dev,jax,onnx,openspiel,ray]'
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 	touch $@
 
