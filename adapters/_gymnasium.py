@@ -4,39 +4,25 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ciaogiro._errors import InputError, unknown, whole_number
 from ciaogiro._files import StrPath
 
-from ..envs._aec import RENDER_MODES, box
-from ..envs._game import AnyGame
+from ..envs._aec import RENDER_MODES
 from ..envs._registry import configure
-from ..envs._seeding import SeededByGenerator
 from ..envs._state import Floats
 from .single_agent._games import Data, Flags, ManyGames, OneGame
-from .single_agent._opponents import Opponent, Opposition, refuse_set_up
+from .single_agent._opponents import AgainstBots, Opponent, Opposition, refuse_set_up
 from .single_agent._release_pickles import as_today
 
 Info = dict[str, Any]
 _OneTable = OneGame  # The pickles of version 0.1.0 look for it here.
 
 
-class _Learning(SeededByGenerator):
+class _Learning(AgainstBots):
     """What the single and the vector environment share."""
-
-    _opposition: Opposition[Any]
-
-    def _describe(self, game: AnyGame, opposition: Opposition[Any], opponent: Opponent) -> Any:
-        """Keep these, and return the spaces of one environment."""
-        self._game, self._opposition, self._opponent = game, opposition, opponent
-        self.observation_slices = game.observed_layout(opposition.games.turns)
-        self.action_names = game.action_names
-        return box(game.observation_space_high(opposition.games.turns)), spaces.Discrete(
-            game.num_actions
-        )
 
     def __getstate__(self) -> Data:
         kept = {name: value for name, value in vars(self).items() if name != "_game"}
@@ -93,19 +79,12 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
             )
         played = configure(game, num_players, rules, settings)
         games = OneGame(played, render_mode, history, series)
-        opposition = Opposition(played, games, opponent, seat)
-        self.observation_space, self.action_space = self._describe(played, opposition, opponent)
+        self.observation_space, self.action_space = self._set_up(played, games, opponent, seat)
         self._ended, self._next_bots = False, None
         self.render_mode = render_mode
 
-    @property
-    def opponent(self) -> Opponent:
-        """Set it, and the new bots play from the next episode."""
-        return self._opponent
-
-    @opponent.setter
-    def opponent(self, opponent: Opponent) -> None:
-        self._next_bots, self._opponent = self._opposition.bots_of(opponent), opponent
+    def _change_bots(self, opponent: Opponent) -> None:
+        self._next_bots = self._opposition.bots_of(opponent)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         """Start an episode. The options are those of the AEC environment."""
@@ -178,23 +157,13 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         self._limit = whole_number("max_episode_steps", max_episode_steps, 1) if is_limited else 0
         played = configure(game, num_players, rules, settings)
         games = ManyGames(played, num_envs, history, series)
-        single = self._describe(played, Opposition(played, games, opponent, seat), opponent)
+        single = self._set_up(played, games, opponent, seat)
         self._ended, self._steps = np.zeros(games.count, np.bool_), np.zeros(games.count, int)
         self.num_envs = games.count
         self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
         self.single_observation_space, self.single_action_space = single
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-
-    @property
-    def opponent(self) -> Opponent:
-        """Set it, and the new bots play at once, in the games under way too."""
-        return self._opponent
-
-    @opponent.setter
-    def opponent(self, opponent: Opponent) -> None:
-        self._opposition.set_pool(opponent, self.np_random)
-        self._opponent = opponent
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         """Start new episodes in all environments, or where the option `reset_mask` is true."""
@@ -234,10 +203,6 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
             self._start(ended)
         observations = opposition.learners.observation.copy()
         return observations, rewards, terminated, truncated, self._info() | final
-
-    def action_masks(self) -> Flags:
-        """Which actions are legal now in each environment."""
-        return self._opposition.learners.mask != 0
 
     def _start(self, where: Flags, seed: int | None = None) -> None:
         self._opposition.start(where, self.np_random, seed)

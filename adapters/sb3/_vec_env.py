@@ -7,21 +7,18 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from ciaogiro._errors import InputError, whole_number
 
-from ...envs._aec import box
 from ...envs._game import AnyGame
-from ...envs._seeding import SeededByGenerator
 from ...envs._state import Floats
-from ..single_agent._games import Flags, ManyGames
-from ..single_agent._opponents import Opponent, Opposition, refuse_set_up
+from ..single_agent._games import ManyGames
+from ..single_agent._opponents import AgainstBots, Opponent, refuse_set_up
 
 
-class LearnerVecEnv(VecEnv, SeededByGenerator):
+class LearnerVecEnv(VecEnv, AgainstBots):
     """One learner in each environment, against bots. A finished one restarts within the step.
 
     The environments are rows of arrays, and `get_attr` and `env_method` answer for each as an
@@ -40,25 +37,12 @@ class LearnerVecEnv(VecEnv, SeededByGenerator):
         history: int = 0,
         series: int = 1,
     ) -> None:
-        self._game, self._opponent = game, opponent
         games = ManyGames(game, num_envs, history, series)
-        self.opposition = Opposition(game, games, opponent, seat)
+        single = self._set_up(game, games, opponent, seat)
+        self.opposition = self._opposition
         self.np_random = self._seeded_by = np.random.default_rng()
         self._attributes: list[dict[str, Any]] = [{} for _ in range(num_envs)]
-        self.observation_slices = game.observed_layout(games.turns)
-        self.action_names = game.action_names
-        observations = box(game.observation_space_high(games.turns))
-        super().__init__(games.count, observations, spaces.Discrete(game.num_actions))
-
-    @property
-    def opponent(self) -> Opponent:
-        """Set it, and the new bots play at once, in the games under way too."""
-        return self._opponent
-
-    @opponent.setter
-    def opponent(self, opponent: Opponent) -> None:
-        self.opposition.set_pool(opponent, self.np_random)
-        self._opponent = opponent
+        super().__init__(games.count, *single)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next `reset`. One number gives every environment a stream of its own."""
@@ -100,10 +84,6 @@ class LearnerVecEnv(VecEnv, SeededByGenerator):
                 infos[row]["terminal_observation"] = last
             opposition.start(dones, self.np_random)
         return observations.copy(), rewards, dones, infos
-
-    def action_masks(self) -> Flags:
-        """Which actions are legal now in each environment."""
-        return self.opposition.learners.mask != 0
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from numpy.typing import ArrayLike
 
 from ciaogiro._errors import InputError, whole_number
@@ -12,10 +13,11 @@ from ciaogiro._errors import InputError, whole_number
 from ...bots._bot import Bot
 from ...bots._loading import BotSource, bot_for
 from ...bots._seating import NOBODY, Seating
+from ...envs._aec import box
 from ...envs._batch import checked_actions
 from ...envs._batch_states import Arrays
 from ...envs._game import AnyGame
-from ...envs._registry import configure
+from ...envs._seeding import SeededByGenerator
 from ...envs._state import Floats
 from ._compiled_loop import CUT_SHORT, FORFEIT, GO_ON, RESTART, Learners
 from ._games import Data, Flags, ManyGames, OneGame, Rows
@@ -58,9 +60,8 @@ class Opposition(Generic[_T]):
 
     def as_data(self) -> Data:
         """All that a pickle needs, with no private class in it."""
-        game = self.game
         return {
-            "game": (game.full_name, game.num_players, None, game.plain_settings()),
+            "game": self.game,
             "games": self.games.as_data(),
             "bots": self._seating.bots,
             "seat": self.fixed_seat,
@@ -71,7 +72,7 @@ class Opposition(Generic[_T]):
 
     @staticmethod
     def from_data(data: Data) -> "Opposition[Any]":
-        game = configure(*data["game"])
+        game = data["game"]
         games: Any = (OneGame if "env" in data["games"] else ManyGames).from_data(
             game, data["games"]
         )
@@ -201,6 +202,35 @@ class Opposition(Generic[_T]):
                 "the actions that action_masks() allows.",
                 stacklevel=4,
             )
+
+
+class AgainstBots(SeededByGenerator):
+    """What every single-agent environment offers, beyond its library's interface."""
+
+    def _set_up(self, game: AnyGame, games: Any, opponent: Opponent, seat: int | None) -> Any:
+        """Seat the bots. Returns one environment's spaces of observations and actions."""
+        self._game, self._opponent = game, opponent
+        self._opposition: Opposition[Any] = Opposition(game, games, opponent, seat)
+        self.observation_slices = game.observed_layout(games.turns)
+        self.action_names = game.action_names
+        return box(game.observation_space_high(games.turns)), Discrete(game.num_actions)
+
+    @property
+    def opponent(self) -> Opponent:
+        """New bots play at once in a vector environment, and otherwise from the next episode."""
+        return self._opponent
+
+    @opponent.setter
+    def opponent(self, opponent: Opponent) -> None:
+        self._change_bots(opponent)
+        self._opponent = opponent
+
+    def _change_bots(self, opponent: Opponent) -> None:
+        self._opposition.set_pool(opponent, self.np_random)
+
+    def action_masks(self) -> Flags:
+        """Which actions are legal now."""
+        return self._opposition.learners.mask != 0
 
 
 def refuse_set_up(options: Mapping[str, Any]) -> None:

@@ -13,9 +13,8 @@ from ._opponents import Data
 def as_today(stored: Data) -> Data:
     """An environment's attributes as its `__getstate__` gives them now."""
     old = vars(stored["_opposition"])
-    game, stored = old["game"], {k: v for k, v in stored.items() if k != "_table"}
-    data: Data = {"game": (game.full_name, game.num_players, None, game.plain_settings())}
-    data |= {"started": old["_started"], "warned": old["_warned"]}
+    stored = {name: value for name, value in stored.items() if name != "_table"}
+    data = {"game": old["game"], "started": old["_started"], "warned": old["_warned"]}
     if "learners" in old:
         return stored | {"_opposition": data | _second(old)}
     pool, count = old["_pool"], len(old["seat"])
