@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ciaogiro._errors import InputError, whole_number
 
-from ._batch_states import Arrays, BatchStates, aligned, aligned_copy, own_arrays
+from ._batch_states import Arrays, BatchStates, aligned, aligned_copy
 from ._game import AnyGame
 from ._kernel import lanes_for
 from ._kernel._batch_loop import REST, RESTART
 from ._playthrough import illegal_action
-from ._state import Floats
+from ._state import TO_ACT, Floats
 
 MAX_THREADS = 256
 _ENVS_A_THREAD = 16_384  # With fewer, waking a thread costs about as much as it saves.
@@ -124,7 +124,7 @@ class BatchEnv:
         elif stored["series"] > 1:  # Only our own learners ask for that, and not by `make_batch`.
             self.__init__(self._game, self.num_envs, series=stored["series"], **self._options)
         self._states.load(stored["games"])
-        vars(self).update(own_arrays({k: stored[k] for k in stored.keys() - {"games", "series"}}))
+        vars(self).update({k: stored[k] for k in stored.keys() - {"games", "series"}})
 
     def _made_from_attributes(self, old: dict[str, Any]) -> dict[str, Any]:
         """Set up as the batch that version 0.1 or 0.2 pickled, and return its games."""
@@ -173,7 +173,7 @@ class BatchEnv:
         allowed = self._states.allowed[: self.num_envs]
         is_legal = (actions >= 0) & (allowed >> actions.clip(0, self._game.num_actions) & 1 == 1)
         first = int(np.argmax(chosen & ~is_legal))
-        seat = self._states.seat_to_act(first)
+        seat = self._states.rows().item(first, TO_ACT)
         cause = illegal_action(self._game, actions.item(first), seat, allowed.item(first))
         return InputError(f"environment {first}: {cause}")
 

@@ -13,7 +13,7 @@ from ._game import AnyGame
 from ._history import MAX_SERIES, unpack_turn
 from ._kernel import _batch_loop, _loops, skip_dispatch, specialise
 from ._seeding import new_streams
-from ._state import DICE_DUE, HISTORY, SERIES, TO_ACT, GameState
+from ._state import DICE_DUE, HISTORY, SERIES, GameState
 
 MAX_ENVS = 10_000_000
 MAX_BATCH_BYTES = 8 * 2**30
@@ -25,6 +25,8 @@ Arrays = dict[str, NDArray[Any]]
 
 class BatchStates:
     """The states of `count` environments, in blocks of `width`. Spares fill up the last block.
+
+    To pickle them, take `saved`: the blocks' layout depends on the processor.
 
     Attributes:
         blocks: [block, field * width + lane]: a game's fields, and then those of its series.
@@ -62,14 +64,6 @@ class BatchStates:
         self.streams = aligned_copy(new_streams(seed, blocks * width))
         self.allowed = aligned_copy(np.zeros(blocks * width, np.int32))
 
-    def __setstate__(self, stored: dict[str, Any]) -> None:
-        """The arrays are made again: stored ones may be read-only, or laid out by older code."""
-        vars(self).update(stored)
-        saved, brief = self.saved(), not self._is_fitted
-        options = {name: stored[name] for name in ("width", "history", "series")}
-        self.__init__(self.game, self.count, None, brief=brief, **options)
-        self.load(saved)
-
     def loops(self, *templates: ModuleType, **bound: Any) -> Any:
         """The batch's compiled loops, with those of more templates."""
         fixed = self.rules.tobytes() if self._is_fitted else b""
@@ -96,10 +90,6 @@ class BatchStates:
             -1, self.width, rows.shape[1]
         )
         self.blocks = aligned_copy(by_lane.transpose(0, 2, 1).reshape(len(by_lane), -1))
-
-    def seat_to_act(self, environment: int) -> int:
-        block, lane = divmod(environment, self.width)
-        return self.blocks.item(block, TO_ACT * self.width + lane)
 
     def saved(self) -> Arrays:
         """The games under way. Training runs store these names, with the states as "tables"."""
@@ -147,11 +137,6 @@ class BatchStates:
         return bool(((played >= 0) & (played < self.series)).all())
 
 
-def own_arrays(stored: dict[str, Any]) -> dict[str, Any]:
-    """An object's unpickled attributes, with a copy of each array."""
-    return {k: aligned_copy(v) if isinstance(v, np.ndarray) else v for k, v in stored.items()}
-
-
 def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """An empty array that begins a cache line. Vectors that straddle two are far slower."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
@@ -160,8 +145,6 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
 
 
 def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
-    if array.dtype.hasobject:
-        return array.copy()
     twin = aligned(array.shape, array.dtype)
     twin[...] = array
     return twin
