@@ -44,11 +44,10 @@ class Playthrough:
 
     def __setstate__(self, stored: tuple[None, dict[str, Any]]) -> None:
         """Versions 0.1 and 0.2 called the state `table`."""
-        slots = {"_earlier": (), **stored[1]}
-        self.game, self.allowed = slots["game"], slots["allowed"]
-        self._earlier, self._moves = slots["_earlier"], slots["_moves"]
+        for name, value in {"_earlier": (), **stored[1]}.items():  # A subclass may have more.
+            setattr(self, "state" if name == "table" else name, value)
         # An unpickled array may be a view of a read-only buffer, which kernels would write to.
-        self.state = slots["state" if "state" in slots else "table"].copy()
+        self.state = self.state.copy()
 
     def plain(self) -> Json:
         """All but the game, as data that names no class of ours."""
