@@ -1,15 +1,14 @@
 """From whatever a user calls a bot to a `Bot`."""
 
 import hashlib
-import importlib
 import inspect
 import os
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
 from numbers import Integral
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from ciaogiro._errors import InputError, unknown, whole_number
@@ -29,7 +28,7 @@ BotSource = StrPath | bytes | Policy | Agent | Callable[..., Any]
 _TRAINED = ("ppo", "best")
 _FROM_BYTES = "checkpoint"
 _IN_A_FILE = re.compile(r"(?P<file>.+)\.py(:(?P<name>[\w.]+))?")
-_FUNCTION = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
+_FUNCTION = re.compile(r"[A-Za-z_]\w*(\.[^\W\d]\w*)*:[A-Za-z_]\w*(\.[^\W\d]\w*)*")
 
 
 def default_game() -> str:
@@ -38,12 +37,6 @@ def default_game() -> str:
 
 def _announced() -> list[tuple[str, NamedBot]]:
     return [(game, bot) for game, parts in all_parts().items() for bot in parts.bots]
-
-
-def known_names() -> list[str]:
-    return list(
-        dict.fromkeys(["random", "heuristic", *_TRAINED, *(b.name for _, b in _announced())])
-    )
 
 
 def bot_name(source: object) -> str | None:
@@ -55,12 +48,8 @@ def bot_name(source: object) -> str | None:
     return name if is_known else None
 
 
-def _checkpoints() -> Any:
-    return importlib.import_module("..checkpoints", __package__)
-
-
 def shipped_folder() -> Path:
-    return Path(_checkpoints().__path__[0])
+    return Path(resolve_name("ciaogiro.checkpoints").__path__[0])
 
 
 def shipped_bots() -> list[dict[str, Any]]:
@@ -194,7 +183,8 @@ def _make(source: BotSource, game: AnyGame, history: int | None) -> Bot:
         return Checkpoint.load(path).bot(str(source))
     if _FUNCTION.fullmatch(str(source)):
         return _wrap(_imported(str(source)), str(source), game, history)
-    cause = unknown("bot", source, known_names())
+    names = ["random", "heuristic", *_TRAINED, *(bot.name for _, bot in _announced())]
+    cause = unknown("bot", source, dict.fromkeys(names))
     raise InputError(f"{cause} Or give a checkpoint, or module:function.")
 
 
@@ -213,16 +203,16 @@ def _named(name: str, path: Path | None, game: AnyGame) -> Bot:
             f"no {name} bot is shipped for {game}. `ciaogiro bots` lists those that are, and "
             f"`ciaogiro train {game.name}_{game.num_players}p_ppo` trains one."
         )
-    checkpoint, expected = Checkpoint.load(path), _checkpoints().SHA256.get(path.name)
+    checkpoint = Checkpoint.load(path)
+    expected = resolve_name("ciaogiro.checkpoints:SHA256").get(path.name)
     if not checkpoint.has_checksum and hashlib.sha256(path.read_bytes()).hexdigest() != expected:
         raise InputError(f"{path}: is damaged: it does not match its checksum. Install again.")
     return checkpoint.bot(name)
 
 
 def _imported(reference: str) -> Any:
-    module, _, name = reference.partition(":")
     try:
-        return reduce(getattr, name.split("."), importlib.import_module(module))
+        return resolve_name(reference)
     except (ImportError, AttributeError) as error:
         raise InputError(f"the bot {reference} cannot be imported: {error}") from None
 

@@ -33,14 +33,11 @@ class _Remade(ABC):
         vars(self).update(vars(bot), name=stored["name"])
 
 
-class Heuristic(_Remade):
+class Scripted(_Remade):
     def make(self, game: AnyGame, stored: Stored) -> Bot:
-        return bot_for("heuristic", game)
-
-
-class Crowd(_Remade):
-    def make(self, game: AnyGame, stored: Stored) -> Bot:
-        return bot_for(stored["name"] if "habits" in stored else "crowd", game)
+        """Its own name may be one that the user gave it, so its attributes tell which it is."""
+        name = "crowd" if "history" in stored else "heuristic"
+        return bot_for(stored["name"] if "habits" in stored else name, game)
 
 
 class Adaptive(_Remade):

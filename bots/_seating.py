@@ -2,12 +2,12 @@
 
 import copy
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..envs._batch import BatchStep
+from ..envs._batch import BatchEnv, BatchStep
 from ..envs._game import AnyGame
 from ..envs._playthrough import Playthrough
 from ..envs._state import Floats
@@ -18,12 +18,6 @@ NOBODY = -1  # In a seat that the caller plays: a learner's, or a person's.
 
 Indices = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
-
-
-class Steppable(Protocol):
-    """As much of a `BatchEnv` as the loop needs."""
-
-    def step(self, actions: NDArray[np.int64], *, where: Flags) -> BatchStep: ...
 
 
 class Seating:
@@ -65,7 +59,7 @@ class Seating:
             by_seat[tables] = np.roll(by_seat[tables], -shift, axis=1)
 
     def play(
-        self, batch: Steppable, step: BatchStep, playing: Flags, rng: np.random.Generator
+        self, batch: BatchEnv, step: BatchStep, playing: Flags, rng: np.random.Generator
     ) -> Iterator[BatchStep]:
         """Let the bots move until each table in `playing` waits for `NOBODY` or its game ends.
 

@@ -137,13 +137,11 @@ class Checkpoint:
             if about.format > 1 and about.sha256 is None:
                 raise InputError("is damaged: its checksum is missing")
             inputs = game.observed_size(game.checked_history(about.history))
+            kind: Kind = about.network.kind if about.network else "policy"
             if about.network:
-                kind, network = (
-                    about.network.kind,
-                    _network_of(about.network, tensors, game, inputs),
-                )
+                network = _network_of(about.network, tensors, game, inputs)
             elif about.graph:
-                kind, network = about.graph.kind, _graph_of(about.graph, tensors, game, inputs)
+                network = _graph_of(about.graph, tensors, game, inputs)
             else:
                 raise InputError("is not a bot: its description lacks a valid network")
         except ValidationError as error:
@@ -184,10 +182,7 @@ def _network_of(shape: _Shape, tensors: dict[str, Any], game: AnyGame, inputs: i
         raise InputError(f"its network is {shape.sizes}, and {game} needs {ends[0]} to {ends[1]}")
     expected: dict[str, tuple[int, ...]] = {}
     for layer, (columns, rows) in enumerate(pairwise(shape.sizes)):
-        expected |= {
-            f"layers.{layer}.weight": (rows, columns),
-            f"layers.{layer}.bias": (rows,),
-        }
+        expected |= {f"layers.{layer}.weight": (rows, columns), f"layers.{layer}.bias": (rows,)}
     if sum(map(math.prod, expected.values())) > MAX_PARAMETERS:
         raise InputError(f"is over the limit of {MAX_PARAMETERS:,} parameters")
     if "input_range" in tensors:

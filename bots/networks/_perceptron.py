@@ -62,15 +62,11 @@ class PolicyBot(Bot):
         self, game: AnyGame, name: str, network: Callable[[Floats], Floats], history: int = 0
     ) -> None:
         super().__init__(game, name)
-        self._network = network
+        self.network = network
         self.history, self.thread_safe = history, isinstance(network, Network)
 
-    @property
-    def network(self) -> Callable[[Floats], Floats]:
-        return self._network
-
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
-        return softmax_weights(self._network(observations), masks)
+        return softmax_weights(self.network(observations), masks)
 
 
 def softmax_weights(logits: Floats, masks: Masks) -> NDArray[Any]:
