@@ -11,7 +11,7 @@ from ciaogiro._files import expanded, write_whole
 
 from ._common import AsJson, print_json, print_table, say, tell
 from ._hosting import DEFAULT_DB, Db
-from ._report import check_files
+from ._report import Spreadsheet, check_files
 
 _Number = Annotated[int, Argument(metavar="N", help="Their number in the list of participants.")]
 _LARGEST_NUMBER = 2**63 - 1  # SQLite's.
@@ -20,9 +20,7 @@ _LARGEST_NUMBER = 2**63 - 1  # SQLite's.
 def participants(
     db: Db = DEFAULT_DB,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row for each.")] = None,
-    spreadsheet: Annotated[
-        bool, Option("--spreadsheet", help="Mark the CSV file as UTF-8, which Excel needs.")
-    ] = False,
+    spreadsheet: Spreadsheet = False,
     as_json: AsJson = False,
 ) -> None:
     """List the people in the database, with their status and code.

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 _SQLITE = b"SQLite format 3\0"
 _EXCLUDE = "Leave out this recruiting id or participant number. May be given many times."
+Spreadsheet = Annotated[
+    bool, Option("--spreadsheet", help="Mark CSV files as UTF-8, which Excel needs.")
+]
 
 
 def _file(contents: str) -> Any:
@@ -32,9 +35,7 @@ def report(
     csv: Annotated[Path | None, _file("a row for each game")] = None,
     moves_csv: Annotated[Path | None, _file("a row for each move")] = None,
     answers_csv: Annotated[Path | None, _file("a row for each answer to a question")] = None,
-    spreadsheet: Annotated[
-        bool, Option("--spreadsheet", help="Mark the CSV files as UTF-8, which Excel needs.")
-    ] = False,
+    spreadsheet: Spreadsheet = False,
     latex: Annotated[Path | None, _file("the main tables and the methods as LaTeX")] = None,
     markdown: Annotated[Path | None, _file("the same as Markdown")] = None,
     exclude: Annotated[list[str] | None, Option(metavar="ID", help=_EXCLUDE)] = None,

@@ -62,22 +62,16 @@ def read_decisions(
 def _counted(
     store: Store, study: str | None, scripted: bool, progress: Progress | None
 ) -> Iterator[StoredGame]:
-    studies, count = store.studies(), store.count_games()
-    if study is not None and study not in studies:
-        raise unknown("study", study, studies)
-    statuses = (each for name in studies for each in store.statuses(name).items())
-    excluded = {participant for participant, status in statuses if status.excluded}
-    for done, stored in enumerate(store.each_game(), 1):
-        record = stored.record
-        if (
-            stored.scripted == scripted
-            and study in (None, stored.study)
-            and not (stored.practice or stored.participant in excluded)
-            and any(move.seat == record.seat for move in record.moves)
-        ):
-            yield stored
-        if progress:
-            progress(done / count)
+    if study is not None and study not in store.studies():
+        raise unknown("study", study, store.studies())
+    excluded = {person for person, status in store.all_statuses().items() if status.excluded}
+    return (
+        game
+        for game in store.games_of(scripted, progress)
+        if study in (None, game.study)
+        and not (game.practice or game.participant in excluded)
+        and any(move.seat == game.record.seat for move in game.record.moves)
+    )
 
 
 def _in_full(game: AnyGame, others: Counter[AnyGame]) -> str:

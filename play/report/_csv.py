@@ -10,7 +10,7 @@ from .._spreadsheet import utc
 from ..store._records import StoredGame
 from ..store._store import Store
 from ._game_groups import Entry, bot_names, checked_replay, is_bots_move
-from ._report import Report, games_of
+from ._report import Report
 
 Sheet = tuple[list[str], Iterable[Json]]
 
@@ -79,7 +79,7 @@ def moves_sheet(report: Report, store: Store, progress: Progress) -> Sheet:
                 **(more[at] if more else {}),
             }
 
-    games = games_of(store, report.scripted, progress)
+    games = store.games_of(report.scripted, progress)
     columns = [*_MOVES, *_announced_columns(), *_further_columns(report)]
     return columns, (row for game in games for row in rows(game))
 

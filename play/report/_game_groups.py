@@ -1,8 +1,9 @@
 """Reading each condition's games, a few at a time, and keeping only the numbers needed of them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -100,26 +101,16 @@ def bot_names(game: StoredGame) -> tuple[str, str]:
 def read_groups(games: Iterable[StoredGame], path: StrPath) -> list[GameGroup]:
     """Practice comes last. `games` are by opponent, so that each estimator is made only once."""
     groups: dict[tuple[Any, ...], GameGroup] = {}
-    for _, same_opponent in groupby(games, lambda game: game.opponent_id):
-        waiting: dict[tuple[Any, ...], list[tuple[StoredGame, Replay]]] = {}
-        for count, game in enumerate(same_opponent, 1):
+    games = iter(games)
+    while some := list(islice(games, _AT_ONCE)):
+        parts = defaultdict(list)
+        for game in some:
             bots = tuple(sorted(name for name in game.seat_bots if name is not None))
             key = game.practice, game.study or "", -sum(game.people), game.opponent_id, bots
-            if key not in groups:
-                groups[key] = GameGroup(game)
-            waiting.setdefault(key, []).append((game, checked_replay(game, path)))
-            if count % _AT_ONCE == 0:
-                _hand_over(waiting, groups)
-        _hand_over(waiting, groups)
+            parts[key].append((game, checked_replay(game, path)))
+        for key, part_of_group in parts.items():
+            groups.setdefault(key, GameGroup(part_of_group[0][0])).add(part_of_group)
     return [groups[key] for key in sorted(groups)]
-
-
-def _hand_over(
-    waiting: dict[Any, list[tuple[StoredGame, Replay]]], groups: dict[Any, GameGroup]
-) -> None:
-    while waiting:
-        key, games = waiting.popitem()
-        groups[key].add(games)
 
 
 def is_bots_move(game: StoredGame, at: int) -> bool:

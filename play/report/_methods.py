@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from ...envs._game import Json
+from ...envs._words import listed
 from . import _study_text as text
 from . import _wording as wording
 from ._report import StudyResults
-from ._wording import counted, listed
+from ._wording import counted
 
 
 def methods(study: StudyResults) -> str:

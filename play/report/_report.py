@@ -1,12 +1,12 @@
 """All that a report says, gathered from one reading of a database."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ...envs._game import Json
 from ...evaluation._match import Progress
-from ..store._records import Participant, StoredGame
+from ..store._records import Participant
 from ..store._store import Store
 from ._answers import Reply, replies, summarise_answers
 from ._conditions import Condition, condition_of, counts
@@ -79,16 +79,11 @@ def read_report(
     people = {person.id: person for person in everyone if person.scripted == scripted}
     by_hand = {one.id: BY_HAND for text in exclude for one in named(text, [*people.values()])}
     designs = {name: store.design(name) for name in store.studies()}
-    statuses = {
-        number: status
-        for name in designs
-        for number, status in store.statuses(name).items()
-        if number in people
-    }
+    statuses = {n: status for n, status in store.all_statuses().items() if n in people}
     by_rule = {number: s.excluded for number, s in statuses.items() if s.excluded and apply_rules}
     reasons = by_hand | by_rule
 
-    groups = read_groups(games_of(store, scripted, progress, by_opponent=True), store.path)
+    groups = read_groups(store.games_of(scripted, progress, by_opponent=True), store.path)
     games = [entry.game for group in groups for entry in group.entries]
     given = replies((a for a in store.answers() if a.participant in people), games, designs)
     guesses = defaultdict(list)
@@ -124,17 +119,6 @@ def read_report(
     ]
     others = store.count_games() - len(games)
     return Report(scripted, others, studies, people, reasons, groups, given)
-
-
-def games_of(
-    store: Store, scripted: bool, progress: Progress, by_opponent: bool = False
-) -> Iterator[StoredGame]:
-    total = store.count_games()
-    for done, game in enumerate(store.each_game(by_opponent=by_opponent)):
-        if done % 50 == 0:
-            progress(done / total)
-        if game.scripted == scripted:
-            yield game
 
 
 def _summary(

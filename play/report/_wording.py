@@ -39,10 +39,6 @@ def heads(number: int, scripted: bool) -> str:
     return counted(number, person(scripted), people(scripted))
 
 
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

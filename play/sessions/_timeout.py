@@ -16,13 +16,14 @@ class Hung(Exception):
     """The code did not return in time."""
 
 
-def within(seconds: float, call: Callable[[], _T], in_turn: bool = True) -> _T:
-    """The result of `call`, from a thread that the process will not wait for when it ends.
+def in_thread(call: Callable[[], _T]) -> tuple[Future[_T], threading.Thread]:
+    """Start `call` in a thread that the process will not wait for when it ends.
 
-    Users' bots need not be safe for threads, so calls that are `in_turn` run one at a time.
-    One that takes over half a second no longer holds up the next.
+    The pools of the standard library and of AnyIO are joined at exit, so a thread of theirs that
+    waits for a hung bot or a long review would keep Ctrl+C from stopping the server.
     """
     result = Future[_T]()
+    result.set_running_or_notify_cancel()
 
     def run() -> None:
         try:
@@ -32,9 +33,20 @@ def within(seconds: float, call: Callable[[], _T], in_turn: bool = True) -> _T:
         except SystemExit:
             result.set_exception(RuntimeError("it tried to end the program"))
 
-    thread, first = threading.Thread(target=run, daemon=True), min(_TURN_SECONDS, seconds)
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    return result, thread
+
+
+def within(seconds: float, call: Callable[[], _T], in_turn: bool = True) -> _T:
+    """The result of `call`, unless it takes longer than this.
+
+    Users' bots need not be safe for threads, so calls that are `in_turn` run one at a time.
+    One that takes over half a second no longer holds up the next.
+    """
+    first = min(_TURN_SECONDS, seconds)
     with _turn if in_turn else nullcontext():
-        thread.start()
+        result, thread = in_thread(call)
         wait([result], first)
     if wait([result], seconds - first).not_done:
         # This ends an endless loop, which would otherwise take a core from everyone for good.

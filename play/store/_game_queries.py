@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
 
@@ -189,6 +189,17 @@ class GameQueries(OpponentQueries):
         """Every game, oldest first or first by opponent and table, read as it is asked for."""
         order = "opponent, table_id, games.id" if by_opponent else "games.id"
         return map(self._game, self._run(f"{_PLACES} ORDER BY {order}"))
+
+    def games_of(
+        self, scripted: bool, progress: Callable[[float], None] | None, by_opponent: bool = False
+    ) -> Iterator[StoredGame]:
+        """As `each_game`, for scripted players or for people."""
+        total = self.count_games()
+        for done, game in enumerate(self.each_game(by_opponent), 1):
+            if game.scripted == scripted:
+                yield game
+            if progress:
+                progress(done / total)
 
     def game(self, place: Place) -> StoredGame:
         return self._game(self._run(f"{_PLACES} WHERE games.id = ?", place.id).fetchone())

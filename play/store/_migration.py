@@ -18,21 +18,20 @@ from ._schema import APPLICATION_ID, STEPS
 def open_to_write(file: Path, shown: StrPath, create: bool) -> sqlite3.Connection:
     """A connection to the file in the current format. Any other file is refused untouched.
 
-    Each step is one transaction, so a program that is killed leaves one format or the next.
+    A migration is one transaction, so a program that is killed leaves the old format or the new.
     """
     connection = connect(file, "rwc")
     try:
         is_new = create and file.stat().st_size == 0
-        while True:
-            with connection:
-                connection.execute("BEGIN IMMEDIATE")
-                if is_new and _pragma(connection, "schema_version") == 0:
-                    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                    _take_steps(connection, 0, len(STEPS))
-                if (found := _format(connection, shown)) == len(STEPS):
-                    return connection
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if is_new and _pragma(connection, "schema_version") == 0:
+                connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                _take_steps(connection, 0)
+            elif (found := _format(connection, shown)) < len(STEPS):
                 _keep_a_copy(file, found)
-                _take_steps(connection, found, found + 1)
+                _take_steps(connection, found)
+        return connection
     except BaseException:
         connection.close()
         raise
@@ -59,7 +58,7 @@ def open_to_read(file: Path, shown: StrPath) -> sqlite3.Connection:
             on_failure.callback(private.close)
             _copy(original, private)
             private.execute("BEGIN")
-            _take_steps(private, _format(private, shown), len(STEPS))
+            _take_steps(private, _format(private, shown))
             on_failure.pop_all()
         return private
 
@@ -84,11 +83,11 @@ def _format(connection: sqlite3.Connection, shown: StrPath) -> int:
     return found
 
 
-def _take_steps(connection: sqlite3.Connection, start: int, end: int) -> None:
-    for step in STEPS[start:end]:
+def _take_steps(connection: sqlite3.Connection, start: int) -> None:
+    for step in STEPS[start:]:
         for statement in step.split(";"):  # `executescript` would commit first.
             connection.execute(statement)
-    connection.execute(f"PRAGMA user_version = {end}")
+    connection.execute(f"PRAGMA user_version = {len(STEPS)}")
 
 
 def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:

@@ -74,6 +74,9 @@ class Store(ParticipantQueries, GameQueries):
             for one in self._participants("study = ?", study)
         }
 
+    def all_statuses(self) -> dict[int, ParticipantStatus]:
+        return {n: one for study in self.studies() for n, one in self.statuses(study).items()}
+
     def _median_time(self, participant: int) -> float | None:
         rows = self._run(
             "SELECT seconds FROM games JOIN moves USING (table_id, seat)"

@@ -19,7 +19,7 @@ COLUMNS = [
 def participant_rows(store: Store) -> list[Json]:
     """For each person, the `COLUMNS` and their link's `parameters`."""
     with store.reading():
-        statuses = {n: one for s in store.studies() for n, one in store.statuses(s).items()}
+        statuses = store.all_statuses()
         return [_row(store, person, statuses.get(person.id)) for person in store.participants()]
 
 

@@ -4,7 +4,6 @@ import json
 import random
 import secrets
 import threading
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
@@ -31,7 +30,6 @@ from ._planning import stand_ins
 
 MOST_PLAYERS = 10_000
 _TIMEOUT_SECONDS = 30  # Seconds, beyond what a bot may take. The longest poll is shorter.
-_IDLE_SECONDS = 1  # The server drops a connection that rests, as one does while a kernel compiles.
 
 
 class _Full(Exception):
@@ -91,30 +89,26 @@ class _Player:
         self._shared, self._bot, self._settings = shared, bot, shared.study.settings
         self._key, self._rng = secrets.token_hex(16), np.random.default_rng([seed, number])
         self._nickname = f"scripted {number}"
-        seconds = _TIMEOUT_SECONDS + self._settings.bot_seconds
-        self._server = HTTPConnection(urlsplit(shared.link).netloc, timeout=seconds)
-        self._last_asked = 0.0
 
     def take_part(self) -> Json | None:
         """From the link to the last page. It gives what that page shows, or None if turned away."""
         game = self._bot.game
         seating = Seating(game, [self._bot], 1)
         seating.begin_series([0], [[0] * game.num_players], self._rng)
-        with closing(self._server):
-            try:
-                me = self._join()
-            except _Full:
-                return None
-            while me["stage"] not in ("done", "screened_out"):
-                if me["stage"] == "questions":
-                    form = me["form"]
-                    answers = {each["id"]: self._answer(each) for each in form["questions"]}
-                    me = self._ask("answers", form=form["id"], answers=answers)
-                elif me["stage"] == "waiting":
-                    me = self._ask("waiting", method="POST")
-                else:
-                    self._play(self._ask("games", method="POST"), seating)
-                    me = self._ask("me")
+        try:
+            me = self._join()
+        except _Full:
+            return None
+        while me["stage"] not in ("done", "screened_out"):
+            if me["stage"] == "questions":
+                form = me["form"]
+                answers = {each["id"]: self._answer(each) for each in form["questions"]}
+                me = self._ask("answers", form=form["id"], answers=answers)
+            elif me["stage"] == "waiting":
+                me = self._ask("waiting", method="POST")
+            else:
+                self._play(self._ask("games", method="POST"), seating)
+                me = self._ask("me")
         return me
 
     def _join(self) -> Json:
@@ -169,12 +163,11 @@ class _Player:
         method = "POST" if body else method
         headers = {"X-Ciaogiro-Key": self._key, "Content-Type": "application/json"}
         content = json.dumps(body).encode() if method == "POST" else None
-        if time.monotonic() > self._last_asked + _IDLE_SECONDS:
-            self._server.close()  # The next request opens it again.
-        self._last_asked = time.monotonic()
-        self._server.request(method, f"/api/v2/{route}", content, headers)
-        answer = self._server.getresponse()
-        text = answer.read().decode()
+        seconds = _TIMEOUT_SECONDS + self._settings.bot_seconds
+        with closing(HTTPConnection(urlsplit(self._shared.link).netloc, timeout=seconds)) as server:
+            server.request(method, f"/api/v2/{route}", content, headers)
+            answer = server.getresponse()
+            text = answer.read().decode()
         if answer.status < 400:
             return json.loads(text)
         refusal = json.loads(text) if text.startswith("{") else {"detail": text}

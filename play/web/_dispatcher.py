@@ -15,8 +15,8 @@ from ciaogiro._text import printable
 
 from ..sessions._host import Host
 from ..sessions._responses import Game
+from ..sessions._timeout import in_thread
 from ..store._database import DatabaseError
-from ._workers import Workers
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -30,16 +30,17 @@ class Dispatcher:
     def __init__(self, host: Host) -> None:
         self.host = host
         # A thread that waits for a hung bot, or for a review, must not be the last one.
-        self._playing, self._reviewing = Workers(256), Workers(8)
+        self._playing, self._reviewing = asyncio.Semaphore(256), asyncio.Semaphore(8)
         self._listeners = defaultdict[str, set[asyncio.Event]](set)
         self._last_moves = OrderedDict[str, tuple[float, Game]]()  # By key, the oldest first.
         self._moves: list[tuple[asyncio.Future[Any], Callable[[], Any]]] = []
         self._batcher: asyncio.Task[None] | None = None
-        self._committer, self._own = Workers(1), threading.local()
+        self._own = threading.local()
         self._closing = False
 
     async def ask(self, call: Callable[..., _T], *arguments: Any, slow: bool = False) -> _T:
-        return await (self._reviewing if slow else self._playing).run(partial(call, *arguments))
+        async with self._reviewing if slow else self._playing:
+            return await asyncio.wrap_future(in_thread(partial(call, *arguments))[0])
 
     async def play(self, call: Callable[..., _T], *arguments: Any) -> _T:
         """As `ask`, for moves. Those that arrive during one commit share the next.
@@ -58,9 +59,7 @@ class Dispatcher:
         while moves := self._moves[:_MOVES_A_COMMIT]:
             del self._moves[: len(moves)]
             try:
-                outcomes = await self._committer.run(
-                    partial(self._play, [call for _, call in moves])
-                )
+                outcomes = await self.ask(self._play, [call for _, call in moves])
             except Exception as error:
                 outcomes = [error] * len(moves)
             for (future, _), outcome in zip(moves, outcomes, strict=True):
@@ -156,8 +155,6 @@ class Dispatcher:
             yield
         finally:
             timer.cancel()
-            for workers in (self._playing, self._reviewing, self._committer):
-                workers.close()
 
     def _publish(self, games: dict[str, Game]) -> None:
         now, last_moves = time.monotonic(), self._last_moves

@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import os
 import socket
 import threading
 from collections.abc import Generator
@@ -24,21 +23,17 @@ def listen(address: str, port: int) -> socket.socket:
         places = socket.getaddrinfo(address, port, type=socket.SOCK_STREAM)
     except (socket.gaierror, UnicodeError):
         raise InputError(f"--host {address!r} is not a name or an address that is known") from None
-    # asyncio turns off the delay of small packets only on a socket that names its protocol.
-    family, kind, protocol, _, place = min(places, key=lambda p: p[0] != socket.AF_INET)
-    listener = socket.socket(family, kind, protocol)
+    family, *_, place = min(places, key=lambda found: found[0] != socket.AF_INET)
     try:
-        if os.name == "posix":  # For a quick restart. On Windows it would share a port in use.
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind(place)
-        listener.listen(1024)
+        listener = socket.create_server(place, family=family, backlog=1024)
     except OSError as error:
-        listener.close()
         if error.errno == errno.EADDRINUSE:
             raise InputError(
                 f"port {port} is in use. Stop what is using it, or choose another with --port."
             ) from None
         raise InputError(f"cannot listen on {address}, port {port}: {error.strerror}") from None
+    # Connections inherit this. asyncio sets it only on a socket that names its protocol.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 
