@@ -7,26 +7,11 @@ from numpy.typing import NDArray
 
 from ...bots._bot import sample
 from ...bots._lookahead import Planner, Valuer
-from ...envs._game import AnyGame
 from ...envs._state import DICE_DUE, TO_ACT, Floats, GameState
 from ...envs.giro._race import SIDES
 from ...envs.giro_tactics._rules import ACTIONS, FIRST_ROLLED, HAND, POCKET, SECOND_ROLLED
 from ..giro._throws import THROW_OF, THROW_PROBABILITIES, successors
 from ._hands import KEPT, PLAYED, tabulate
-
-
-def states_after_keeping(
-    game: AnyGame, observations: Floats
-) -> tuple[GameState, NDArray[Any], GameState]:
-    """The state behind each observation, its hand, and the state after keeping each die."""
-    states = game.recall_states(observations)
-    pocket, rolled = states[:, POCKET], THROW_OF[states[:, FIRST_ROLLED], states[:, SECOND_ROLLED]]
-    return states, KEPT[pocket - 1, rolled], successors(game, states, PLAYED[pocket - 1, rolled])
-
-
-def keep_the_best(hands: NDArray[Any], action_values: NDArray[Any]) -> NDArray[Any]:
-    """All the weight on keeping the die of each hand whose action value is highest."""
-    return np.eye(ACTIONS)[hands[np.arange(len(hands)), action_values.argmax(axis=1)]]
 
 
 class GiroTacticsPlanner(Planner):
@@ -57,26 +42,23 @@ class GiroTacticsPlanner(Planner):
         else:
             keeps = tabulate(self.game, states, pocket, self.rival)
         # The others' values follow what the mover does with the die that it really holds.
-        probabilities = (keeps * THROW_PROBABILITIES[:, None]).reshape(len(states), -1)
-        played, kept = (
-            choice[pocket - 1].reshape(probabilities.shape) for choice in (PLAYED, KEPT)
-        )
+        moves = (keeps * THROW_PROBABILITIES[:, None]).reshape(len(states), -1)
+        played, kept = (choice[pocket - 1].reshape(moves.shape) for choice in (PLAYED, KEPT))
         slots = played + len(THROW_PROBABILITIES) * rows[:, None]
-        throws = np.bincount(slots.ravel(), probabilities.ravel(), after[..., 0].size).astype(
-            np.float32
-        )
+        throws = np.bincount(slots.ravel(), moves.ravel(), after[..., 0].size).astype(np.float32)
         targets = (throws.reshape(len(states), 1, -1) @ values.reshape(*after.shape[:2], -1))[:, 0]
         low, middle, high = np.moveaxis(choices, -1, 0)
         targets[:, :SIDES] = np.maximum(np.maximum(low, middle), high) @ THROW_PROBABILITIES
-        move = sample(
-            (1 - explore) * probabilities + explore * np.repeat(THROW_PROBABILITIES, HAND) / HAND,
-            rng,
-        )
+        at_random = explore * np.repeat(THROW_PROBABILITIES, HAND) / HAND
+        move = sample((1 - explore) * moves + at_random, rng)
         later = after[rows, played[rows, move]]
         later[rows, POCKET + states[:, TO_ACT]] = kept[rows, move]
         return targets, later
 
     def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
-        states, hands, after = states_after_keeping(self.game, observations)
-        own = self.values(network, states, after)[:, :, 0]
-        return keep_the_best(hands, np.take_along_axis(own, hands[..., None] - 1, axis=2)[..., 0])
+        states = self.game.recall_states(observations)
+        hand = states[:, POCKET] - 1, THROW_OF[states[:, FIRST_ROLLED], states[:, SECOND_ROLLED]]
+        rows, kept = np.arange(len(states)), KEPT[hand]
+        values = self.values(network, states, successors(self.game, states, PLAYED[hand]))
+        action_values = np.take_along_axis(values[:, :, 0], kept[..., None] - 1, axis=2)[..., 0]
+        return np.eye(ACTIONS)[kept[rows, action_values.argmax(axis=1)]]

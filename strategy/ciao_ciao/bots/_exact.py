@@ -1,7 +1,6 @@
 """Bots that look their moves up in an exact solution of Ciao Ciao."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -78,24 +77,18 @@ class MultiplayerBot(Bot):
         return decisions.probabilities(best_responses(payoffs, asked, rivals), rows)
 
 
-def _equilibrium(solver: CiaoCiaoSolver) -> Strategy:
-    return solver.equilibrium[0]
-
-
 def nash(game: AnyGame, name: str) -> Bot:
     if game.num_players > 2:
         try:
             return MultiplayerBot(game, name)
         except OutOfReach as error:
             raise OutOfReach(f"there is no {name} bot, as {error} Or use the bot `best`.") from None
-    return ExactBot(game, name, _equilibrium)
-
-
-def _respond(bot: Bot, solver: CiaoCiaoSolver) -> Strategy:
-    return solver.best_response(solver.tabulate(bot))[0]
+    return ExactBot(game, name, lambda solver: solver.equilibrium[0])
 
 
 def best_response(bot: Bot) -> Bot:
     if bot.game.num_players > 2:
         return MultiplayerBot(bot.game, "best response", bot)
-    return ExactBot(bot.game, "best response", partial(_respond, bot))
+    return ExactBot(
+        bot.game, "best response", lambda solver: solver.best_response(solver.tabulate(bot))[0]
+    )

@@ -218,6 +218,17 @@ def value_given_face(payoffs: Values, announce: Values, challenge: Values, face:
 
 
 @kernel
+def _best_claim(payoffs: Values, challenge: Values, face: int) -> tuple[int, float]:
+    best, most = 0, -np.inf
+    for claim in range(CLAIMS):
+        if_bluff, if_true = claim_values(payoffs, challenge, claim, 0)
+        value = if_true if face == claim + 1 else if_bluff
+        if value > most:
+            best, most = claim, value
+    return best, most
+
+
+@kernel
 def response_value(payoffs: Values, announce: Values, challenge: Values, place: int) -> float:
     """The value of the turn to a place that takes part, if it responds best to the others."""
     if place > 0:
@@ -231,11 +242,7 @@ def response_value(payoffs: Values, announce: Values, challenge: Values, place: 
         return total
     total = 0.0
     for face in range(KINDS_OF_FACE):
-        most = -np.inf
-        for claim in range(CLAIMS):
-            if_bluff, if_true = claim_values(payoffs, challenge, claim, 0)
-            most = max(most, if_true if face == claim + 1 else if_bluff)
-        total += FACE_PROBABILITIES[face] * most
+        total += FACE_PROBABILITIES[face] * _best_claim(payoffs, challenge, face)[1]
     return total
 
 
@@ -247,16 +254,6 @@ def respond_best(payoffs: Values, announce: Values, challenge: Values, place: in
             challenge[place, claim] = challenge_gain(payoffs, announce, challenge, claim, place) > 0
         return
     for face in range(KINDS_OF_FACE):
-        best, most = 0, -np.inf
-        for claim in range(CLAIMS):
-            if_bluff, if_true = claim_values(payoffs, challenge, claim, 0)
-            value = if_true if face == claim + 1 else if_bluff
-            if value > most:
-                best, most = claim, value
+        best, _ = _best_claim(payoffs, challenge, face)
         for claim in range(CLAIMS):
             announce[face, claim] = claim == best
-
-
-CHANCE, Decisions, following = FACE_PROBABILITIES, TurnDecisions, successors
-claim_chances, claim_worth, turn_worth = claim_probabilities, claim_values, turn_value
-face_worth, response_worth = value_given_face, response_value

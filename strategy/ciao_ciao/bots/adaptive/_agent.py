@@ -179,7 +179,8 @@ class Adaptive(StatefulBot):
         self._nash = nash(game, name)
         # All compiling is done here, and not while a person waits for the first move.
         seen, masks = game.observe_states(game.new_state()[None])
-        self._step(_with_no_turns(game, seen, self.history), masks, self.initial_state(1))
+        no_turns = (0, 0), (0, self.history * game.turn_size)
+        self._step(np.pad(seen, no_turns), masks, self.initial_state(1))
 
     @property
     def worst_case(self) -> float:
@@ -271,7 +272,3 @@ def _last_outcomes(
     goes_on = (after == nodes) & (roles == memory.role ^ passes)
     fits = np.where(nodes == _START, after == ABSENT, goes_on)
     return links, fits & (memory.node != ABSENT) & (announcer == memory.role)
-
-
-def _with_no_turns(game: AnyGame, observations: Floats, history: int) -> Floats:
-    return np.pad(observations, ((0, 0), (0, history * game.turn_size)))
