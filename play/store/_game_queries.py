@@ -204,6 +204,12 @@ class GameQueries(OpponentQueries):
     def game(self, place: Place) -> StoredGame:
         return self._game(self._run(f"{_PLACES} WHERE games.id = ?", place.id).fetchone())
 
+    def game_by_id(self, number: int | None) -> StoredGame | None:
+        """With no id, the newest game that has ended."""
+        where, *values = ("ended IS NOT NULL",) if number is None else ("games.id = ?", number)
+        row = self._run(f"{_PLACES} WHERE {where} ORDER BY games.id DESC", *values).fetchone()
+        return row and self._game(row)
+
     def _game(self, row: sqlite3.Row) -> StoredGame:
         try:
             place = _place(row, table := self._table(row))
