@@ -46,6 +46,10 @@ class Words(Generic[_G]):
         """The `dice` that a seat has to decide on, the `sentence` that says so, and any more."""
         return {"dice": [], "sentence": None}
 
+    def aside(self, before: GameState, event: _Json) -> str:
+        """What a spectator who sees the secrets is told of a move. No player may be sent it."""
+        return ""
+
     def drawing(self, public: _Json) -> _Json:
         """What a board needs beyond the public facts, so that it has no rule to work out."""
         return {}

@@ -115,6 +115,13 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
             return super().holding(state, seat)
         return {"dice": [view["die"]], "sentence": f"You rolled a {view['die'] or 'cross'}."}
 
+    def aside(self, before: GameState, event: Json) -> str:
+        if self.game.view(before, event["announcer"])["die"] == event["claim"]:
+            return ""
+        if event["action"] == "challenge":
+            return "The bluff was caught."
+        return "It is a bluff." if event["advanced"] is None else "The bluff worked."
+
     def drawing(self, public: Json) -> Json:
         drawn: Json = {"on_podium": [*map(public["podium"].count, range(self.game.num_players))]}
         if public.get("action") == "challenge":
