@@ -57,13 +57,17 @@ class StudyOffer(Body):
     link_id: str | None
     shared: bool
     move_seconds: float | None
-    full: bool
+    full: bool  # Newcomers are turned away, because of the cap or because it is `closed`.
+    closed: bool = False
+    company: str = ""  # Whom they will face.
+    bonus: str | None = None
 
 
 class Offer(Body):
     study: StudyOffer | None
     games: list[About]
     opponents: list[MenuEntry]
+    slow_bots: bool = False  # The answer to a move may take many seconds.
 
 
 class PastGame(Body):
@@ -124,6 +128,13 @@ class Ending(Body):
     text: str
     code: str | None
     link: str | None
+    bonus: str | None = None
+    debrief: str | None = None
+
+
+class ResumeLink(Body):
+    recruiting_id: str | None
+    mine: bool  # The key that asks is this person's already.
 
 
 class Me(Body):
@@ -138,6 +149,7 @@ class Me(Body):
     next_game: NextGame | None = None
     form: Form | None = None
     waiting: Waiting | None = None
+    in_waiting_room: bool = False
     ending: Ending | None = None
 
 

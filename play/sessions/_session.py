@@ -128,7 +128,8 @@ class BotMemories:
         assert len(bots) == len(distinct)
         game, seated = distinct[0].game, [distinct.index(opponent) for opponent in opponents]
         self._names = " or ".join(opponent.name for opponent in distinct)
-        self._seconds = seconds if any(one.kind == "function" for one in distinct) else None
+        self._seconds = seconds
+        self._functions = [one.name for one in distinct if one.kind == "function"]
         self.seating = self._guarded(lambda: Seating(game, bots, 1))
         self._guarded(lambda: self.seating.begin_series([0], [seated], np.random.default_rng(seed)))
         self.play = Playthrough(game)
@@ -165,7 +166,7 @@ class BotMemories:
 
     def _guarded(self, call: Callable[[], _T]) -> _T:
         try:
-            return within(self._seconds, call) if self._seconds else call()
+            return within(self._seconds, call, self._functions) if self._functions else call()
         except (InputError, Hung) as error:
             raise BotFailure(f"the bot {self._names} failed: {error}") from None
         except Exception as error:
