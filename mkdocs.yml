@@ -63,6 +63,7 @@ nav:
       - libraries.md
       - cluster.md
       - evaluation.md
+      - watching.md
       - opponents.md
       - results.md
       - speed.md

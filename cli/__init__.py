@@ -19,6 +19,7 @@ from ._report import report
 from ._solve import solve
 from ._study import plan, rehearse, study_app
 from ._train import train
+from ._watch import watch
 
 __all__ = ["main"]
 
@@ -33,6 +34,7 @@ _app.command("train")(train)
 _app.command("plot")(plot)
 _app.command("eval")(evaluate)
 _app.command("league")(league)
+_app.command("watch")(watch)
 _app.command("bots")(list_bots)
 _app.command("solve")(solve)
 _app.command("play")(play)
