@@ -8,9 +8,10 @@ from ciaogiro._files import StrPath
 from ._agent import Agent
 from ._bot import Bot
 from ._loading import BotSource, bot_for, game_of, history_of, is_network
+from .language._player import TextPlayer
 from .networks._checkpoint import Checkpoint
 
-__all__ = ["Agent", "Bot", "load_bot", "save_bot"]
+__all__ = ["Agent", "Bot", "TextPlayer", "load_bot", "save_bot"]
 
 
 def load_bot(
@@ -28,7 +29,8 @@ def load_bot(
         bot: A name that `ciaogiro bots` lists, such as `random`, `heuristic` or `best`; a
             checkpoint, its bytes or a run's folder; a PyTorch module from observations to logits;
             an `Agent`; a function from observations and masks to probabilities, or any object with
-            such a `probabilities` method; or the `module:name` of any of those objects.
+            such a `probabilities` method; a `TextPlayer`; the `module:name` of any of those
+            objects; or a language model as `hf:MODEL` or `chat:MODEL@URL`.
         game: With `rules` and `settings`, as for `make`. Without it, a checkpoint plays the game
             and the settings that it was trained on, and anything else plays `ciao_ciao`.
         num_players: By default the checkpoint's, or else 2.

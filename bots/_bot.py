@@ -61,6 +61,11 @@ class Bot(ABC):
         """Whether its play depends on the plain observation alone, as exact methods assume."""
         return not (self.has_state or self.history)
 
+    @property
+    def can_be_tabulated(self) -> bool:
+        """Whether a method may ask it, unbidden, about decisions that play did not bring."""
+        return self.is_plain
+
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
         """[N, D] observations and [N, A] masks give [N, A] probabilities, 0 where illegal.
 

@@ -21,9 +21,12 @@ from ..envs._registry import configure
 from ..solvers._state_graph import Policy
 from ._agent import Agent, AgentBot
 from ._bot import Bot, FunctionBot, RandomBot, pickled_as
+from .language._bot import TextBot
+from .language._options import names_a_model
+from .language._player import TextPlayer
 from .networks._checkpoint import Checkpoint
 
-BotSource = StrPath | bytes | Policy | Agent | Callable[..., Any]
+BotSource = StrPath | bytes | Policy | Agent | TextPlayer | Callable[..., Any]
 
 _TRAINED = ("ppo", "best")
 _FROM_BYTES = "checkpoint"
@@ -69,7 +72,7 @@ def shipped_bots() -> list[dict[str, Any]]:
 
 def checkpoint_path(source: BotSource, game: AnyGame | None = None) -> Path | None:
     """The file that `source` stands for, if any. A shipped name needs the `game`."""
-    if not isinstance(source, str | os.PathLike) or source == "":
+    if not isinstance(source, str | os.PathLike) or source == "" or names_a_model(source):
         return None
     if name := bot_name(source):
         if game is None or not game.has_choices or name not in _TRAINED:
@@ -176,6 +179,8 @@ def _make(source: BotSource, game: AnyGame, history: int | None) -> Bot:
         return Checkpoint.from_bytes(source, _FROM_BYTES).bot(_FROM_BYTES)
     if not isinstance(source, str | os.PathLike):
         return _wrap(source, getattr(source, "__name__", type(source).__name__), game, history)
+    if names_a_model(source):
+        return _wrap(TextPlayer(str(source)), "", game, history)
     path, name = checkpoint_path(source, game), bot_name(source)
     if name:
         return _named(name, path, game)
@@ -185,7 +190,7 @@ def _make(source: BotSource, game: AnyGame, history: int | None) -> Bot:
         return _wrap(_imported(str(source)), str(source), game, history)
     names = ["random", "heuristic", *_TRAINED, *(bot.name for _, bot in _announced())]
     cause = unknown("bot", source, dict.fromkeys(names))
-    raise InputError(f"{cause} Or give a checkpoint, or module:function.")
+    raise InputError(f"{cause} Or give a checkpoint, module:function, hf:MODEL or chat:MODEL@URL.")
 
 
 def _named(name: str, path: Path | None, game: AnyGame) -> Bot:
@@ -225,6 +230,8 @@ def _wrap(policy: Any, name: str, game: AnyGame, history: int | None) -> Bot:
 
 
 def _users_bot(policy: Any, name: str, game: AnyGame, history: int | None) -> Bot:
+    if isinstance(policy, TextPlayer):
+        return TextBot(game, policy, history)
     if isinstance(policy, type):
         raise InputError(f"the bot {name} is a class: give an object of it")
     if is_network(policy):

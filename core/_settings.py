@@ -116,7 +116,6 @@ def _float_or_text(text: str) -> float | str:
 
 
 def _parse(text: str) -> dict[str, Any]:
-    text = re.sub(r"\r*\n|\r", "\n", text).rstrip("\x1a")
     try:
         return _fold_all(tomllib.loads(text, parse_float=_float_or_text))
     except RecursionError:
@@ -145,7 +144,7 @@ def _decode(data: bytes, source: object) -> str:
     found = from_bytes(data, cp_isolation=_OTHER_ENCODINGS).best()
     if found is None:
         raise InputError(
-            "is not a text file in Unicode or Windows-1252. It may be in Windows-1250, "
+            f"{source}: is not a text file in Unicode or Windows-1252. It may be in Windows-1250, "
             "Windows-1251 or another code page: save the file as UTF-8."
         )
     if found.encoding == "cp1252":
@@ -160,19 +159,26 @@ def _decode(data: bytes, source: object) -> str:
     return str(found)
 
 
-def read_settings(path: StrPath) -> dict[str, Any]:
-    """The keys and values of a TOML file, in whatever encoding an editor saved it."""
+def read_text(path: StrPath) -> str:
+    """A small file's text, in whatever encoding and with whatever line ends an editor saved it."""
     try:
         with file_to_read(path).open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
-    except TypeError:
-        raise InputError(f"expected the path of a TOML file, not {path!r:.60}") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{path}: is larger than the limit of {MAX_FILE_BYTES // 1024} KiB")
+    return re.sub(r"\r*\n|\r", "\n", _decode(data, path)).rstrip("\x1a")
+
+
+def read_settings(path: StrPath) -> dict[str, Any]:
+    """The keys and values of a TOML file."""
     try:
-        if len(data) > MAX_FILE_BYTES:
-            raise InputError(f"is larger than the limit of {MAX_FILE_BYTES // 1024} KiB")
-        values = _parse(_decode(data, path))
+        text = read_text(path)
+    except TypeError:
+        raise InputError(f"expected the path of a TOML file, not {path!r:.60}") from None
+    try:
+        values = _parse(text)
         version = values.pop("format", FORMAT)
         if str(version).strip() != str(FORMAT):
             raise InputError(

@@ -1,0 +1,1 @@
+"""Language models as bots: a function, a local model or a chat server, and the calls' cache."""
