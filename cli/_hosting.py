@@ -1,4 +1,4 @@
-"""What `ciaogiro play` and `ciaogiro study serve` share: their options, and running the host."""
+"""What `play` and the commands of `study` share: options, the database, and running the host."""
 
 import io
 import signal
@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ciaogiro._errors import InputError, whole_number
+from ciaogiro._errors import InputError, unknown, whole_number
+from ciaogiro._files import expanded
 
 from ._common import say, tell
 
 if TYPE_CHECKING:
     from ..play.store._opponent import Opponent
+    from ..play.store._store import Store
     from ..play.study._design import Study
 
 DEFAULT_DB = Path("ciaogiro.db")
@@ -36,6 +38,37 @@ Games = Annotated[
 Review = Annotated[bool, Option("--review", help="In the terminal, go over each game.")]
 
 
+def open_to_write(db: Path, create: bool = False) -> "Store":
+    from ..play.store._store import Store
+
+    store = Store(db, create=create)
+    for copy in store.transactions.copies_made:
+        tell(f"{db} was brought up to today's format. It is kept as it was in {copy}.")
+    return store
+
+
+def which_study(store: "Store", given: str | None) -> str:
+    """The name of the study that is meant. If its file is given, its `exclude.ids` counts."""
+    from ..play.study._file import StudySettings
+
+    names = store.studies()
+    if not names:
+        raise InputError(f"{store.path} holds no study. `ciaogiro study serve` puts one there.")
+    if given is None:
+        if len(names) > 1:
+            raise InputError(f"{store.path} holds several studies. Name one: {', '.join(names)}.")
+        return names[0]
+    if given in names:
+        return given
+    if expanded(given).is_file() or given.lower().endswith(".toml"):
+        settings = StudySettings.read(given)
+        store.read_with(settings.name, excluded_ids=settings.exclude.ids, file=given)
+        given = settings.name
+    if given not in names:
+        raise InputError(f"{store.path}: {unknown('study', given, names)}")
+    return given
+
+
 def run_host(
     load: "Callable[[], Study | Sequence[Opponent]]",
     db: Path,
@@ -50,7 +83,6 @@ def run_host(
     """Offer what `load` gives, until stopped. Loading is slow, so the options are checked first."""
     from ..play.sessions._host import Host
     from ..play.sessions._refusal import MAX_NICKNAME, checked_name
-    from ..play.store._store import Store
 
     if isinstance(sys.stdin, io.TextIOWrapper):  # A nickname may not fit the terminal's encoding.
         sys.stdin.reconfigure(errors="backslashreplace")
@@ -67,9 +99,7 @@ def run_host(
     def make_host(stack: ExitStack) -> Host:
         tell("Getting the bots ready...")
         offer = load()
-        store = stack.enter_context(Store(db))
-        for copy in store.transactions.copies_made:
-            tell(f"{db} was brought up to today's format. It is kept as it was in {copy}.")
+        store = stack.enter_context(open_to_write(db, create=True))
         return Host(store, offer, joins_per_minute=joins_per_minute)
 
     with ExitStack() as stack, suppress(KeyboardInterrupt):
@@ -81,11 +111,11 @@ def run_host(
 
             play_in_terminal(make_host(stack), name, games, review)
             return
-        from ..play.web._server import link_to, listen, server_for
+        from ..play.web._server import link_to, listen, serve
 
         listener = stack.enter_context(listen(address, port))
-        server = server_for(make_host(stack))
+        ready = make_host(stack)
         say(f"Play at {link_to(listener)}")
         sys.stdout.flush()
         tell(f"Games are kept in {db}. Ctrl+C stops the server.")
-        server.run([listener])
+        serve(ready, listener)

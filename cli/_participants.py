@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,10 +10,11 @@ from ciaogiro._errors import InputError, whole_number
 from ciaogiro._files import expanded, write_whole
 
 from ._common import AsJson, print_json, print_table, say, tell
-from ._hosting import DEFAULT_DB, Db
+from ._hosting import DEFAULT_DB, Db, open_to_write, which_study
 from ._report import Spreadsheet, check_files
 
 _Number = Annotated[int, Argument(metavar="N", help="Their number in the list of participants.")]
+_Rows = list[dict[str, Any]]
 _LARGEST_NUMBER = 2**63 - 1  # SQLite's.
 
 
@@ -22,28 +23,54 @@ def participants(
     csv: Annotated[Path | None, Option(metavar="FILE", help="Write a row for each.")] = None,
     spreadsheet: Spreadsheet = False,
     as_json: AsJson = False,
+    approve: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the ids of those who finished, one a line.")
+    ] = None,
+    bonuses: Annotated[
+        Path | None, Option(metavar="FILE", help="Write their bonuses, as lines of id,amount.")
+    ] = None,
+    study: Annotated[
+        str | None, Option("--study", metavar="STUDY", help="Only this one, by name or file.")
+    ] = None,
 ) -> None:
-    """List the people in the database, with their status and code.
+    """List the people in the database, with their status and code, and write whom to pay.
 
-    It only reads the database, so it can run while people play.
+    It only reads the database, so it can run while people play. The files of --approve and
+    --bonuses are for Prolific's bulk tools.
 
-    Example: ciaogiro study participants --db study.db --csv people.csv
+    Example: ciaogiro study participants --db study.db --approve ids.txt --bonuses bonuses.txt
     """
     from ..play._spreadsheet import csv_lines
     from ..play.store._store import Store
-    from ..play.study._participants import flattened, participant_rows
+    from ..play.study._participants import flattened, participant_rows, to_pay
 
     if spreadsheet and csv is None:
         raise InputError("--spreadsheet is for --csv")
-    files = {"--csv": expanded(csv)} if csv else {}
+    asked = {"--csv": csv, "--approve": approve, "--bonuses": bonuses}
+    files = {flag: expanded(path) for flag, path in asked.items() if path}
     check_files(files, expanded(db))
-    with Store(db, write=False, create=False) as store:
-        rows = participant_rows(store)
-    for path in files.values():
-        write_whole(path, csv_lines(*flattened(rows), spreadsheet))
+    with Store(db, write=False, create=False) as store, store.reading():
+        name = which_study(store, study) if study or approve or bonuses else None
+        if name and bonuses and not store.design(name)["bonus"]:
+            raise InputError(f'--bonuses: the study "{name}" has no [bonus]')
+        rows = [row for row in participant_rows(store) if name in (None, row["study"])]
+    paid, by_hand = to_pay(rows)
+    contents = {
+        "--csv": csv_lines(*flattened(rows), spreadsheet),
+        "--approve": (f"{row['recruiting_id']}\n" for row in paid),
+        "--bonuses": (f"{row['recruiting_id']},{row['bonus']}\n" for row in paid if row["bonus"]),
+    }
+    for flag, path in files.items():
+        write_whole(path, contents[flag])
         tell(f"Wrote {path}")
+    if approve or bonuses:
+        _tell_the_totals(rows, paid, by_hand)
     if as_json:
-        return print_json({"format": 1, "participants": rows})
+        amounts = [
+            row | {"bonus": None if row["bonus"] is None else float(row["bonus"])} for row in rows
+        ]
+        return print_json({"format": 1, "participants": amounts})
+    has_bonus = any(row["bonus"] is not None for row in rows)
     table = []
     for row in rows:
         notes = row["status"], row["excluded"] and f"excluded: {row['excluded']}"
@@ -51,9 +78,20 @@ def participants(
         who = row["participant"], row["nickname"], row["recruiting_id"]
         counts = (row[key] for key in ("finished", "abandoned", "study", "to_play", "code"))
         cells = [*who, row["joined"][:16].replace("T", " "), status, *counts]
+        cells += [row["bonus"]] * has_bonus
         table.append(["" if cell is None else cell for cell in cells])
     header = ["participant", "nickname", "recruiting id", "joined (UTC)", "status", "finished"]
-    print_table([*header, "abandoned", "study", "to play", "code"], table)
+    print_table([*header, "abandoned", "study", "to play", "code", *["bonus"] * has_bonus], table)
+
+
+def _tell_the_totals(rows: _Rows, paid: _Rows, by_hand: _Rows) -> None:
+    total = sum(row["bonus"] or 0 for row in paid)
+    tell(f"To approve: {len(paid):,}." + f" Their bonuses come to {total}." * bool(total))
+    if by_hand:
+        numbers = ", ".join(str(row["participant"]) for row in by_hand)
+        tell(f"Finished, but left out for having no id, or an odd one: participant {numbers}.")
+    if playing := sum(row["status"] == "playing" and not row["scripted"] for row in rows):
+        tell(f"Still playing: {playing:,}. A later list will name today's again, so pay only once.")
 
 
 def forget(participant: _Number, db: Db = DEFAULT_DB) -> None:
@@ -62,10 +100,9 @@ def forget(participant: _Number, db: Db = DEFAULT_DB) -> None:
     Example: ciaogiro study forget 17 --db study.db
     """
     from ..play.store import _erasure
-    from ..play.store._store import Store
 
     whole_number("a participant's number", participant, 1, _LARGEST_NUMBER)
-    with Store(db, create=False) as store:
+    with open_to_write(db) as store:
         games = _erasure.forget(store, participant)
     if games is None:
         raise _nobody(db, participant)
@@ -83,13 +120,12 @@ def link(
 
     Example: ciaogiro study link 17 --db study.db --url https://example.org/study/
     """
-    from ..play.store._store import Store
     from ..play.study._participants import LINK_DAYS, issue_resume_token
 
     whole_number("a participant's number", participant, 1, _LARGEST_NUMBER)
     if not url.lower().startswith(("http://", "https://")):
         raise InputError(f"--url must start with https:// or http://, not {url!r}")
-    with Store(db, create=False) as store:
+    with open_to_write(db) as store:
         token = issue_resume_token(store, participant)
     if token is None:
         raise _nobody(db, participant)

@@ -12,6 +12,7 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import expanded, write_whole
 
 from ._common import AsJson, print_json, print_table, progress, say, tell
+from ._hosting import which_study
 
 if TYPE_CHECKING:
     from ..play.report._report import Report
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from ..play.store._store import Store
 
 _SQLITE = b"SQLite format 3\0"
+_STUDY = "Take exclude.ids from this study's file as it is now. May be given many times."
 _EXCLUDE = "Leave out this recruiting id or participant number. May be given many times."
 Spreadsheet = Annotated[
     bool, Option("--spreadsheet", help="Mark CSV files as UTF-8, which Excel needs.")
@@ -46,6 +48,7 @@ def report(
         bool, Option("--scripted", help="Report on rehearsals, in place of people's games.")
     ] = False,
     as_json: AsJson = False,
+    study: Annotated[list[str] | None, Option(metavar="FILE", help=_STUDY)] = None,
 ) -> None:
     """Show how people did against each bot, with and without the luck, and compare the bots.
 
@@ -64,6 +67,8 @@ def report(
 
     now = time.time()  # No game may run out of time between one file and the next.
     with Store(db, write=False, create=False, clock=lambda: now) as store, store.reading():
+        for file in study or []:
+            which_study(store, file)
         with progress("scoring") as advance:
             found = read_report(store, advance, exclude or [], not ignore_rules, scripted)
         # The files go first, since a pipe that closes early ends the command.

@@ -11,6 +11,7 @@ from ciaogiro._errors import InputError, whole_number
 
 from . import _hosting as hosting
 from ._common import AsJson, Seed, print_json, print_table, progress, say
+from ._monitor import close, open_, watch
 from ._participants import forget, link, participants
 
 _Study = Annotated[Path, Argument(metavar="STUDY", help="The study's TOML file.")]
@@ -169,5 +170,5 @@ study_app = Typer(
     help="Plan, rehearse and run a study with people.\n\n"
     "Example: ciaogiro study serve study.toml --db study.db",
 )
-for _command in (plan, rehearse, serve, participants, link, forget):
-    study_app.command()(_command)
+for _command in (plan, rehearse, serve, watch, close, open_, participants, link, forget):
+    study_app.command(_command.__name__.rstrip("_"))(_command)

@@ -8,9 +8,19 @@ from datetime import UTC, datetime
 
 from ..envs._game import Json
 
-# Where a spreadsheet could see a formula begin. Some split a line at semicolons or tabs.
-_FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])')
+_SIGN, _EQUALS = "[-+\uff0b\uff0d]", "[=@\uff1d\uff20]"
+# Where a spreadsheet could see a formula begin. Some split a line at semicolons or tabs, and then
+# also at a line break inside a cell. There a dash before prose is left alone: a formula needs
+# a call, a link to a program or a sheet, or sums of numbers and cells.
+_ACTIVE = r"[^\n]*(?:\w\(|\||![$A-Za-z])|(?:[A-Za-z]{0,3}\d|[ .$()*/^&+-])+\s*(?:[;\t\n]|$)"
+_FORMULA = re.compile(
+    rf'^(?=[\s"]*(?:{_SIGN}|{_EQUALS}))|(?<=[;\t\r\n])(?=[\s"]*(?:{_EQUALS}|{_SIGN}(?:{_ACTIVE})))'
+)
 _PIECE = 1 << 16
+
+
+class Answered(str):
+    """A participant's answer. One that is only a number, such as the choice -1, stays as it is."""
 
 
 def csv_lines(
@@ -38,8 +48,10 @@ def utc(seconds: float | None) -> str | None:
 
 
 def _cell(value: object) -> object:
+    if isinstance(value, Answered) and re.fullmatch(r"[-+]\d+([.,]\d+)?%?", value):
+        return value
     if isinstance(value, str):
-        return _FORMULA.sub(r"\1'", value)
+        return _FORMULA.sub("'", value)
     if isinstance(value, list):
         return " ".join(map(str, value))
     return int(value) if isinstance(value, bool) else value

@@ -9,6 +9,7 @@ import numpy as np
 from ...envs._game import Json
 from ...evaluation.statistics._estimate import estimate
 from ..store._records import Answer, StoredGame
+from ..study._file import QuestionSettings
 from ._game_groups import bots_at
 
 
@@ -86,7 +87,6 @@ def _summary(question: Json, bot: str | None, given: Sequence[Reply]) -> Json:
         # On a scale, two extra answers a step from the mean keep agreement from being certainty.
         step = float(question["kind"] == "scale")
         mean = estimate(np.array(values, np.float64), np.ones(len(values)), people, step)
-        bounds = {"least": question.get("min"), "most": question.get("max")}
         entry["mean"] = mean.mean
-        entry["interval"] = mean.interval(**{k: v for k, v in bounds.items() if v is not None})
+        entry["interval"] = mean.interval(*QuestionSettings.model_construct(**question).bounds)
     return entry

@@ -32,7 +32,11 @@ def caption(condition: Condition, subject: str) -> str:
 
 
 def attendance(summary: Json) -> str:
-    failed = f", {summary['failed']:,} ended by a bot's failure" if summary["failed"] else ""
+    failed = (
+        f", {summary['failed']:,} ended by a bot's or the server's failure"
+        if summary["failed"]
+        else ""
+    )
     return (
         f"{wording.heads(summary['people'], summary['scripted'])}: "
         f"{counted(summary['games'], 'game')} finished, {summary['abandoned']:,} abandoned, "

@@ -1,5 +1,6 @@
 """Comparing the bots of a study, two at a time."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
@@ -26,12 +27,14 @@ def contrasts(conditions: Sequence[Condition]) -> list[Json]:
 
 def _entry(one: Json, first: Results, other: Json, second: Results, comparisons: int) -> Json:
     can_adjust = first.luck is not None and second.luck is not None
+    loss, win = first.extremes("reward")
+    widest = math.inf if first.game.pays_money else win - loss
 
     def compared(adjusted: bool, only_finished: bool) -> Json | None:
         found = contrast(first, second, adjusted, only_finished, comparisons)
         return found and {
             "difference": found.difference.mean,
-            "interval": found.difference.interval(),
+            "interval": found.difference.interval(-widest, widest),
             "p_value": found.difference.p_value,
             "paired": found.paired,
             "people": found.people,

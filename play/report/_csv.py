@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from ...envs._game import Json
 from ...envs._parts import all_parts, has_part, part
 from ...evaluation._match import Progress
-from .._spreadsheet import utc
+from .._spreadsheet import Answered, utc
 from ..store._records import StoredGame
 from ..store._store import Store
 from ._game_groups import Entry, bot_names, checked_replay, is_bots_move
@@ -93,6 +93,7 @@ def answers_sheet(report: Report) -> Sheet:
             "id": game and game.id,
             "number": game and game.number,
             "bot": bot,
+            "value": Answered(answer.value) if isinstance(answer.value, str) else answer.value,
             "correct": correct,
             "time": utc(answer.time),
             "excluded": report.reasons.get(answer.participant),

@@ -106,11 +106,14 @@ def read_groups(games: Iterable[StoredGame], path: StrPath) -> list[GameGroup]:
         parts = defaultdict(list)
         for game in some:
             bots = tuple(sorted(name for name in game.seat_bots if name is not None))
-            key = game.practice, game.study or "", -sum(game.people), game.opponent_id, bots
+            # With no bot seated, a table's opponent gives only the rules.
+            rules = game.record.game
+            opponent = game.opponent_id if bots else 0
+            key = game.practice, game.study or "", -sum(game.people), opponent, bots, rules
             parts[key].append((game, checked_replay(game, path)))
         for key, part_of_group in parts.items():
             groups.setdefault(key, GameGroup(part_of_group[0][0])).add(part_of_group)
-    return [groups[key] for key in sorted(groups)]
+    return [groups[key] for key in sorted(groups, key=lambda key: key[:-1])]
 
 
 def is_bots_move(game: StoredGame, at: int) -> bool:

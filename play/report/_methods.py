@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from ...envs._game import Json
 from ...envs._words import listed
+from ..study._file import BonusSettings
 from . import _study_text as text
 from . import _wording as wording
 from ._report import StudyResults
@@ -28,6 +29,8 @@ def _sample(study: StudyResults) -> Iterator[str]:
             f'{wording.heads(summary["joined"], scripted)} joined the study "{study.name}", and '
             f"{summary['finished']:,} finished it."
         )
+        if sent_away := summary["no_table"]:
+            yield f"It ended early for {sent_away:,}, because no table was found for them."
     if reasons := [
         f"{wording.heads(entry['people'], scripted)} {text.why_excluded(entry, study)}"
         for entry in study.excluded
@@ -44,7 +47,10 @@ def _sample(study: StudyResults) -> Iterator[str]:
         + f", with abandoned games ({abandoned:,}) counted as losses" * bool(abandoned)
         + "."
     )
-    unscored = {"were still in progress": open_, "ended in a bot's failure": failed}
+    unscored = {
+        "were still in progress": open_,
+        "ended in a failure of a bot or the server": failed,
+    }
     if kinds := [f"{why} ({count:,})" for why, count in unscored.items() if count]:
         yield f"It leaves out games that {' or '.join(kinds)}."
 
@@ -52,34 +58,63 @@ def _sample(study: StudyResults) -> Iterator[str]:
 def _procedure(study: StudyResults) -> Iterator[str]:
     conditions, design = study.conditions, study.design
     rules = "; ".join(dict.fromkeys(wording.rules_name(c.group.rules) for c in conditions))
-    bots = listed(sorted({condition.summary["identity"] for condition in conditions}))
+    summaries = [condition.summary for condition in conditions if condition.results]
+    bots = sorted({one["identity"] for one in summaries if one["people_at_table"] < one["players"]})
     if not design or not design["games"]:
-        yield f"They played {rules}, against {bots}."
+        among = ["each other"] * any(one["people_at_table"] > 1 for one in summaries)
+        yield f"They played {rules}, against {listed([*bots, *among])}."
         return
     practice = f", after {counted(design['practice_games'], 'practice game')}"
     yield (
         f"Each was to play {counted(design['games'], 'game')} of {rules}"
         f"{practice * bool(design['practice_games'])}."
     )
-    yield f"The opponents were {bots}, whose names were not shown."
-    if len(design["bots"]) > 1:
+    table = design["table"]
+    has_bots = not table or table["people"] < design["num_players"]
+    if table:
+        rest = "copies of one bot in the other seats" if has_bots else "no bot"
+        heads = wording.heads(table["people"], study.scripted)
+        yield f"A table was to seat {heads}, anonymously, and {rest}."
+    if len(bots) == 1:
+        yield f"The {'bot' if table else 'opponent'} was {bots[0]}, whose name was not shown."
+    elif bots:
+        whom = "bots" if table else "opponents"
+        yield f"The {whom} were {listed(bots)}, whose names were not shown."
+    if has_bots and len(design["bots"]) > 1:
         yield _assignment(design)
-    if table := design["table"]:
-        yield (
-            f"A table seated {wording.heads(table['people'], study.scripted)}, anonymously, and "
-            "copies of one bot took any other seats."
-        )
-        if taken := sum(condition.summary["taken_over"] for condition in conditions):
-            yield f"At {counted(taken, 'table')} a bot took over from someone who left."
-        if short := sum(condition.summary["fallback"] for condition in conditions):
-            yield f"Tables that bots had to fill ({short:,}) are analysed apart."
+    if short := sum(summary["fallback"] for summary in summaries):
+        yield f"Tables at which bots had to fill empty seats ({short:,}) are analysed apart."
+    if taken := sum(summary["taken_over"] for summary in summaries):
+        yield f"At {counted(taken, 'table')} a bot took over from someone who left."
+    if not study.scripted:
+        yield from _what_they_were_told(study, design)
 
 
 def _assignment(design: Json) -> str:
-    if design["assignment"] == "between":
-        return "Each participant was assigned to one bot, in balanced groups."
-    order = "a counterbalanced order of blocks" if design["order"] == "blocks" else "random order"
-    return f"Each participant's games were divided evenly among the bots, in {order}."
+    games, bots = design["games"], len(design["bots"])
+    if design["assignment"] == "between" or (games == 1 and not design["table"]):
+        return "Each participant was assigned to one bot, so as to balance the groups."
+    if design["order"] == "blocks":
+        return "Each participant was to meet every bot, in a counterbalanced order of equal blocks."
+    if design["table"]:
+        return "Each table was given a bot that its players had met least."
+    if games < bots:
+        return f"Each participant was assigned {games} of the {bots} bots, in random order."
+    evenly = "as evenly as their number allows" if games % bots else "evenly"
+    return f"Each participant's games were divided among the bots {evenly}, in random order."
+
+
+def _what_they_were_told(study: StudyResults, design: Json) -> Iterator[str]:
+    """Under formats 1 and 2 the page spoke only of "other players"."""
+    told = sum(bool(status.told_of_bots) for status in study.joined)
+    if told == len(study.joined):
+        yield "Participants were told beforehand whether they could face bots."
+    else:
+        who = f"{len(study.joined) - told:,} of the participants" if told else "participants"
+        yield f'The page told {who} only that they would face "other players".'
+    if bonus := design["bonus"]:
+        amount = BonusSettings.checked(bonus).shown(1)
+        yield f"Those who finished were promised a bonus of {amount} for each win."
 
 
 def _analysis(study: StudyResults) -> Iterator[str]:
@@ -92,16 +127,21 @@ def _analysis(study: StudyResults) -> Iterator[str]:
             "Luck-adjusted scores subtract control variates for the dice and for the bots' random "
             "choices, as in AIVAT, which lowers the variance and adds no bias."
         )
-    if any(each.tables is not None for each in results):
+    alone = [each for each in results if each.tables is None]
+    if len(alone) < len(results):
         yield (
-            "Intervals are 95% Student intervals that count each table as one game, and allow for "
-            "correlation between tables with a participant in common."
+            f"Intervals{' at shared tables' * bool(alone)} are 95% Student intervals that count "
+            "each table as one game, and allow for correlation between tables with a participant "
+            "in common."
         )
-    else:
+    other = "other " * (len(alone) < len(results))
+    if any(len(set(each.people.tolist())) > 1 for each in alone):
         yield (
-            "Each 95% interval is the wider of two Student intervals: one over games, and one from "
-            "a jackknife over participants."
+            f"Each {other}95% interval is the wider of two Student intervals: one over games, and "
+            "one from a jackknife over participants."
         )
+    elif alone:
+        yield f"Each {other}95% interval is a Student interval over one participant's games."
     if entries := study.contrasts:
         ways = {True: "within participants", False: "between groups (Welch)"}
         used = [way for paired, way in ways.items() if any(e["paired"] == paired for e in entries)]

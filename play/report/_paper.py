@@ -7,6 +7,7 @@ from ciaogiro._text import printable
 
 from . import _study_text as text
 from . import _wording as wording
+from ._game_groups import bots_at
 from ._methods import methods
 from ._report import Report, StudyResults
 from ._wording import TextTable
@@ -18,6 +19,7 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 _MINUS = re.compile(r"(?<![^\s(])-(?=\d)")
+_OPENING_QUOTE = re.compile(r'(?:(?<![^\s(])|(?<=\s"))"(?=\S)')
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#@^]")
 
 
@@ -46,8 +48,8 @@ def markdown(report: Report) -> str:
 
 
 def _tex(plain: str) -> str:
-    escaped = re.sub(r'"(.*?)"', r"``\1''", printable(plain).translate(_LATEX))
-    return _MINUS.sub("$-$", escaped).replace('"', "''")
+    escaped = _OPENING_QUOTE.sub("{``}", printable(plain).translate(_LATEX))
+    return _MINUS.sub("$-$", escaped).replace('"', "{''}")
 
 
 def _md(plain: str) -> str:
@@ -68,9 +70,11 @@ def _tables(study: StudyResults) -> Iterator[TextTable]:
         scores = map(wording.mean_reward, summary["abandoned_as_losses"].values())
         rows.append([*label, *(f"{size:,}" for size in sizes), *scores])
     header = [*which, "players" if study.scripted else "people", "games", "raw", "luck-adjusted"]
+    has_bots = any(bots_at(condition.group.first) for condition in study.conditions)
     caption = (
-        f"{wording.capital(wording.peoples(study.scripted))} mean reward against each bot, with "
-        f"95% intervals: {text.name(study)}. Abandoned games count as losses."
+        f"{wording.capital(wording.peoples(study.scripted))} mean reward"
+        f"{' against each bot' * has_bots}, with 95% intervals: {text.name(study)}. "
+        "Abandoned games count as losses."
     )
     yield TextTable([*map(wording.capital, header)], rows, caption)
     for header, rows, caption in text.comparisons(study):

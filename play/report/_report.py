@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...envs._game import Json
 from ...evaluation._match import Progress
 from ..store._records import Participant
+from ..store._status import ParticipantStatus
 from ..store._store import Store
 from ._answers import Reply, replies, summarise_answers
 from ._conditions import Condition, condition_of, counts
@@ -30,6 +31,7 @@ class StudyResults:
     excluded: list[Json]
     replies: list[Reply]  # Of those who are not excluded.
     summary: Json | None  # Of a study.
+    joined: list[ParticipantStatus]
 
 
 @dataclass(frozen=True)
@@ -90,17 +92,14 @@ def read_report(
     for reply in given:
         if reply.game and reply.correct is not None:
             guesses[reply.game.id].append(reply.correct)
-    # The rules protect the counted games, and have no bearing on practice.
-    conditions = [
-        condition_of(p, by_hand if p.first.practice else reasons, guesses) for p in groups
-    ]
+    conditions = [condition_of(group, reasons, guesses) for group in groups]
     excluded = exclusions(reasons, people.values(), games)
 
     def results_of(name: str | None) -> StudyResults:
         own = [c for c in conditions if c.games and c.summary["study"] == name]
         counted, practice = ([c for c in own if c.summary["practice"] == p] for p in (False, True))
         kept = [r for r in given if r.answer.study == name and r.answer.participant not in reasons]
-        phases = Counter(s.phase for s in statuses.values() if s.person.study == name)
+        joined = [status for status in statuses.values() if status.person.study == name]
         return StudyResults(
             name=name,
             scripted=scripted,
@@ -110,7 +109,8 @@ def read_report(
             contrasts=contrasts(counted) if name else [],  # In open play people pick their bots.
             excluded=[entry for entry in excluded if entry["study"] == name],
             replies=kept,
-            summary=_summary(name, designs[name], phases, counted, kept) if name else None,
+            summary=_summary(store, name, joined, counted, kept) if name else None,
+            joined=joined,
         )
 
     names = sorted({person.study for person in people.values()}, key=lambda name: name or "")
@@ -122,12 +122,14 @@ def read_report(
 
 
 def _summary(
+    store: Store,
     name: str,
-    design: Json,
-    phases: Counter[str],
+    joined: Sequence[ParticipantStatus],
     conditions: Iterable[Condition],
     given: list[Reply],
 ) -> Json:
+    phases, design = Counter(status.label for status in joined), store.design(name)
+    listed, known = design["exclude"]["ids"], {status.person.recruiting_id for status in joined}
     return {
         "study": name,
         "joined": phases.total(),
@@ -137,4 +139,10 @@ def _summary(
         "screened_out": phases["screened out"],
         "people": counts(game for condition in conditions for game in condition.games)["people"],
         "answers": summarise_answers(design, given),
+        "no_table": phases["no table"],
+        "excluded_ids": {
+            "file": store.terms(name).get("file"),
+            "listed": len(listed),
+            "unmatched": sum(one not in known for one in listed),
+        },
     }

@@ -19,6 +19,9 @@ _RULES = {
     "max_abandoned": "for abandoning more than {} games",
     "min_finished": "for finishing fewer than {} games",
     "min_median_seconds": "for a median thinking time under {} seconds",
+    "no_table": "because no table was found for them",
+    "game_failed": "because a bot or the server failed in their games",
+    "no_turn": "because their games ended before their first turn",
 }
 _PLAINER = {
     ("min_moves", 1): "for making no move",
@@ -53,12 +56,21 @@ def name(study: StudyResults) -> str:
 def attendance(study: StudyResults) -> str:
     if (summary := study.summary) is None:
         return ""
+    no_table = f", {summary['no_table']:,} found no table" * bool(summary["no_table"])
     return (
         f"{wording.heads(summary['joined'], study.scripted)} joined: "
         f"{summary['finished']:,} finished, "
         f"{summary['playing']:,} still playing, {summary['gone']:,} left early, "
-        f"{summary['screened_out']:,} screened out. The scores are of {summary['people']:,}."
+        f"{summary['screened_out']:,} screened out{no_table}. "
+        f"The scores are of {summary['people']:,}. {_list_used(**summary['excluded_ids'])}"
     )
+
+
+def _list_used(file: str | None, listed: int, unmatched: int) -> str:
+    ids = counted(listed, "id") + f", of which {unmatched:,} matched nobody" * bool(unmatched)
+    if file:
+        return f"exclude.ids is that of {file}: {ids}."
+    return f"exclude.ids is as the server last read it: {ids}. --study FILE takes a newer list."
 
 
 def why_excluded(entry: Json, study: StudyResults) -> str:

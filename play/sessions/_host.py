@@ -1,6 +1,8 @@
 """Who may do what: all that the server and the terminal ask for."""
 
 import random
+import statistics
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
@@ -9,18 +11,25 @@ from ..store._opponent import Opponent
 from ..store._records import Participant, Place
 from ..store._store import Store
 from ..study._design import Study
-from ..study._design_lock import as_begun, fix_design, usual_seconds
+from ..study._design_lock import answer_seconds, as_begun, fix_design
 from ..study._file import BOT_SECONDS, JOINS_PER_MINUTE
-from ..study._flow import ParticipantFlow
+from ..study._flow import ParticipantFlow, stage_of
 from ..study._questions import Value
-from ..study._recruiting import MAX_RECRUITING_ID, JoinRate, declined, id_in, parameters_in
+from ..study._recruiting import (
+    MAX_RECRUITING_ID,
+    JoinRate,
+    declined,
+    id_in,
+    parameters_in,
+    without_direction_marks,
+)
 from ..study._waiting_room import WaitingRoom
 from ._bot_pauses import Pauses
 from ._live_games import LiveGames, Snapshot
 from ._lobbies import Lobbies
 from ._menu import description
 from ._refusal import MAX_NICKNAME, Refusal, checked_name
-from ._responses import Ending, Game, Me, MenuEntry, Offer, Review
+from ._responses import Ending, Game, Me, MenuEntry, Offer, PastGame, ResumeLink, Review
 from ._review import Reviews
 from ._session import ENTROPY
 from ._views import Views, game_id, introduction, notice
@@ -30,6 +39,8 @@ MAX_GAMES_EACH = 10_000
 OPEN_PLAY_MINUTES = 24 * 60
 OPEN_PLAY_PAUSE = 0.5
 SHORTEST_PACE = 0.05
+SLOW_BOT_SECONDS = 0.25
+_KEPT_HISTORIES = 2000
 SCRIPTED_WAIT_SECONDS = 2.0
 
 _T = TypeVar("_T")
@@ -53,6 +64,7 @@ class Host:
     Attributes:
         pace: The seconds for which an answer with bots' moves must be held back, counted from
             the request, so that a slow bot and a fast one look alike. It is 0 outside a study.
+        has_slow_bots: Whether a move may have to wait for a bot that is slow, or that hangs.
     """
 
     def __init__(
@@ -87,19 +99,34 @@ class Host:
         self._views = Views(store, self.tables, blind=bool(self.study))
         self.lobbies = Lobbies(store, self.tables, self._person_with_room, self._is_on_menu)
         self._reviews = Reviews(self.tables)
-        slowest = max(map(usual_seconds, self.opponents))
-        self.pace = max(SHORTEST_PACE, 5 * slowest) if self.study and not scripted else 0.0
+        self._histories: dict[tuple[int, str | None], list[PastGame]] = {}
+        self.pace, self.has_slow_bots = 0.0, False
+        for opponent in self.opponents:
+            self._try(opponent)
         if self.study:
             fix_design(store, self.study)
         with store.writing():
             for opponent in self.opponents:
                 if opponent.kind == "function":  # The store cannot make these again by itself.
                     store.add_opponent(opponent)
+            if self._flow:
+                self._flow.loads()  # After a migration this reads every game, and nobody waits yet.
 
-    @property
-    def has_users_code(self) -> bool:
-        """Whether a move may have to wait for a bot that hangs."""
-        return any(opponent.kind == "function" for opponent in self.opponents)
+    def _try(self, opponent: Opponent) -> None:
+        seconds = answer_seconds(opponent)
+        usual = statistics.median(seconds)
+        self.has_slow_bots |= opponent.kind == "function" or usual > SHORTEST_PACE
+        if self.study and not self._scripted:
+            self.pace = max(self.pace, SHORTEST_PACE, min(5 * usual, max(seconds) + 0.5))
+        if usual > SLOW_BOT_SECONDS:
+            effect = "people wait for it"
+            if self.pace:
+                effect = "every bot is held back as long, so that none can be told by its speed"
+            warnings.warn(
+                f"the bot {opponent.name} takes {usual:.1f} seconds to answer a move, and "
+                f"{effect}. It is slower still when many play it at once.",
+                stacklevel=1,
+            )
 
     def together(self, calls: Sequence[Callable[[], _T]]) -> list[_T | Exception]:
         """The result or the error of each of these calls, which share one commit."""
@@ -120,8 +147,10 @@ class Host:
 
     def offer(self, link: Mapping[str, str] | None = None) -> Offer:
         """`link` has the parameters of the address that the person came by."""
-        with self._store.reading():
-            study = self._flow and self._flow.offer(link or {})
+        study = None
+        if self._flow:
+            with self._store.writing():
+                study = self._flow.offer(link or {})
         games = {opponent.game.name: opponent.game for opponent in self.opponents}
         entries = [
             MenuEntry(
@@ -133,7 +162,12 @@ class Host:
             )
             for handle, opponent in self.menu.items()
         ]
-        return Offer(study=study, games=list(map(introduction, games.values())), opponents=entries)
+        return Offer(
+            study=study,
+            games=list(map(introduction, games.values())),
+            opponents=entries,
+            slow_bots=self.has_slow_bots,
+        )
 
     def me(self, key: str) -> Me:
         store = self._store
@@ -141,10 +175,10 @@ class Host:
             if (person := store.participant(key, self._study_name)) is None:
                 why = store.why_retired(key)
                 return Me(stage=why or "join", notice=why and _RETIRED[why])
-            me = self._me(person, places := store.places(person.id))
+            me = self._me(person)
         if self._flow and me.stage == "done" and not person.ending:
             with store.writing():
-                me = self._me(self._flow.settle(person, places), store.places(person.id))
+                me = self._me(self._flow.settle(person))
         return me
 
     def join(
@@ -168,7 +202,7 @@ class Host:
             is_new = store.participant(key, self._study_name) is None
             flow = self._flow if is_new else None
             entry = flow.admission(recruiting_id, consent) if flow else {}
-            name = checked_name("nickname", nickname or "", MAX_NICKNAME)
+            name = checked_name("nickname", without_direction_marks(nickname or ""), MAX_NICKNAME)
             if is_new:
                 if store.count_participants(self._study_name, scripted) >= MAX_PARTICIPANTS:
                     raise Refusal("full", "There is no room for more players.")
@@ -198,16 +232,28 @@ class Host:
             raise Refusal("not_now", "There is no study to decline.")
         return declined(self.study.settings, link)
 
+    def whose_link(self, key: str, token: str) -> ResumeLink:
+        """So that a page can warn before it uses a link. This changes nothing."""
+        with self._store.reading():
+            person = self._linked(key, token)
+            is_own = person == self._store.participant(key, self._study_name)
+        return ResumeLink(recruiting_id=person.recruiting_id, mine=is_own)
+
     def resume(self, key: str, token: str) -> Me:
-        """Go on under a fresh key, by a link that the researcher issued."""
+        """Go on under a fresh key, by a link that the researcher issued. It may be sent again."""
         store = self._store
         with store.writing():
-            if store.participant(key, self._study_name):
+            person = self._linked(key, token)
+            if store.participant(key, self._study_name) not in (None, person):
                 raise Refusal("other_person", "This key is somebody's already. Send a fresh one.")
-            if not store.use_resume_link(token, key, self._study_name):
-                message = "This link has been used, or is too old. Please ask for a new one."
-                raise Refusal("bad_link", message)
+            store.use_resume_link(person.id, key)
         return self.me(key)
+
+    def _linked(self, key: str, token: str) -> Participant:
+        if person := self._store.resume_link(token, key, self._study_name):
+            return person
+        message = "This link has been used, or is too old. Please ask for a new one."
+        raise Refusal("bad_link", message)
 
     # Between games
 
@@ -218,14 +264,21 @@ class Host:
                 self._flow.answer(person, form, answers)
         return self.me(key)
 
-    def wait(self, key: str) -> Me:
-        """Take or hold a place in the waiting room, if that is where this person belongs."""
+    def wait(self, key: str, enter: bool = True) -> Me:
+        """Hold a place in the waiting room, if this person belongs there. `enter` takes one too."""
+        with self._store.reading():
+            me = self._me(person := self._person(key))
+        if self._waiting_room and me.stage == "waiting" and me.next_game:
+            me.waiting = self._waiting_room.visit(person, me.next_game.number, enter)
+        return me if me.waiting else self.me(key)
+
+    def stop_waiting(self, key: str) -> Me:
+        """The answer has an `open_game` if they were seated just before."""
         with self._store.reading():
             person = self._person(key)
-            me = self._me(person, self._store.places(person.id))
-        if self._waiting_room and me.stage == "waiting" and me.next_game:
-            me.waiting = self._waiting_room.visit(key, person, me.next_game.number)
-        return me if me.waiting else self.me(key)
+        if self._waiting_room:
+            self._waiting_room.leave(person.id)
+        return self.me(key)
 
     # Games
 
@@ -234,15 +287,17 @@ class Host:
         store = self._store
         with store.writing():
             person = self._person(key)
-            places = store.places(person.id)
+            last = store.last_place(person.id)
+            # In a study, only the last game can be open.
+            places = [last] if self.study and last else store.places(person.id)
             if left_open := self._open_place(places, shared_too=bool(self.study)):
                 number = left_open.number
             else:
-                number = len(places) + 1
-                opponent, seat = self._pairing(person, places, choice)
+                number = last.number + 1 if last else 1
+                opponent, seat = self._pairing(person, number, choice)
                 players = store.opponent(opponent).game.num_players
                 seats = [None if other == seat else opponent for other in range(players)]
-                block = self.study and self.study.block(number)
+                block = self.study and self.study.settings.block(number)
                 practice = bool(self.study) and block is None
                 self.tables.lay(opponent, seats, {seat: (person.id, practice, block)})
         game = self.look(key, number)
@@ -353,7 +408,7 @@ class Host:
             return place, self.tables.snapshot(place), self.tables.can_play(place.table)
 
     def _pairing(
-        self, person: Participant, places: Sequence[Place], choice: Opponent | None
+        self, person: Participant, number: int, choice: Opponent | None
     ) -> tuple[int, int]:
         """The opponent's id and the person's seat in a new game of their own."""
         if self._flow:
@@ -362,10 +417,10 @@ class Host:
                 "waiting": "This game is played with others. Please wait for a table.",
                 "done": "You have played all of this study's games.",
                 "screened_out": "The study has ended for you.",
-            }.get(self._flow.stage(person, places).stage)
+            }.get(stage_of(self._store, self._flow.settings, person).stage)
             if reason:
                 raise Refusal("not_now", reason)
-            return self._flow.game_for(person, len(places) + 1)
+            return self._flow.game_for(person, number)
         if choice is None:
             raise Refusal("invalid", "Choose an opponent on offer.")
         self._check_room(person)
@@ -385,17 +440,24 @@ class Host:
         wanted = self._store.opponent(number)
         return any(wanted.is_same_as(opponent) for opponent in self.opponents)
 
-    def _me(self, person: Participant, places: Sequence[Place]) -> Me:
-        me = self._flow.stage(person, places) if self._flow else Me(stage="menu")
+    def _me(self, person: Participant) -> Me:
+        store, settings = self._store, self.study and self.study.settings
+        me = stage_of(store, settings, person) if settings else Me(stage="menu")
         me.nickname, me.recruiting_id = person.nickname, person.recruiting_id
-        me.games = list(map(self._views.past_game, places))
+        me.in_waiting_room = bool(self._waiting_room and self._waiting_room.holds(person.id))
+        # In a study, only a person's last game can still change, or all of them at the ending.
+        earlier = self._histories.get((person.id, person.ending), [])
+        places = store.places(person.id, after=len(earlier))
+        me.games = [*earlier, *map(self._views.past_game, places)]
+        if settings:
+            if len(self._histories) > _KEPT_HISTORIES:
+                self._histories.clear()
+            self._histories[person.id, person.ending] = me.games[:-1]
         if left_open := self._open_place(places, shared_too=True):
             me.open_game = left_open.number
         if places:
             last = places[-1]
-            me.notice = notice(
-                last, self.study.label(last.number) if self.study else "Your last game"
-            )
+            me.notice = notice(last, settings.label(last.number) if settings else "Your last game")
         return me
 
 

@@ -2,14 +2,14 @@
 
 import ctypes
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future, wait
-from contextlib import nullcontext
+from contextlib import ExitStack
 from typing import TypeVar
 
 _T = TypeVar("_T")
 _TURN_SECONDS = 0.5
-_turn = threading.Lock()
+_turns: dict[str, threading.Lock] = {}
 
 
 class Hung(Exception):
@@ -38,14 +38,16 @@ def in_thread(call: Callable[[], _T]) -> tuple[Future[_T], threading.Thread]:
     return result, thread
 
 
-def within(seconds: float, call: Callable[[], _T], in_turn: bool = True) -> _T:
+def within(seconds: float, call: Callable[[], _T], in_turn: Collection[str] = ()) -> _T:
     """The result of `call`, unless it takes longer than this.
 
-    Users' bots need not be safe for threads, so calls that are `in_turn` run one at a time.
-    One that takes over half a second no longer holds up the next.
+    Users' bots need not be safe for threads, so each of those named in `in_turn` has one call at
+    a time. One that takes over half a second no longer holds up the next.
     """
     first = min(_TURN_SECONDS, seconds)
-    with _turn if in_turn else nullcontext():
+    with ExitStack() as turn:
+        for bot in sorted(in_turn or ()):
+            turn.enter_context(_turns.setdefault(bot, threading.Lock()))
         result, thread = in_thread(call)
         wait([result], first)
     if wait([result], seconds - first).not_done:

@@ -1,6 +1,8 @@
 """Erasing a participant, so that no byte of their entry is left in or beside the database."""
 
 import json
+import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -43,37 +45,41 @@ def forget(store: Store, participant: int) -> int | None:
 
 
 def _delete(store: Store, participant: int) -> None:
-    """Their moves at a shared table are part of others' games, and stay without their times."""
     db = store.transactions
-    row = db.run(
-        "SELECT key, study, recruiting_id FROM participants WHERE id = ?", participant
-    ).fetchone()
-    if row is None:
-        return
-    places = store.places(participant)
-    if not row["key"].startswith(TERMINAL_KEY):  # Such a key holds the nickname.
-        store.retire_key(row["key"], "erased")
-    if row["study"] is not None:
-        terms = store.terms(row["study"])
-        others = [one for one in terms.get("excluded_ids", []) if one != row["recruiting_id"]]
-        kept = json.dumps(terms | {"excluded_ids": others})
-        db.run("UPDATE studies SET terms = ? WHERE name = ?", kept, row["study"])
-    db.insert("erasures", participant=participant, games=len(places))
-    db.run("DELETE FROM participants WHERE id = ?", participant)
-    for place in places:
-        table = place.table.id
-        if store.places_at(table):
-            seat = "table_id = ? AND seat = ?"
-            db.run(f"UPDATE moves SET seconds = NULL WHERE {seat}", table, place.seat)
-        else:
-            db.run("DELETE FROM tables WHERE id = ?", table)
+    if row := db.run("SELECT key FROM participants WHERE id = ?", participant).fetchone():
+        if not row["key"].startswith(TERMINAL_KEY):  # Such a key holds the nickname.
+            store.retire_key(row["key"], "erased")
+        db.insert("erasures", participant=participant, games=len(store.places(participant)))
+        _delete_rows(db.run, participant)
+
+
+def _delete_rows(run: Callable[..., sqlite3.Cursor], participant: int) -> None:
+    """Their moves at a shared table are part of others' games, and stay without their times."""
+    own = "participants JOIN studies ON study = name WHERE id = ?"
+    for study, text, listed in run(f"SELECT name, terms, recruiting_id FROM {own}", participant):
+        terms = json.loads(text)
+        terms["excluded_ids"] = [one for one in terms.get("excluded_ids", []) if one != listed]
+        run("UPDATE studies SET terms = ? WHERE name = ?", json.dumps(terms), study)
+    places = run("SELECT table_id, seat FROM games WHERE participant = ?", participant).fetchall()
+    run("DELETE FROM participants WHERE id = ?", participant)
+    for table, seat in places:
+        run("UPDATE moves SET seconds = NULL WHERE table_id = ? AND seat = ?", table, seat)
+        is_empty = "NOT EXISTS (SELECT * FROM games WHERE table_id = tables.id)"
+        run(f"DELETE FROM tables WHERE id = ? AND {is_empty}", table)
 
 
 def _erase_in_copy(copy: Path, participant: int, joined: float) -> None:
-    """In a file of format 1 the games and the moves follow their participant."""
     with explained(copy), closing(connect(copy, "rw")) as connection:
-        connection.executescript("PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = ON")
+
+        def run(statement: str, *values: object) -> sqlite3.Cursor:
+            return connection.execute(statement, values)
+
+        connection.executescript("PRAGMA journal_mode = DELETE; PRAGMA foreign_keys = ON; BEGIN")
         # The time tells them from someone with the same number in a file that had this name.
-        same = "id = ? AND joined = ?"
-        connection.execute(f"DELETE FROM participants WHERE {same}", (participant, joined))
-        connection.execute("VACUUM")
+        same = "FROM participants WHERE id = ? AND joined = ?"
+        if run("PRAGMA user_version").fetchone()[0] == 1:  # Games and moves follow by themselves.
+            run(f"DELETE {same}", participant, joined)
+        elif run(f"SELECT * {same}", participant, joined).fetchall():
+            _delete_rows(run, participant)
+        connection.commit()
+        run("VACUUM")

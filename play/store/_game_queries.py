@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from operator import itemgetter
@@ -9,12 +10,19 @@ from operator import itemgetter
 from ...evaluation.records._record import GameRecord, Move
 from ._database import DatabaseError
 from ._opponent_queries import OpponentQueries
-from ._records import Invitation, Left, Place, Status, StoredGame, StoredTable
+from ._records import Invitation, Left, Place, StoredGame, StoredTable
 
-_TABLE = "opponent, seats, move_seconds, fallback, steps, started, updated, deadline, ended, failed"
+_TABLE = "opponent, seats, move_seconds, fallback, steps, started, updated, ended"
+# Its parameter is the time. A table that all have left has its last move as its deadline. Any other
+# shared one gets past the deadline only if the server has stopped, which is no player's fault.
+TABLE_STATUS = (
+    "CASE WHEN failed THEN 'failed' WHEN ended IS NOT NULL THEN 'finished'"
+    " WHEN deadline > ? THEN 'in progress'"
+    " WHEN move_seconds IS NULL OR deadline = updated THEN 'abandoned' ELSE 'failed' END"
+)
 _PLACES = (
-    f"SELECT games.*, {_TABLE}, key, nickname, ending, recruiting_id, study, scripted"
-    " FROM games JOIN tables ON table_id = tables.id"
+    f"SELECT games.*, {_TABLE}, {TABLE_STATUS} AS status, key, nickname, ending, recruiting_id,"
+    " study, scripted FROM games JOIN tables ON table_id = tables.id"
     " JOIN participants ON participant = participants.id"
 )
 _WHO = itemgetter("id", "participant", "key", "nickname", "ending", "number")
@@ -48,7 +56,7 @@ class GameQueries(OpponentQueries):
         self, table: int, seat: int, participant: int, practice: bool, block: int | None
     ) -> int:
         """Seat a person, and give the game's number among theirs."""
-        query = "SELECT count(*) + 1 FROM games WHERE participant = ?"
+        query = "SELECT ifnull(max(number), 0) + 1 FROM games WHERE participant = ?"
         [number] = self._run(query, participant).fetchone()
         place = {"table_id": table, "seat": seat, "practice": practice, "block": block}
         self._insert("games", participant=participant, number=number, **place)
@@ -122,25 +130,6 @@ class GameQueries(OpponentQueries):
             for seat, action, probabilities, seconds in self._run(f"{query} ORDER BY number", table)
         )
 
-    def _table(self, row: sqlite3.Row) -> StoredTable:
-        status: Status = "in progress"
-        if row["failed"] or row["ended"] is not None:
-            status = "failed" if row["failed"] else "finished"
-        elif self.clock() >= row["deadline"]:
-            status = "abandoned"
-        return StoredTable(
-            row["table_id"],
-            row["opponent"],
-            _seats(row["seats"]),
-            row["move_seconds"],
-            bool(row["fallback"]),
-            row["steps"],
-            row["started"],
-            row["updated"],
-            row["ended"],
-            status,
-        )
-
     def add_invitation(self, invitation: Invitation) -> None:
         """It takes the place of one with the same token."""
         values = [json.dumps(v) if isinstance(v, tuple) else v for v in vars(invitation).values()]
@@ -153,22 +142,42 @@ class GameQueries(OpponentQueries):
         return tokens
 
     def invitation(self, token: str) -> Invitation | None:
-        row = self._run("SELECT * FROM invitations WHERE token = ?", token).fetchone()
-        if row is None:
-            return None
-        token, maker, opponent, bots, people, *rest = row
-        bots, people = tuple(json.loads(bots)), tuple(json.loads(people))
-        return Invitation(token, maker, opponent, bots, people, *rest)
+        return next(iter(self._invitations("token = ?", token)), None)
+
+    def invitation_at(self, table: int) -> Invitation | None:
+        return next(iter(self._invitations("table_id = ?", table)), None)
+
+    def unused_invitations(self, participant: int) -> list[Invitation]:
+        """Those at which this person has a seat, expired or not."""
+        seated = "? IN (SELECT value FROM json_each(people))"
+        return self._invitations(f"table_id IS NULL AND {seated}", participant)
+
+    def _invitations(self, where: str, *values: object) -> list[Invitation]:
+        rows = self._run(f"SELECT * FROM invitations WHERE {where}", *values)
+        return [
+            Invitation(token, maker, opponent, _seats(bots), _seats(people), *rest)
+            for token, maker, opponent, bots, people, *rest in rows
+        ]
 
     def place(self, participant: int, number: int) -> Place | None:
         return next(iter(self._places("participant = ? AND number = ?", participant, number)), None)
 
     def place_by_key(self, key: str, study: str | None, number: int) -> Place | None:
-        whose = "key = ? AND study IS ? AND number = ?"
+        whose = "key = ? AND +study IS ? AND number = ?"  # The plus picks the index of keys.
         return next(iter(self._places(whose, key, study, number)), None)
 
-    def places(self, participant: int) -> list[Place]:
-        return self._places("participant = ? ORDER BY number", participant)
+    def places(self, participant: int, after: int = 0) -> list[Place]:
+        return self._places("participant = ? AND number > ? ORDER BY number", participant, after)
+
+    def last_place(self, participant: int) -> Place | None:
+        last = "participant = ? ORDER BY number DESC LIMIT 1"
+        return next(iter(self._places(last, participant)), None)
+
+    def opponents_met(self, participant: int) -> Counter[int]:
+        """How many counted games they have begun at each opponent's tables."""
+        own = "games JOIN tables ON table_id = tables.id WHERE participant = ? AND NOT practice"
+        rows = self._run(f"SELECT opponent, count(*) FROM {own} GROUP BY opponent", participant)
+        return Counter(dict(map(tuple, rows)))
 
     def places_at(self, table: int) -> list[Place]:
         return self._places("table_id = ?", table)
@@ -176,9 +185,9 @@ class GameQueries(OpponentQueries):
     def _places(self, where: str, *values: object) -> list[Place]:
         tables: dict[int, StoredTable] = {}
         places = []
-        for row in self._run(f"{_PLACES} WHERE {where}", *values).fetchall():
+        for row in self._run(f"{_PLACES} WHERE {where}", self.clock(), *values).fetchall():
             if row["table_id"] not in tables:
-                tables[row["table_id"]] = self._table(row)
+                tables[row["table_id"]] = _table(row)
             places.append(_place(row, tables[row["table_id"]]))
         return places
 
@@ -187,8 +196,9 @@ class GameQueries(OpponentQueries):
 
     def each_game(self, by_opponent: bool = False) -> Iterator[StoredGame]:
         """Every game, oldest first or first by opponent and table, read as it is asked for."""
-        order = "opponent, table_id, games.id" if by_opponent else "games.id"
-        return map(self._game, self._run(f"{_PLACES} ORDER BY {order}"))
+        has_a_bot = "seats GLOB '*[0-9]*'"  # Otherwise its opponent makes no difference.
+        order = f"opponent * ({has_a_bot}), table_id, games.id" if by_opponent else "games.id"
+        return map(self._game, self._run(f"{_PLACES} ORDER BY {order}", self.clock()))
 
     def games_of(
         self, scripted: bool, progress: Callable[[float], None] | None, by_opponent: bool = False
@@ -202,17 +212,19 @@ class GameQueries(OpponentQueries):
                 progress(done / total)
 
     def game(self, place: Place) -> StoredGame:
-        return self._game(self._run(f"{_PLACES} WHERE games.id = ?", place.id).fetchone())
+        rows = self._run(f"{_PLACES} WHERE games.id = ?", self.clock(), place.id)
+        return self._game(rows.fetchone())
 
     def game_by_id(self, number: int | None) -> StoredGame | None:
         """With no id, the newest game that has ended."""
         where, *values = ("ended IS NOT NULL",) if number is None else ("games.id = ?", number)
-        row = self._run(f"{_PLACES} WHERE {where} ORDER BY games.id DESC", *values).fetchone()
+        query = f"{_PLACES} WHERE {where} ORDER BY games.id DESC"
+        row = self._run(query, self.clock(), *values).fetchone()
         return row and self._game(row)
 
     def _game(self, row: sqlite3.Row) -> StoredGame:
         try:
-            place = _place(row, table := self._table(row))
+            place = _place(row, table := _table(row))
             dice, moves = self.dice(table.id), self.moves(table.id)
         except (ValueError, TypeError):
             raise DatabaseError(f"{self.path}: game {row['id']} is damaged") from None
@@ -261,6 +273,21 @@ def _seats(text: str) -> tuple[int | None, ...]:
     return tuple(json.loads(text))
 
 
+def _table(row: sqlite3.Row) -> StoredTable:
+    return StoredTable(
+        row["table_id"],
+        row["opponent"],
+        _seats(row["seats"]),
+        row["move_seconds"],
+        bool(row["fallback"]),
+        row["steps"],
+        row["started"],
+        row["updated"],
+        row["ended"],
+        row["status"],
+    )
+
+
 def _place(row: sqlite3.Row, table: StoredTable) -> Place:
     status = "abandoned" if row["left_how"] else table.status
     return Place(
@@ -272,6 +299,7 @@ def _place(row: sqlite3.Row, table: StoredTable) -> Place:
         own_moves=row["own_moves"],
         status=status,
         left=(row["left_how"] or "timed out") if status == "abandoned" else None,
+        left_at=row["moves_when_left"],
         reward=row["reward"],
         share=row["share"],
     )

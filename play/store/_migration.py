@@ -3,6 +3,7 @@
 import filecmp
 import glob
 import itertools
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -85,7 +86,8 @@ def _format(connection: sqlite3.Connection, shown: StrPath) -> int:
 
 def _take_steps(connection: sqlite3.Connection, start: int) -> None:
     for step in STEPS[start:]:
-        for statement in step.split(";"):  # `executescript` would commit first.
+        # `executescript` would commit first. A semicolon before END is inside a trigger.
+        for statement in re.split(r";(?!\s*END)", step):
             connection.execute(statement)
     connection.execute(f"PRAGMA user_version = {len(STEPS)}")
 

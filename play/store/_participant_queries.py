@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ._hashes import sha256
 from ._opponent_queries import OpponentQueries
-from ._records import TERMINAL_KEY, Answer, Participant
+from ._records import TERMINAL_KEY, Answer, Participant, When
 
 
 class ParticipantQueries(OpponentQueries):
@@ -16,13 +16,25 @@ class ParticipantQueries(OpponentQueries):
         nickname: str,
         recruiting_id: str | None = None,
         parameters: Mapping[str, str] | None = None,
+        told_of_bots: bool | None = None,
         **columns: Any,
     ) -> Participant:
         """`columns` are `study`, `consent`, `completion_code` and `scripted`."""
         columns |= {"nickname": nickname, "recruiting_id": recruiting_id, "joined": self.clock()}
         stored = json.dumps(parameters or {})
         number = self._insert("participants", key=key, parameters=stored, **columns)
+        told = "UPDATE progress SET told_of_bots = ? WHERE participant = ?"
+        self._run(told, told_of_bots, number)
         return self._participants("id = ?", number)[0]
+
+    def rename(self, participant: int, nickname: str) -> None:
+        self._update("participants", participant, nickname=nickname)
+
+    def note_waiting(self, participant: int, since: float | None) -> None:
+        """Record that they are in the waiting room now, or with None that they have left it."""
+        seen = "waiting_since = ?, waited_until = ?, expires = 0"
+        query = f"UPDATE progress SET {seen} WHERE participant = ?"
+        self._run(query, since, self.clock(), participant)
 
     def set_schedule(
         self, participant: int, rotation: int, schedule: Sequence[tuple[int, int]]
@@ -33,7 +45,7 @@ class ParticipantQueries(OpponentQueries):
         self._update("participants", participant, ending=ending)
 
     def participant(self, key: str, study: str | None) -> Participant | None:
-        return next(iter(self._participants("key = ? AND study IS ?", key, study)), None)
+        return next(iter(self._participants("key = ? AND +study IS ?", key, study)), None)
 
     def participant_by_id(self, number: int) -> Participant | None:
         return next(iter(self._participants("id = ?", number)), None)
@@ -71,19 +83,22 @@ class ParticipantQueries(OpponentQueries):
         link = participant, sha256(token), self.clock() + seconds
         self._run("INSERT OR REPLACE INTO resume_links VALUES (?, ?, ?)", *link)
 
-    def use_resume_link(self, token: str, key: str, study: str | None) -> bool:
-        """Give the link's participant this key in place of their old one. A link works once."""
+    def resume_link(self, token: str, key: str, study: str | None) -> Participant | None:
+        """Whose link this is. Once it has been used, it answers only to the key that used it."""
         row = self._run(
-            "SELECT id, key FROM resume_links JOIN participants ON participant = id"
-            " WHERE token_sha256 = ? AND expires > ? AND study IS ?",
-            *(sha256(token), self.clock(), study),
+            "SELECT id FROM resume_links JOIN participants ON participant = id"
+            " WHERE token_sha256 = ? AND (expires > ? OR key = ?) AND +study IS ?",
+            *(sha256(token), self.clock(), key, study),
         ).fetchone()
-        if row:
-            if not row["key"].startswith(TERMINAL_KEY):
-                self.retire_key(row["key"], "moved")
-            self._update("participants", row["id"], key=key)
-            self._run("DELETE FROM resume_links WHERE participant = ?", row["id"])
-        return bool(row)
+        return row and self.participant_by_id(row["id"])
+
+    def use_resume_link(self, participant: int, key: str) -> None:
+        """Give the link's participant this key in place of their old one."""
+        [old] = self._run("SELECT key FROM participants WHERE id = ?", participant).fetchone()
+        if old != key and not old.startswith(TERMINAL_KEY):
+            self.retire_key(old, "moved")
+        self._update("participants", participant, key=key)
+        self._run("UPDATE resume_links SET expires = 0 WHERE participant = ?", participant)
 
     def add_answer(self, answer: Answer) -> None:
         row = {key: value for key, value in vars(answer).items() if key not in ("study", "when")}
@@ -91,10 +106,15 @@ class ParticipantQueries(OpponentQueries):
             "answers", **row | {"occasion": answer.when, "value": json.dumps(answer.value)}
         )
 
-    def answers(self, participant: int | None = None) -> list[Answer]:
-        if participant is None:
-            return self._answers("TRUE")
-        return self._answers("participant = ?", participant)
+    def answers(self) -> list[Answer]:
+        return self._answers("TRUE")
+
+    def answers_to(
+        self, participant: int, when: When, game: int | None, block: int | None
+    ) -> list[Answer]:
+        """Every try of one person at one form."""
+        form = "participant = ? AND occasion = ? AND game IS ? AND block IS ?"
+        return self._answers(form, participant, when, game, block)
 
     def _answers(self, where: str, *values: object) -> list[Answer]:
         rows = self._run(

@@ -68,6 +68,7 @@ class Place(NamedTuple):
     own_moves: int
     status: Status
     left: Left | None
+    left_at: int | None  # The moves that the table had made when they left it.
     reward: float | None
     share: float | None
 

@@ -181,4 +181,52 @@ CREATE TABLE invitations (
 )
 """
 
-STEPS = [_FORMAT_1, _FORMAT_2]
+# No table that a server reads whole gains a column, so one of format 2 outlives the migration.
+# From `study` on, `progress` is a copy of what the cap and the balance need of each person's
+# status, so that a newcomer does not wait for every game to be read. The copy holds until
+# `expires`, and the triggers end it sooner.
+_FORMAT_3 = """
+ALTER TABLE studies ADD COLUMN closed INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX answers_by_form ON answers (participant, occasion, game, block);
+CREATE INDEX invitations_by_table ON invitations (table_id);
+CREATE INDEX participants_by_study ON participants (study, scripted);
+CREATE TABLE progress (
+    participant INTEGER PRIMARY KEY REFERENCES participants ON DELETE CASCADE,
+    told_of_bots INTEGER,   -- Null for those who joined under format 1 or 2.
+    waiting_since REAL,     -- Null once they have left the waiting room.
+    waited_until REAL,
+    study TEXT NOT NULL,
+    scripted INTEGER NOT NULL,
+    phase TEXT,             -- Null if they are excluded.
+    rotation INTEGER,
+    began REAL,
+    active REAL,
+    expires REAL NOT NULL DEFAULT 0
+);
+CREATE INDEX progress_by_expiry ON progress (study, expires);
+CREATE INDEX progress_by_phase ON progress (study, scripted, phase, rotation, began, active);
+INSERT INTO progress (participant, study, scripted)
+    SELECT id, study, scripted FROM participants WHERE study IS NOT NULL;
+CREATE TRIGGER joined AFTER INSERT ON participants WHEN new.study IS NOT NULL BEGIN
+    INSERT INTO progress (participant, study, scripted) VALUES (new.id, new.study, new.scripted);
+END;
+CREATE TRIGGER participant_changed AFTER UPDATE ON participants BEGIN
+    UPDATE progress SET expires = 0 WHERE participant = new.id;
+END;
+CREATE TRIGGER answered AFTER INSERT ON answers BEGIN
+    UPDATE progress SET expires = 0 WHERE participant = new.participant AND expires;
+END;
+CREATE TRIGGER left_table AFTER UPDATE OF left_how ON games BEGIN
+    UPDATE progress SET expires = 0 WHERE participant = new.participant;
+END;
+CREATE TRIGGER table_changed AFTER UPDATE ON tables BEGIN
+    UPDATE progress SET expires = 0
+    WHERE participant IN (SELECT participant FROM games WHERE table_id = new.id) AND expires;
+END;
+CREATE TRIGGER study_changed AFTER UPDATE ON studies
+WHEN (old.design, old.terms) != (new.design, new.terms) BEGIN
+    UPDATE progress SET expires = 0 WHERE study = new.name;
+END
+"""
+
+STEPS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]

@@ -1,79 +1,102 @@
 """How far each participant of a study has come, and whom its rules leave out."""
 
-from collections.abc import Callable, Sequence
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 from ...envs._game import Json
-from ._records import Answer, Participant, Place
+from ._records import Participant
 
 Phase = Literal["playing", "gone", "finished", "screened out"]
 
 
 @dataclass(frozen=True)
-class ParticipantStatus:
+class Activity:
+    """The sums of all that one participant has done."""
+
+    games: int  # Begun, with practice.
+    deadline: float | None  # Of their game in progress.
+    abandoned_the_last: bool
+    finished: int  # Counted games only, as in the next four.
+    abandoned: int
+    failed: int
+    moves: int
+    wins: float
+    began: float  # When their first counted game started, or else when they joined.
+    active: float  # When they last moved, answered or waited.
+    check_failures: int
+    median_seconds: float | None  # Worked out only if a rule needs it.
+    waiting_since: float | None
+    told_of_bots: bool | None
+
+
+@dataclass(frozen=True)
+class ParticipantStatus(Activity):
     person: Participant
     phase: Phase  # "gone" after `abandon_minutes` with nothing done. They may still come back.
-    finished: int  # Counted games, like the next and `moves`.
-    abandoned: int
-    to_play: int  # Practice included.
-    moves: int
-    check_failures: int
-    excluded: str | None  # The first rule that leaves them out.
-    began: float  # When their first counted game started, or else when they joined.
-    active: float  # When they last did anything.
+    to_play: int  # With practice.
+    excluded: str | None  # The first rule that leaves them out, or why they could not meet it.
+    expires: float  # When time alone may change this status.
+
+    @property
+    def label(self) -> str:
+        """The phase, with those whom a waiting room sent to the end apart from the finishers."""
+        return "no table" if self.person.ending == "no table" else self.phase
 
 
-def status_of(
-    person: Participant,
-    places: Sequence[Place],
-    answers: Sequence[Answer],
-    design: Json,
-    now: float,
-    median_time: Callable[[int], float | None],
-) -> ParticipantStatus:
-    counted = [place for place in places if not place.practice]
-    results = [place.status for place in counted]
-    finished, abandoned = results.count("finished"), results.count("abandoned")
-    moves = sum(place.own_moves for place in counted)
-    failures = len({answer.attempt for answer in answers if answer.correct is False})
+def status_of(person: Participant, done: Activity, design: Json, now: float) -> ParticipantStatus:
     planned = design["practice_games"] + design["games"]
     total = planned if person.schedule is None else len(person.schedule)
-    over = sum(place.status != "in progress" for place in places)
-    to_play = 0 if person.ending else max(total - over, 0)
-    times = [person.joined, *(p.table.updated for p in places), *(a.time for a in answers)]
-
-    phase: Phase = "playing"
+    to_play = 0 if person.ending else max(total - done.games + (done.deadline is not None), 0)
     asks_later = any(question["when"] != "before" for question in design["questions"])
+    expires = done.deadline or done.active + 60 * design["abandon_minutes"]
+    phase: Phase = "playing"
     if person.ending:
         phase = "screened out" if person.screened_out else "finished"
-    elif not to_play and results[-1:] == ["finished"] and not asks_later:
-        phase = "finished"
-    elif over == len(places) and (
-        now >= max(times) + 60 * design["abandon_minutes"] or not (to_play or asks_later)
-    ):
+    elif not to_play and not asks_later:
+        phase = "gone" if done.abandoned_the_last or not done.games else "finished"
+    elif now >= expires:
         phase = "gone"
+    rule = _broken_rule(person, done, design["exclude"], phase)
+    return ParticipantStatus(
+        **vars(done),
+        person=person,
+        phase=phase,
+        to_play=to_play,
+        excluded=rule and (_excuse(rule, person, done, design, phase) or rule),
+        expires=expires if phase == "playing" else math.inf,
+    )
 
-    rules = design["exclude"]
 
-    def below(rule: str, value: float) -> bool:
-        return phase != "playing" and rules[rule] is not None and value < rules[rule]
+def _broken_rule(person: Participant, done: Activity, rules: Json, phase: Phase) -> str | None:
+    def below(rule: str, value: float | None) -> bool:
+        return phase != "playing" and None not in (rules[rule], value) and value < rules[rule]
 
     def above(rule: str, value: float) -> bool:
         return rules[rule] is not None and value > rules[rule]
 
-    seconds = median_time(person.id) if rules["min_median_seconds"] else None
     broken = {
         "ids": person.recruiting_id in rules["ids"],
         "screened_out": person.ending == "failed the check",
-        "max_check_failures": above("max_check_failures", failures),
-        "min_moves": below("min_moves", moves),
-        "max_abandoned": above("max_abandoned", abandoned),
-        "min_finished": below("min_finished", finished),
-        "min_median_seconds": seconds is not None and below("min_median_seconds", seconds),
+        "max_check_failures": above("max_check_failures", done.check_failures),
+        "min_moves": below("min_moves", done.moves),
+        "max_abandoned": above("max_abandoned", done.abandoned),
+        "min_finished": below("min_finished", done.finished),
+        "min_median_seconds": below("min_median_seconds", done.median_seconds),
     }
-    excluded = next((rule for rule, is_broken in broken.items() if is_broken), None)
-    began = counted[0].table.started if counted else person.joined
-    return ParticipantStatus(
-        person, phase, finished, abandoned, to_play, moves, failures, excluded, began, max(times)
-    )
+    return next((rule for rule, is_broken in broken.items() if is_broken), None)
+
+
+def _excuse(rule: str, person: Participant, done: Activity, design: Json, phase: Phase) -> str:
+    """What kept someone from playing enough, if it was not their own doing."""
+    left_enough = design["games"] - done.abandoned >= (design["exclude"]["min_finished"] or 0)
+    is_blameless = {
+        "min_moves": not done.abandoned,
+        "min_finished": phase == "finished" and left_enough,
+    }
+    causes = {
+        "no_table": person.ending == "no table",
+        "game_failed": done.failed,
+        "no_turn": done.finished and not done.moves,
+    }
+    return next((cause for cause, holds in causes.items() if holds and is_blameless.get(rule)), "")

@@ -2,20 +2,24 @@
 
 import math
 import random
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath, expanded
-from ciaogiro._settings import read_settings
 
 from ...envs._game import AnyGame, Json
 from ...envs._registry import configure
 from ..store._opponent import Opponent, load_opponents
 from ._file import StudySettings
+from ._recruiting import breaches_of_prolifics_rules
 
-_FIXED = "practice_games games abandon_minutes assignment order check_tries exclude table questions"
+_LOCKED = {
+    *("practice_games", "games", "abandon_minutes", "assignment", "order", "check_tries"),
+    *("exclude", "table", "questions", "bonus"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,9 @@ class Study:
     def read(cls, path: StrPath) -> Self:
         """A study with its bots loaded. The paths in a file start from its own folder."""
         folder, key = expanded(path).parent, ""
-        settings = StudySettings.checked(read_settings(path), path)
+        settings = StudySettings.read(path)
+        for breach in breaches_of_prolifics_rules(settings):
+            warnings.warn(f"{path}: {breach}", stacklevel=1)
         try:
             rules = None if settings.rules is None else folder / expanded(settings.rules)
             game = configure(settings.game, settings.num_players, rules, settings.settings)
@@ -43,11 +49,11 @@ class Study:
 
     @property
     def total_games(self) -> int:
-        return self.settings.practice_games + self.settings.games
+        return self.settings.total_games
 
     def design(self) -> Json:
         """What must stay the same for the participants' results to be pooled."""
-        fixed = self.settings.model_dump(mode="json", include=set(_FIXED.split()))
+        fixed = self.settings.model_dump(mode="json", include=_LOCKED)
         del fixed["exclude"]["ids"]
         return {
             "game": self.game.full_name,
@@ -57,11 +63,6 @@ class Study:
             "practice_bot": self.practice_opponent.identity,
             **fixed,
         }
-
-    def terms(self) -> Json:
-        """What may be corrected at any time, and is needed without the file."""
-        codes = self.settings.model_dump(include={"completion_code", "screened_out_code"})
-        return codes | {"excluded_ids": self.settings.exclude.ids}
 
     @cached_property
     def _in_order(self) -> list[Opponent]:
@@ -98,18 +99,6 @@ class Study:
         ]
         rng.shuffle(mixed)
         return mixed
-
-    def block(self, number: int) -> int | None:
-        """The block of a person's game of this number, or None for practice."""
-        settings = self.settings
-        if (counted := number - settings.practice_games) < 1:
-            return None
-        blocks = len(self.opponents) if settings.order == "blocks" else 1
-        return (counted - 1) * blocks // settings.games + 1
-
-    def label(self, number: int) -> str:
-        counted = number - self.settings.practice_games
-        return f"Game {counted}" if counted > 0 else f"Practice {number}"
 
 
 def _williams_row(size: int, row: int) -> list[int]:

@@ -1,14 +1,22 @@
 """The keys of a study's file, and what each may be."""
 
+import math
 import re
 from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from ciaogiro._errors import unknown
-from ciaogiro._settings import Settings
+from ciaogiro._errors import InputError, unknown
+from ciaogiro._files import StrPath
+from ciaogiro._settings import Settings, read_settings
+
+from ...envs._game import Json
+from ...envs._registry import GAMES
 
 MAX_GAMES = 1000
 MAX_BOTS = 32
@@ -53,6 +61,16 @@ class QuestionSettings(Settings):
         """Those of a scale."""
         low, high = 1 if self.min is None else self.min, 7 if self.max is None else self.max
         return range(int(low), int(high) + 1)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the greatest answer to a scale or a number."""
+        if self.kind == "scale":
+            return self.points[0], self.points[-1]
+        return (
+            -math.inf if self.min is None else self.min,
+            math.inf if self.max is None else self.max,
+        )
 
     @property
     def right_answer(self) -> str | float:
@@ -114,6 +132,26 @@ class TableSettings(Settings):
     move_seconds: float = Field(60, ge=1, le=3600)
 
 
+class BonusSettings(Settings):
+    per_win: float = Field(gt=0, le=1000)
+    currency: Annotated[str, _text(10)]
+
+    @model_validator(mode="after")
+    def _is_in_whole_cents(self) -> Self:
+        if round(self.per_win, 2) != self.per_win:
+            raise ValueError(f"per_win: needs whole cents, such as 0.25, not {self.per_win:g}")
+        return self
+
+    def earned(self, wins: float) -> Decimal:
+        """A shared win is a fraction of one. The total is rounded once, and half a cent up."""
+        cents = Fraction(wins).limit_denominator(1000) * round(100 * self.per_win)
+        return Decimal(math.floor(cents + Fraction(1, 2))).scaleb(-2)
+
+    def shown(self, wins: float) -> str:
+        amount, is_word = self.earned(wins), self.currency[-1].isalpha()
+        return f"{amount} {self.currency}" if is_word else f"{self.currency}{amount}"
+
+
 class StudySettings(Settings):
     name: _Line
     game: str
@@ -144,6 +182,43 @@ class StudySettings(Settings):
     exclude: ExcludeSettings = Field(default_factory=lambda: ExcludeSettings.checked({}))
     table: TableSettings | None = None
     questions: tuple[QuestionSettings, ...] = Field((), max_length=MAX_QUESTIONS)
+    bonus: BonusSettings | None = None
+    debrief: Annotated[str, _text(50_000)] | None = None
+    hide_bots: bool = False
+
+    @classmethod
+    def read(cls, path: StrPath) -> Self:
+        values = read_settings(path)
+        if remedy := next(_misplaced_keys(values), None):
+            raise InputError(f"{path}: {remedy}")
+        return cls.checked(values, path)
+
+    @classmethod
+    def of_design(cls, name: str, design: Json) -> Self:
+        """As much of the file as a database keeps. It was checked when it was stored."""
+        questions = [QuestionSettings.model_construct(**one) for one in design["questions"]]
+        values: Json = design | {"name": name, "questions": questions}
+        return cls.model_construct(**values)
+
+    def terms(self) -> Json:
+        """What may be corrected at any time, and is needed without the file."""
+        kept = {"completion_code", "screened_out_code", "max_participants"}
+        return self.model_dump(include=kept) | {"excluded_ids": self.exclude.ids}
+
+    @property
+    def total_games(self) -> int:
+        return self.practice_games + self.games
+
+    def block(self, number: int) -> int | None:
+        """The block of a person's game of this number, or None for practice."""
+        if (counted := number - self.practice_games) < 1:
+            return None
+        blocks = len(self.bots) if self.order == "blocks" else 1
+        return (counted - 1) * blocks // self.games + 1
+
+    def label(self, number: int) -> str:
+        counted = number - self.practice_games
+        return f"Game {counted}" if counted > 0 else f"Practice {number}"
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:
@@ -156,6 +231,8 @@ class StudySettings(Settings):
         for name, count in Counter(question.id for question in self.questions).items():
             if count > 1:
                 raise ValueError(f"questions: the id {name!r} is given twice")
+        if self.hide_bots and not self.debrief:
+            raise ValueError("hide_bots: needs a debrief, which tells people whom they played")
         table = self.table
         if table and table.people > self.num_players:
             raise ValueError(f"table.people: num_players gives only {self.num_players} seats")
@@ -184,3 +261,30 @@ class StudySettings(Settings):
         for name in PLACEHOLDER.findall(link):
             if name.lower() not in map(str.lower, known):
                 raise ValueError(f"{key}: {unknown('placeholder', name, dict.fromkeys(known))}")
+
+
+def _misplaced_keys(values: Json) -> Iterator[str]:
+    """In TOML a key belongs to the last section above it, however it is spaced or indented."""
+    of_games = {key for game in GAMES.values() for key in game.settings_type.model_fields}
+    sections = {
+        "settings": of_games,
+        "exclude": ExcludeSettings.model_fields,
+        "table": TableSettings.model_fields,
+        "bonus": BonusSettings.model_fields,
+        "questions": QuestionSettings.model_fields,
+    }
+    for section, own in sections.items():
+        header, found = (
+            f"[[{section}]]" if section == "questions" else f"[{section}]",
+            values.get(section),
+        )
+        for entry in found if isinstance(found, list) else [found]:
+            for key in entry if isinstance(entry, dict) else ():
+                if key not in own and key in (*StudySettings.model_fields, "format"):
+                    yield (
+                        f"{key} stands below {header}, so it is read as part of that. Move it "
+                        "above the file's first line in square brackets."
+                    )
+        for key in values:
+            if key in own and key not in StudySettings.model_fields:
+                yield f"{key} belongs below a line {header}."

@@ -1,18 +1,19 @@
 """One person's way through a study: admission, schedule, questions and ending."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from ..sessions._refusal import Refusal
 from ..sessions._responses import Me, NextGame, StudyOffer
 from ..store._hashes import sha256
 from ..store._opponent import Opponent
-from ..store._records import Ending, Participant, Place
-from ..store._status import ParticipantStatus
+from ..store._records import Ending, Participant
 from ..store._store import Store
 from ._balance import loads, places_taken
 from ._design import Study
+from ._file import StudySettings
 from ._questions import Value, due_form
 from ._recruiting import farewell, id_in, random_code
 
@@ -21,15 +22,62 @@ def _consent_id(text: str) -> str:
     return sha256(text)[:16]
 
 
+def stage_of(store: Store, settings: StudySettings, person: Participant) -> Me:
+    """What a person is to do now. At "done" with no `ending` yet, the flow has to `settle` it."""
+    if person.ending:
+        wins = store.status(person, store.design(settings.name)).wins
+        stage = "screened_out" if person.screened_out else "done"
+        return Me(stage=stage, ending=farewell(settings, person, wins))
+    last = store.last_place(person.id)
+    if form := due_form(store, settings, person.id, last):
+        return Me(stage="questions", form=form.shown())
+    is_open = last is not None and last.status == "in progress"
+    number = (last.number if last else 0) + (not is_open)
+    if number > settings.total_games:
+        return Me(stage="done")
+    practice = settings.block(number) is None
+    game = NextGame(number=number, practice=practice, label=settings.label(number))
+    must_wait = settings.table and not (is_open or practice)
+    return Me(stage="waiting" if must_wait else "game", next_game=game)
+
+
+def _company(settings: StudySettings) -> str:
+    """Whom a participant is told that they will face."""
+    if settings.hide_bots:
+        return "Your opponents are other players."
+    if settings.table is None:
+        return "Your opponents are computer programs."
+    if settings.table.people < settings.num_players:
+        counted = "people and computer programs, and you will not be told which is which"
+    else:
+        counted = "other people"
+    comes = " or does not come" * (settings.table.fallback == "bots")
+    practice = " Practice is against a program." * bool(settings.practice_games)
+    return (
+        f"Your opponents are {counted}. A program takes the seat of anyone who leaves{comes}."
+        f"{practice}"
+    )
+
+
+def _promise(settings: StudySettings) -> str | None:
+    if (bonus := settings.bonus) is None:
+        return None
+    practice = " Practice does not count." * bool(settings.practice_games)
+    return (
+        f"If you finish the study, you get a bonus of {bonus.shown(1)} for each game that you win, "
+        f"up to {bonus.shown(settings.games)}. Players who tie for a win share it.{practice}"
+    )
+
+
 class ParticipantFlow:
-    """Call its methods inside a transaction. People and scripts are counted apart."""
+    """Call its methods inside `writing`. People and scripts are counted apart."""
 
     def __init__(self, store: Store, study: Study, rng: random.Random, scripted: bool) -> None:
         self._store, self._rng, self._scripted = store, rng, scripted
         self.study, self.settings = study, study.settings
 
     def offer(self, link: Mapping[str, str]) -> StudyOffer:
-        settings = self.settings
+        settings, closed = self.settings, self._is_closed()
         public = "name consent num_players practice_games games abandon_minutes id_parameter"
         return StudyOffer(
             **settings.model_dump(include={*public.split(), "require_id"}),
@@ -37,10 +85,13 @@ class ParticipantFlow:
             link_id=id_in(link, settings),
             shared=bool(settings.table),
             move_seconds=settings.table and settings.table.move_seconds,
-            full=self._is_full(),
+            full=closed or self._is_full(),
+            closed=closed,
+            company=_company(settings),
+            bonus=_promise(settings),
         )
 
-    def admission(self, recruiting_id: str | None, consent: bool | str) -> dict[str, str]:
+    def admission(self, recruiting_id: str | None, consent: bool | str) -> dict[str, Any]:
         """What to store of a newcomer who may join. `consent` may name the wording agreed to."""
         store, settings = self._store, self.settings
         if not consent:
@@ -58,44 +109,36 @@ class ParticipantFlow:
                 "This id has joined already. Please go on in the browser where you began, or ask "
                 "the researcher for a link to go on here.",
             )
+        if self._is_closed():
+            raise Refusal("full", "This study is not taking new participants now.")
         if self._is_full():
             raise Refusal("full", "This study has all the participants that it needs.")
         wordings = {_consent_id(text): text for text in store.consents(settings.name)}
         text = settings.consent if consent is True else wordings.get(consent)
         if text is None:
             raise Refusal("consent_changed", "The consent text has changed. Please read it again.")
-        return {"study": settings.name, "consent": text, "completion_code": random_code()}
+        return {
+            "study": settings.name,
+            "consent": text,
+            "completion_code": random_code(),
+            "told_of_bots": not settings.hide_bots,
+        }
 
-    def stage(self, person: Participant, places: Sequence[Place]) -> Me:
-        """What a person is to do now. At "done" with no `ending` yet, call `settle`."""
-        if person.ending:
-            stage = "screened_out" if person.screened_out else "done"
-            return Me(stage=stage, ending=farewell(self.settings, person))
-        if form := due_form(self.study, places, self._store.answers(person.id)):
-            return Me(stage="questions", form=form.shown())
-        is_open = bool(places) and places[-1].status == "in progress"
-        number = len(places) + (not is_open)
-        if number > self.study.total_games:
-            return Me(stage="done")
-        practice = self.study.block(number) is None
-        game = NextGame(number=number, practice=practice, label=self.study.label(number))
-        must_wait = self.settings.table and not (is_open or practice)
-        return Me(stage="waiting" if must_wait else "game", next_game=game)
-
-    def settle(self, person: Participant, places: Sequence[Place]) -> Participant:
+    def settle(self, person: Participant) -> Participant:
         """Record how the study ends for someone who has played and answered all of it."""
-        settings, counted = self.settings, [place for place in places if not place.practice]
-        is_idle = sum(place.own_moves for place in counted) < settings.exclude.min_moves
-        is_at_fault = is_idle and all(place.status != "failed" for place in counted)
+        store, settings = self._store, self.settings
+        done = store.status(person, store.design(settings.name))
+        is_idle = done.moves < settings.exclude.min_moves
+        is_at_fault = is_idle and done.abandoned and not done.failed
         can_screen = settings.screened_out_code or settings.screened_out_link
         ending: Ending = "too few moves" if is_at_fault and can_screen else "finished"
-        self._store.set_ending(person.id, ending)
+        store.set_ending(person.id, ending)
         return replace(person, ending=ending)
 
     def answer(self, person: Participant, form: str, given: Mapping[str, Value]) -> None:
         """A form that is not the one due was sent twice, or from an old tab, and is ignored."""
         store = self._store
-        due = due_form(self.study, store.places(person.id), store.answers(person.id))
+        due = due_form(store, self.settings, person.id, store.last_place(person.id))
         if person.ending or due is None or due.id != form:
             return
         answers = due.answers(given, person.id, store.clock())
@@ -106,7 +149,7 @@ class ParticipantFlow:
 
     def game_for(self, person: Participant, number: int) -> tuple[int, int]:
         """The opponent's id and the person's seat in their game of this number."""
-        if person.schedule is None and self.study.block(number) is None:
+        if person.schedule is None and self.settings.block(number) is None:
             return self._practice(person)[number - 1]
         return (person.schedule or self.assign(person))[number - 1]
 
@@ -125,17 +168,18 @@ class ParticipantFlow:
         return schedule
 
     def loads(self) -> list[tuple[float, int]]:
-        return loads(self._statuses(), self.study.rotations)
+        return loads(self._store, self.settings.name, self._scripted, self.study.rotations)
 
     def _practice(self, person: Participant) -> list[tuple[int, int]]:
         games, seats = self.settings.practice_games, self.study.game.num_players
         opponent = self._store.add_opponent(self.study.practice_opponent) if games else 0
         return [(opponent, (person.id + n) % seats) for n in range(games)]
 
-    def _statuses(self) -> list[ParticipantStatus]:
-        everyone = self._store.statuses(self.settings.name).values()
-        return [one for one in everyone if one.person.scripted == self._scripted]
+    def _is_closed(self) -> bool:
+        return not self._scripted and self._store.is_closed(self.settings.name)
 
     def _is_full(self) -> bool:
-        cap = self.settings.max_participants
-        return cap is not None and places_taken(self._statuses()) >= cap
+        cap, whose = self.settings.max_participants, (self.settings.name, self._scripted)
+        if cap is None or self._store.count_participants(*whose) < cap:
+            return False
+        return places_taken(self._store, *whose) >= cap

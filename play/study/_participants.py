@@ -1,5 +1,6 @@
 """The researcher's business with people: listing them for payment, and links to go on by."""
 
+import re
 import secrets
 from collections.abc import Sequence
 
@@ -8,6 +9,7 @@ from .._spreadsheet import utc
 from ..store._records import Participant
 from ..store._status import ParticipantStatus
 from ..store._store import Store
+from ._file import BonusSettings
 
 LINK_DAYS = 7
 COLUMNS = [
@@ -16,8 +18,12 @@ COLUMNS = [
 ]
 
 
+# A comma or a line break would let a participant write a line of the payments themselves.
+_PLAIN_ID = re.compile(r"[A-Za-z0-9][\w.@-]*", re.ASCII)
+
+
 def participant_rows(store: Store) -> list[Json]:
-    """For each person, the `COLUMNS` and their link's `parameters`."""
+    """For each person, the `COLUMNS`, their link's `parameters` and their `bonus`."""
     with store.reading():
         statuses = store.all_statuses()
         return [_row(store, person, statuses.get(person.id)) for person in store.participants()]
@@ -26,11 +32,19 @@ def participant_rows(store: Store) -> list[Json]:
 def flattened(rows: Sequence[Json]) -> tuple[list[str], list[Json]]:
     """The columns and rows of a spreadsheet, with a column `link_NAME` for each parameter."""
     names = dict.fromkeys(name for row in rows for name in row["parameters"])
-    flat = [
-        {key: row[key] for key in COLUMNS} | {f"link_{n}": row["parameters"].get(n) for n in names}
-        for row in rows
-    ]
-    return [*COLUMNS, *(f"link_{name}" for name in names)], flat
+    flat = [row | {f"link_{n}": row["parameters"].get(n) for n in names} for row in rows]
+    bonus = ["bonus"] * any(row["bonus"] is not None for row in rows)
+    return [*COLUMNS, *(f"link_{name}" for name in names), *bonus], flat
+
+
+def to_pay(rows: Sequence[Json]) -> tuple[list[Json], list[Json]]:
+    """Those who have earned the completion code: with an id that a list can hold, and without.
+
+    Being excluded from the analysis costs nobody their pay.
+    """
+    earners = [r for r in rows if r["status"] in ("finished", "no table") and not r["scripted"]]
+    plain = [row for row in earners if _PLAIN_ID.fullmatch(row["recruiting_id"] or "")]
+    return plain, [row for row in earners if not _PLAIN_ID.fullmatch(row["recruiting_id"] or "")]
 
 
 def issue_resume_token(store: Store, participant: int) -> str | None:
@@ -54,18 +68,20 @@ def _row(store: Store, person: Participant, status: ParticipantStatus | None) ->
         "abandoned": results.count("abandoned"),
         "scripted": person.scripted,
         "parameters": person.parameters,
+        "bonus": None,
     }
     if person.study is None or status is None:
         return row
-    terms = store.terms(person.study)
+    terms, bonus = store.terms(person.study), store.design(person.study)["bonus"]
     completion_code = terms.get("completion_code") or person.completion_code
     return row | {
         "study": person.study,
         "to_play": status.to_play,
         "code": terms.get("screened_out_code") if person.screened_out else completion_code,
-        "status": "no table" if person.ending == "no table" else status.phase,
+        "status": status.label,
         "excluded": status.excluded,
         "moves": status.moves,
         "check_failures": status.check_failures,
         "minutes": round((status.active - person.joined) / 60, 1),
+        "bonus": bonus and BonusSettings.checked(bonus).earned(status.wins),
     }

@@ -145,15 +145,15 @@ class Simulation:
         # At a shared table the others think too, and the bots pause as they do.
         thought = everyone if settings.table else own
         game = thought * seconds_a_move + everyone * _SECONDS_TO_WATCH + _SECONDS_BETWEEN_GAMES
-        blocks = self.study.block(self.study.total_games) or 1
+        blocks = settings.block(settings.total_games) or 1
         asked = {"before": 1, "game": settings.games, "block": blocks, "end": 1}
         mean = (
             len(settings.consent.split()) / _WORDS_A_SECOND
             + _SECONDS_TO_LEARN_THE_RULES
             + _SECONDS_TO_ANSWER * sum(asked[question.when] for question in settings.questions)
-            + game.mean() * self.study.total_games
+            + game.mean() * settings.total_games
         )
-        spread = game.std() * self.study.total_games**0.5
+        spread = game.std() * settings.total_games**0.5
         return float(mean / 60), float((mean + 1.28 * spread) / 60)
 
 

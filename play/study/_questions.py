@@ -1,5 +1,7 @@
 """A study's questions: which are due, how they are shown, and what counts as an answer."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,10 +11,12 @@ from ..sessions._refusal import Refusal
 from ..sessions._responses import Choice, Form, Question
 from ..sessions._views import seat_names
 from ..store._records import Answer, Place, When
-from ._design import Study
-from ._file import QuestionSettings, is_within
+from ..store._store import Store
+from ._file import QuestionSettings, StudySettings, is_within
+from ._recruiting import without_direction_marks
 
 MAX_ANSWER = 1000
+_LINE_BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")  # As word processors paste them.
 
 Value = str | float | None
 
@@ -21,7 +25,7 @@ Value = str | float | None
 class DueForm:
     """The questions that one person is to answer next."""
 
-    study: Study
+    settings: StudySettings
     when: When
     questions: Sequence[QuestionSettings]
     game: Place | None
@@ -37,11 +41,11 @@ class DueForm:
         title = {
             "before": "Before you play",
             "check": "A check on the rules",
-            "game": f"About {self.study.label(self.game.number if self.game else 0).lower()}",
+            "game": f"About {self.settings.label(self.game.number if self.game else 0).lower()}",
             "block": "About the games that you have just played",
             "end": "Before you go",
         }[self.when]
-        tries_left = self.study.settings.check_tries - self.attempt + 1
+        tries_left = self.settings.check_tries - self.attempt + 1
         return Form(
             id=self.id,
             when=self.when,
@@ -55,7 +59,7 @@ class DueForm:
         """What to store of a reply, or a refusal that says what to put right."""
         if stray := given.keys() - {question.id for question in self.questions}:
             raise Refusal("bad_answer", printable(f"There is no question {min(stray):.40}."))
-        whose = participant, self.study.settings.name
+        whose = participant, self.settings.name
         moment = self.when, self.game and self.game.number, self.block, self.attempt
         answers = []
         for question in self.questions:
@@ -85,7 +89,7 @@ class DueForm:
 
     def _checked(self, question: QuestionSettings, value: Value) -> Value:
         if isinstance(value, str):
-            value = value.strip().replace("\r\n", "\n") or None
+            value = _LINE_BREAK.sub("\n", without_direction_marks(value)).strip() or None
         if value is None:
             if not question.required:
                 return None
@@ -111,36 +115,47 @@ def a_number(low: float | None, high: float | None) -> str:
     return "a number" + "".join(f"{word} {n:g}" for word, n in bounds.items() if n is not None)
 
 
-def due_form(study: Study, places: Sequence[Place], answers: Sequence[Answer]) -> DueForm | None:
-    """The first form that a person has come to and not yet answered, or not yet rightly."""
-    for when, game, block in _moments(study, places):
+def typed_number(text: str) -> float:
+    """With a decimal point or comma. 1,500 and 1.500 may be thousands, so they are refused."""
+    text = unicodedata.normalize("NFKC", without_direction_marks(text)).replace("\u2212", "-")
+    if not re.fullmatch(r"\s*[-+]?(?![1-9]\d{0,2}[.,]\d{3}\s*$)[\d.,]+\s*", text):
+        raise ValueError(text)
+    return float(text.replace(",", "."))
+
+
+def due_form(
+    store: Store, settings: StudySettings, participant: int, last: Place | None
+) -> DueForm | None:
+    """The first form that a person has come to and not yet answered, or not yet rightly.
+
+    No game starts while one is due, so only those that follow their `last` game can be.
+    """
+    for when, game, block in _forms_after(settings, last):
         questions = [
             question
-            for question in study.settings.questions
+            for question in settings.questions
             if when == (question.when if question.correct is None else "check")
         ]
         if not questions:
             continue
-        moment = when, game and game.number, block
-        given = [one for one in answers if (one.when, one.game, one.block) == moment]
+        given = store.answers_to(participant, when, game and game.number, block)
         attempts = max((one.attempt for one in given), default=0)
         wrong = [one.question for one in given if one.attempt == attempts and one.correct is False]
         if wrong or not given:
-            return DueForm(study, when, questions, game, block, attempts + 1, wrong)
+            return DueForm(settings, when, questions, game, block, attempts + 1, wrong)
     return None
 
 
-def _moments(
-    study: Study, places: Sequence[Place]
+def _forms_after(
+    settings: StudySettings, place: Place | None
 ) -> Iterator[tuple[When, Place | None, int | None]]:
-    yield "before", None, None
-    yield "check", None, None
-    for place in places:
-        if place.practice or place.status == "in progress":
-            continue
+    if place is None:
+        yield "before", None, None
+        yield "check", None, None
+    elif not place.practice and place.status != "in progress":
         if place.status == "finished":
             yield "game", place, place.block
-        if study.block(place.number + 1) != place.block:
+        if settings.block(place.number + 1) != place.block:
             yield "block", None, place.block
-        if place.number == study.total_games:
+        if place.number == settings.total_games:
             yield "end", None, None

@@ -5,7 +5,7 @@ import re
 import secrets
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 from urllib.parse import quote
 
@@ -19,6 +19,7 @@ MAX_RECRUITING_ID = 128
 _CODE_LETTERS = "ACDEFHJKLMNPRTUVWXY3479"  # None is easily taken for another.
 # What a recruiting site puts an id in place of. A preview or a copied link still has it.
 _UNFILLED = re.compile(r"\{\{.*\}\}|%\w+%")
+_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _FAREWELLS = {
     "finished": "That was the last game. Thank you for taking part.",
     "no table": "Too few other players came, so the study ends here. Thank you for waiting.",
@@ -31,8 +32,14 @@ def random_code() -> str:
     return "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
 
 
+def without_direction_marks(text: str) -> str:
+    """Phones and chat programs put these, unseen, around what is copied from them."""
+    return _DIRECTION_MARKS.sub("", text)
+
+
 def _parameter(link: Mapping[str, str], name: str) -> str | None:
-    values = (value.strip() for key, value in link.items() if key.lower() == name.lower())
+    given = (value for key, value in link.items() if key.lower() == name.lower())
+    values = (without_direction_marks(value).strip() for value in given)
     return next((value for value in values if value and not _UNFILLED.fullmatch(value)), None)
 
 
@@ -59,15 +66,46 @@ def declined(settings: StudySettings, link: Mapping[str, str]) -> Ending:
     return _ending(settings, "declined", text, settings.declined_code, *values)
 
 
-def farewell(settings: StudySettings, person: Participant) -> Ending:
+def farewell(settings: StudySettings, person: Participant, wins: float) -> Ending:
     text, values = (
         _FAREWELLS[person.ending or "finished"],
         (person.recruiting_id, person.parameters),
     )
+    if person.ending == "failed the check" and _is_for_prolific(settings):
+        text += " Please return your submission on Prolific."
     if person.screened_out:
         return _ending(settings, "screened_out", text, settings.screened_out_code, *values)
     code = settings.completion_code or person.completion_code
-    return _ending(settings, "completion", text, code, *values)
+    ending = _ending(settings, "completion", text, code, *values)
+    if bonus := settings.bonus:
+        won = f"{round(wins, 2):g} win{'s' * (wins != 1)}"
+        ending.bonus = f"Your bonus, for {won}, is {bonus.shown(wins)}."
+    return ending
+
+
+def _is_for_prolific(settings: StudySettings) -> bool:
+    links = settings.completion_link, settings.declined_link, settings.screened_out_link
+    return "prolific" in str((settings.id_parameter, settings.link_parameters, links)).lower()
+
+
+def breaches_of_prolifics_rules(settings: StudySettings) -> Iterator[str]:
+    """A study whose id parameter and links do not name Prolific has none."""
+    if not _is_for_prolific(settings):
+        return
+    if settings.hide_bots:
+        yield "hide_bots: Prolific treats a bot that passes for a person as deception."
+    check = [question for question in settings.questions if question.correct is not None]
+    if not check:
+        return
+    if settings.check_tries < 2:
+        yield "check_tries: Prolific asks for at least two tries at a check."
+    if typed := [question.id for question in check if question.kind != "choice"]:
+        yield f"questions: Prolific allows no typed answer in a check. Make {typed[0]} a choice."
+    if settings.screened_out_code in (None, settings.completion_code):
+        yield (
+            "screened_out_code: Prolific asks that those who fail a check return the study. Give "
+            'them a code of their own, with the action "Request a return".'
+        )
 
 
 def _ending(
@@ -82,7 +120,7 @@ def _ending(
     values = {name.lower(): quote(value or "", safe="") for name, value in given.items()}
     template: str | None = getattr(settings, f"{kind}_link")
     link = template and PLACEHOLDER.sub(lambda name: values.get(name[1].lower(), ""), template)
-    return Ending(text=text, code=code, link=link)
+    return Ending(text=text, code=code, link=link, debrief=settings.debrief)
 
 
 class JoinRate:

@@ -1,5 +1,6 @@
 """Filling a study's shared tables."""
 
+import math
 import random
 import threading
 from collections import Counter
@@ -15,16 +16,17 @@ from ._file import TableSettings
 from ._flow import ParticipantFlow
 
 LAPSE_SECONDS = 6.0
+_NOTE_SECONDS = 1.0  # Visits that come closer together are not all written down.
 
 
 @dataclass
 class _Waiter:
-    key: str
     person: Participant
     number: int  # Of the game that they wait for.
     needs: int | None  # The opponent that their design fixes for it, if it fixes one.
     arrived: float
     seen: float
+    noted: float = -math.inf
 
 
 class WaitingRoom:
@@ -46,8 +48,21 @@ class WaitingRoom:
         self._waiters: dict[int, _Waiter] = {}
         self._lock = threading.Lock()
 
-    def visit(self, key: str, person: Participant, number: int) -> Waiting | None:
-        """Hold a person's place for their game of this number. None means that the wait is over."""
+    def holds(self, participant: int) -> bool:
+        own = self._waiters.get(participant)
+        return own is not None and self._store.clock() - own.seen < LAPSE_SECONDS
+
+    def leave(self, participant: int) -> None:
+        with self._lock:
+            if self._waiters.pop(participant, None):
+                with self._store.writing():
+                    self._store.note_waiting(participant, None)
+
+    def visit(self, person: Participant, number: int, enter: bool) -> Waiting | None:
+        """Hold a person's place for their game of this number, or with `enter` also take one.
+
+        None means that they are not waiting any more.
+        """
         settings, design = self._settings, self._flow.settings
         is_fixed = design.assignment == "between" or design.order == "blocks"
         needs = person.schedule[number - 1][0] if is_fixed and person.schedule else None
@@ -56,10 +71,16 @@ class WaitingRoom:
             self._waiters = {n: w for n, w in self._waiters.items() if now - w.seen < LAPSE_SECONDS}
             own = self._waiters.get(person.id)
             if own is None or own.number != number:
-                own = self._waiters[person.id] = _Waiter(key, person, number, needs, now, now)
+                if not enter:
+                    return None
+                own = self._waiters[person.id] = _Waiter(person, number, needs, now, now)
             own.seen = now
             group, left = self._group(own), own.arrived + settings.wait_seconds - now
             if len(group) < settings.people and left > 0:
+                if now >= own.noted + _NOTE_SECONDS:
+                    own.noted = now
+                    with self._store.writing():
+                        self._store.note_waiting(person.id, own.arrived)
                 return Waiting(
                     present=len(group),
                     needed=settings.people,
@@ -92,6 +113,7 @@ class WaitingRoom:
             table = self._seat(group)
         for waiter in group:
             del self._waiters[waiter.person.id]
+            store.note_waiting(waiter.person.id, None)
         return table
 
     def _still_waits(self, waiter: _Waiter) -> bool:
@@ -107,7 +129,7 @@ class WaitingRoom:
                 self._flow.assign(waiter.person, bot)
         everywhere, opponent = range(study.game.num_players), self._store.add_opponent(bot)
         people = {
-            seat: (waiter.person.id, False, study.block(waiter.number))
+            seat: (waiter.person.id, False, study.settings.block(waiter.number))
             for seat, waiter in zip(self._rng.sample(everywhere, len(group)), group, strict=True)
         }
         seats = [None if seat in people else opponent for seat in everywhere]
@@ -120,8 +142,7 @@ class WaitingRoom:
         ids = {store.add_opponent(opponent): opponent for opponent in study.opponents}
         if needed := next((waiter.needs for waiter in group if waiter.needs), None):
             return ids[needed]
-        places = [place for waiter in group for place in store.places(waiter.person.id)]
-        met = Counter(place.table.opponent for place in places if not place.practice)
+        met = sum((store.opponents_met(waiter.person.id) for waiter in group), Counter[int]())
         begun = Counter[Opponent]()
         for rotation, (expected, _) in enumerate(self._flow.loads()):
             begun[study.leading_bot(rotation)] += expected  # pyright: ignore[reportArgumentType]

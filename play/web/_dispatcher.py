@@ -14,12 +14,13 @@ from typing import Any, TypeVar
 from ciaogiro._text import printable
 
 from ..sessions._host import Host
-from ..sessions._responses import Game
+from ..sessions._responses import Game, Me
 from ..sessions._timeout import in_thread
 from ..store._database import DatabaseError
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
+VISIT_SECONDS = 2.0
 _TICK_SECONDS = 0.02
 _MOVES_A_COMMIT = 16
 _FRESH_SECONDS = 0.5  # After that, the time left for a move is worked out again.
@@ -47,7 +48,7 @@ class Dispatcher:
 
         A thread for each would spend much of its time handing on Python's lock and the database's.
         """
-        if self.host.has_users_code:
+        if self.host.has_slow_bots:
             return await self.ask(call, *arguments)
         outcome = asyncio.get_running_loop().create_future()
         self._moves.append((outcome, partial(call, *arguments)))
@@ -105,6 +106,26 @@ class Dispatcher:
             return await self.ask(self.host.news, key, number, version, since)
 
         return await self.watch(key, seconds, news)
+
+    async def visit_waiting_room(self, key: str, hung_up: Callable[[], Awaitable[object]]) -> Me:
+        """Hold a person's place for a while. They lose it at once if their page hangs up."""
+
+        async def seated() -> Me | None:
+            found = await self.ask(self.host.wait, key, False)
+            return None if found.waiting else found
+
+        if not (me := await self.ask(self.host.wait, key)).waiting:
+            return me
+        visit = asyncio.ensure_future(self.watch(key, VISIT_SECONDS, seated))
+        gone = asyncio.ensure_future(hung_up())
+        try:
+            await asyncio.wait([visit, gone], return_when=asyncio.FIRST_COMPLETED)
+            if not visit.done():
+                return await self.ask(self.host.stop_waiting, key)
+            return visit.result() or await self.ask(self.host.wait, key, False)
+        finally:
+            visit.cancel()
+            gone.cancel()
 
     async def watch(
         self, topic: str, seconds: float, news: Callable[[], Awaitable[_T | None]]

@@ -7,6 +7,7 @@ import re
 from http import HTTPStatus
 
 from fastapi.responses import JSONResponse
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -42,7 +43,6 @@ class Limits:
             (b"content-security-policy", policy % sources),
             (b"x-content-type-options", b"nosniff"),
             (b"referrer-policy", b"no-referrer"),
-            (b"cache-control", b"no-store"),
         ]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -64,6 +64,7 @@ class Limits:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *self._headers]
+                MutableHeaders(scope=message).setdefault("cache-control", "no-store")
             await send(message)
 
         async def refuse(status: int, message: str, code: str = "invalid") -> None:

@@ -1,15 +1,12 @@
 """The web application: the page, each version of the routes, and how they refuse."""
 
 import logging
-import mimetypes
 from http import HTTPStatus
-from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
-from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 
 from ciaogiro._errors import InputError
@@ -20,22 +17,21 @@ from ..sessions._refusal import Refusal
 from . import _v1, _v2
 from ._dispatcher import Dispatcher
 from ._limits import Limits, problem
+from ._page_files import PageFiles
 
-_PAGE = Path(__file__).with_name("page")
 _log = logging.getLogger(__name__)
 
 
 def make_app(host: Host) -> FastAPI:
-    dispatcher, html = Dispatcher(host), (_PAGE / "index.html").read_text("utf-8")
+    dispatcher, files = Dispatcher(host), PageFiles()
     app = FastAPI(openapi_url=None, exception_handlers=_HANDLERS, lifespan=dispatcher.opened)
-    app.state.desk = app.state.dispatcher = dispatcher
-    app.add_middleware(Limits, page=html)
-    mimetypes.add_type("text/javascript", ".js")  # Some Windows systems call it plain text.
-    app.mount("/page", StaticFiles(directory=_PAGE))
+    app.state.dispatcher = dispatcher
+    app.add_middleware(Limits, page=files.html)
+    app.mount("/page", files)
 
     @app.get("/")
     async def page() -> HTMLResponse:
-        return HTMLResponse(html)
+        return HTMLResponse(files.html)
 
     _v2.add_routes(app, dispatcher)
     _v1.add_routes(app, dispatcher)

@@ -1,11 +1,17 @@
 """Taking a port, and running the web application on it."""
 
+import asyncio
 import errno
 import gc
+import math
+import os
 import socket
+import sys
 import threading
-from collections.abc import Generator
+import time
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
+from typing import Any
 
 import uvicorn
 
@@ -14,6 +20,42 @@ from ciaogiro._errors import InputError, whole_number
 from ..sessions._host import Host
 from ._limits import MAX_HEAD_BYTES
 from ._routes import make_app
+
+_SPARE_FILES = 24  # For the database, and for what a bot or a review loads.
+
+
+class _Listener(socket.socket):
+    """While the process is short of open files, newcomers wait in the system's queue.
+
+    A browser opens six connections and keeps them, so without this a few dozen would take the 256
+    files that macOS allows, and then even the database could not be opened.
+    """
+
+    most_files = math.inf
+    make_room: Callable[[], None] = staticmethod(lambda: None)
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        if self.most_files < math.inf:
+            os.close(lowest_free := os.dup(self.fileno()))
+            if lowest_free >= self.most_files - _SPARE_FILES:
+                self.make_room()
+                time.sleep(0.001)  # The event loop asks again at once.
+                raise BlockingIOError
+        return super().accept()
+
+
+def _raise_the_limit_on_files() -> float:
+    """Gives the limit that then holds."""
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # macOS calls its hard limit infinite, and refuses more than 10,240.
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 10_240)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft := wanted, hard))
+    return math.inf if soft == resource.RLIM_INFINITY else soft
 
 
 def listen(address: str, port: int) -> socket.socket:
@@ -25,7 +67,7 @@ def listen(address: str, port: int) -> socket.socket:
         raise InputError(f"--host {address!r} is not a name or an address that is known") from None
     family, *_, place = min(places, key=lambda found: found[0] != socket.AF_INET)
     try:
-        listener = socket.create_server(place, family=family, backlog=1024)
+        listener = _Listener(fileno=socket.create_server(place, family=family).detach())
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(
@@ -34,6 +76,7 @@ def listen(address: str, port: int) -> socket.socket:
         raise InputError(f"cannot listen on {address}, port {port}: {error.strerror}") from None
     # Connections inherit this. asyncio sets it only on a socket that names its protocol.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.most_files = _raise_the_limit_on_files()
     return listener
 
 
@@ -51,7 +94,16 @@ def server_for(host: Host) -> uvicorn.Server:
     class Server(uvicorn.Server):
         async def startup(self, sockets: list[socket.socket] | None = None) -> None:
             gc.freeze()  # Going over Numba's objects would stop all play for a tenth of a second.
+            for listener in sockets or ():
+                if isinstance(listener, _Listener):
+                    listener.make_room = self.close_idle_connections
             await super().startup(sockets)
+
+        def close_idle_connections(self) -> None:
+            """A browser opens another when it needs one."""
+            for connection in list(self.server_state.connections):
+                if (last := getattr(connection, "cycle", None)) and last.response_complete:
+                    connection.shutdown()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             app.state.dispatcher.close()
@@ -66,12 +118,26 @@ def server_for(host: Host) -> uvicorn.Server:
         server_header=False,
         proxy_headers=False,
         lifespan="on",
+        loop="asyncio",  # uvloop would not call the listener's `accept`.
         http="h11",  # The other parser has no limit on the size of headers.
         ws="none",
         h11_max_incomplete_event_size=2 * MAX_HEAD_BYTES,
         timeout_graceful_shutdown=2,
     )
     return Server(config)
+
+
+def serve(host: Host, listener: socket.socket) -> None:
+    """Serve until Ctrl+C."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:  # A notebook's. A thread cannot run two.
+        with running(host, listener):
+            while True:
+                time.sleep(60)
+    server_for(host).run([listener])
 
 
 @contextmanager

@@ -65,7 +65,7 @@ export async function follow(signal, wanted, next, receive) {
       if (!refusal.passing) return report(refusal);
       notify(LOST);
       failures += 1;
-      await new Promise((resolve) => setTimeout(resolve, Math.min(250 * 2 ** failures, 2000)));
+      await new Promise((resolve) => setTimeout(resolve, Math.min(250 * 2 ** failures, 1000)));
     }
   }
 }
@@ -84,7 +84,8 @@ export function form(submit, ...children) {
     event.preventDefault();
     if (sending) return;
     sending = true;
-    const fields = Object.fromEntries(new FormData(event.target, event.submitter));
+    const fields = Object.fromEntries(new FormData(event.target));
+    if (event.submitter?.name) fields[event.submitter.name] = event.submitter.value;
     event.target.setAttribute("aria-busy", "true");
     await attempt(() => submit(fields));
     event.target.removeAttribute("aria-busy");

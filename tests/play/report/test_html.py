@@ -26,6 +26,8 @@ def report(tmp_path_factory):
         play_scripted(db, name, game=short_bridge(), games=4, study=NAMES[0])
     play_scripted(db, NAMES[0], game=short_bridge(), games=1, study=NAMES[0], leave_after=1)
     play_scripted(db, game=short_race(players=3), games=3, study="three", practice=True)
+    with Store(db) as store, store.writing():
+        store.add_study("three", {"practice_games": 3, "games": 1})  # So it is still under way.
     with closing(sqlite3.connect(db)) as connection, connection:
         connection.execute("UPDATE opponents SET name = ?", [BOT])
     with Store(db, write=False) as store, store.reading():

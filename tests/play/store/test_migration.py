@@ -88,7 +88,7 @@ def test_a_migration_that_is_killed_loses_nothing_and_is_done_at_the_next_start(
         "journal_mode = DELETE",
         "INSERT INTO tables",
         "DROP TABLE games_1",
-        "user_version = 2",
+        "user_version = 3",
     ]
     script = [sys.executable, "-c", KILLED_MIGRATIONS, RELEASED, *points]
     subprocess.run(script, cwd=tmp_path, check=True)
@@ -98,7 +98,7 @@ def test_a_migration_that_is_killed_loses_nothing_and_is_done_at_the_next_start(
         with Store(database):
             pass
         assert contents(database) == contents(RELEASED)
-        assert rows(database, "PRAGMA user_version") == [(2,)]
+        assert rows(database, "PRAGMA user_version") == [(3,)]
     assert not list(tmp_path.glob(".*"))
 
 

@@ -24,7 +24,7 @@ def test_blocks_put_each_bot_in_each_place_and_after_each_other_equally_often(st
         follows.update(pairwise(order))
     assert (len(places), len(set(places.values()))) == (bots * bots, 1)
     assert (len(follows), len(set(follows.values()))) == (bots * (bots - 1), 1)
-    assert [design.block(n) for n in range(1, 5)] == [1, 1, 2, 2]
+    assert [design.settings.block(n) for n in range(1, 5)] == [1, 1, 2, 2]
 
 
 def test_the_shipped_example_is_balanced_for_each_person():

@@ -1,0 +1,119 @@
+"""`ciaogiro study watch`, `close` and `open`: following a study, and its door."""
+
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ciaogiro._text import printable
+
+from ._common import AsJson, print_json, say, tell
+from ._hosting import DEFAULT_DB, Db, open_to_write, which_study
+
+_Which = Annotated[
+    str | None,
+    Argument(metavar="[STUDY]", help="Its name or its file. Default: the database's only one."),
+]
+
+
+def watch(
+    study: _Which = None,
+    db: Db = DEFAULT_DB,
+    once: Annotated[bool, Option("--once", help="Print the view once, and stop.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Follow a study live: who is where, the waiting room, the balance, drop-outs and failures.
+
+    It only reads the database. It shows no scores, so that nobody stops when they look good.
+
+    Example: ciaogiro study watch --db study.db
+    """
+    from rich.live import Live
+    from rich.text import Text
+
+    from ..play.store._store import Store
+    from ..play.study._monitor import overview
+
+    def look() -> dict[str, Any]:
+        # Opened afresh, since a file of an older format is read through a copy.
+        with Store(db, write=False, create=False) as store, store.reading():
+            return overview(store, which_study(store, study))
+
+    if as_json:
+        return print_json({"format": 1, **look()})
+    if once or not sys.stdout.isatty():
+        return say("\n".join(_lines(look())))
+    with suppress(KeyboardInterrupt), Live(auto_refresh=False) as screen:
+        while True:
+            began = time.monotonic()
+            screen.update(Text(printable("\n".join(_lines(look())))), refresh=True)
+            time.sleep(max(1, 4 * (time.monotonic() - began)))  # The server needs the processor.
+
+
+def _time(seconds: float) -> str:
+    minutes, seconds = divmod(max(round(seconds), 0), 60)
+    return (
+        f"{minutes // 60} h {minutes % 60:02} min" if minutes >= 60 else f"{minutes}:{seconds:02}"
+    )
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name}: {count:,}" for name, count in counts.items()) or "none"
+
+
+def _lines(view: dict[str, Any]) -> Iterator[str]:
+    cap, statuses, playing = view["max_participants"], view["statuses"], view["playing"]
+    door = "closed" if view["closed"] else "full" if cap and view["places_taken"] >= cap else "open"
+    what = "Rehearsal of study" if view["scripted"] else "Study"
+    yield f'{what} "{view["study"]}": {door}, {_time(60 * view["minutes"])} since the first came\n'
+    usual, left = view["median_minutes"], view["left_at"]
+    waits = [one["waiting_seconds"] for one in playing if one["waiting_seconds"] is not None]
+    rows = {
+        "Finishers": f"{view['finishers']:,}"
+        + (f" of {cap:,}" if cap else "")
+        + ("" if usual is None else f", in a median of {_time(60 * usual)}"),
+        "Joined": f"{view['joined']:,} ({_counts(statuses)})",
+        "Waiting room": f"{len(waits)}, the longest for {_time(max(waits))}" if waits else "empty",
+        "Drop-outs": f"{statuses['gone']:,}" + f" ({_counts(left)})" * bool(left),
+        "Abandoned games": f"{view['abandoned_games']:,}",
+        "Failed bots": _counts(view["failed_games"]),
+        "Excluded": _counts(view["excluded"]),
+    }
+    yield from (f"{title:17}{text}" for title, text in rows.items())
+    yield "\nBalance, by the bot that a schedule starts from"
+    for row in view["balance"]:
+        by_seat = " + ".join(map(str, row["finished"]))
+        yield f"  {row['bot']:24} {by_seat} finished, {row['playing']} playing"
+    if playing:
+        yield f"\n{'Playing':32} {'stage':28} {'time':>8} {'idle':>6}"
+    for one in playing:
+        times = f"{_time(60 * one['minutes']):>8} {_time(one['idle_seconds']):>6}"
+        yield f"{one['participant']:>6}  {one['name']:24.24} {one['stage']:28} {times}"
+
+
+def close(study: _Which = None, db: Db = DEFAULT_DB) -> None:
+    """Turn newcomers away, with no restart. Those who have joined can still finish.
+
+    Example: ciaogiro study close --db study.db
+    """
+    say(f'The study "{_set_closed(db, study, True)}" is closed. Those who have joined can finish.')
+
+
+def open_(study: _Which = None, db: Db = DEFAULT_DB) -> None:
+    """Let newcomers into a study that was closed.
+
+    Example: ciaogiro study open --db study.db
+    """
+    say(f'The study "{_set_closed(db, study, False)}" is open to newcomers, up to its cap.')
+
+
+def _set_closed(db: Path, study: str | None, closed: bool) -> str:
+    with open_to_write(db) as store, store.writing():
+        store.set_closed(name := which_study(store, study), closed)
+        if "max_participants" not in store.terms(name):  # Which only this release's server stores.
+            tell("An older release last served this study, and ignores this. Restart the server.")
+    return name
