@@ -93,7 +93,8 @@ class Host:
         else:
             self.study, self.opponents, self._study_name = None, list(offer), None
             self.menu = {_menu_id(opponent): opponent for opponent in offer}
-            limits = 60 * OPEN_PLAY_MINUTES, BOT_SECONDS
+            slowest = (getattr(opponent.bot, "seconds_for_a_move", 0) for opponent in offer)
+            limits = 60 * OPEN_PLAY_MINUTES, max([BOT_SECONDS, *slowest])
             self.tables = LiveGames(store, rng, *limits, 0.0 if scripted else OPEN_PLAY_PAUSE)
         self._rate = JoinRate(joins_per_minute or JOINS_PER_MINUTE, store.clock)
         self._views = Views(store, self.tables, blind=bool(self.study))

@@ -12,6 +12,8 @@ from ciaogiro._files import expanded
 
 from ...bots._bot import Bot
 from ...bots._loading import bot_for, bot_name, checkpoint_path
+from ...bots.language._bot import TextBot
+from ...bots.language._options import names_a_model, shown_name
 from ...bots.networks._checkpoint import Checkpoint
 from ...envs._game import AnyGame
 from ._hashes import code_sha256
@@ -31,6 +33,10 @@ class Opponent:
     @classmethod
     def load(cls, source: str, game: AnyGame, folder: Path = Path()) -> Self:
         """The bot that the user named. A relative path starts from `folder`."""
+        if names_a_model(source):
+            model = bot_for(source, game)
+            assert isinstance(model, TextBot)
+            return cls(game, source, "function", model, code_sha256=model.get_ready())
         if name := bot_name(source):
             path = checkpoint_path(source, game)
             bot = bot_for(name, game)
@@ -74,7 +80,7 @@ class Opponent:
     def label(self) -> str:
         """The name without the folders above it, which are no business of a visitor's."""
         if self.kind != "checkpoint":
-            return self.name
+            return shown_name(self.name) if names_a_model(self.name) else self.name
         path = Path(self.name)
         return (path.name == "bot.safetensors" and path.parent.name) or path.stem or "checkpoint"
 
