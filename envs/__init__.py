@@ -11,9 +11,19 @@ from ciaogiro._files import StrPath
 from ._aec import GameEnv
 from ._batch import BatchEnv, BatchStep
 from ._game import AnyGame
+from ._parallel import ParallelGameEnv
 from ._registry import GAMES, configure
 
-__all__ = ["BatchEnv", "BatchStep", "GameEnv", "InputError", "make", "make_batch"]
+__all__ = [
+    "BatchEnv",
+    "BatchStep",
+    "GameEnv",
+    "InputError",
+    "ParallelGameEnv",
+    "make",
+    "make_batch",
+    "make_parallel",
+]
 
 
 def make(
@@ -42,6 +52,33 @@ def make(
         observation, reward, terminated, truncated, info = env.last()
     """
     return GameEnv(configure(game, num_players, rules, settings), render_mode, history=history)
+
+
+def make_parallel(
+    game: str,
+    num_players: int = 2,
+    render_mode: str | None = None,
+    rules: StrPath | None = None,
+    *,
+    history: int = 0,
+    flat: bool = False,
+    **settings: Any,
+) -> ParallelGameEnv:
+    """Make a PettingZoo Parallel environment. The arguments are those of `make`.
+
+    One more action, the last, waits. It is the only legal one of a seat that is not to act, and
+    whatever such a seat sends is ignored. The mover's illegal action forfeits the game.
+
+    Args:
+        flat: An observation is the array alone, and the mask is in `infos[agent]["action_mask"]`.
+
+    Example:
+        env = make_parallel("ciao_ciao")
+        observations, infos = env.reset(seed=0)
+        env.step({agent: seen["action_mask"].argmax() for agent, seen in observations.items()})
+    """
+    played = configure(game, num_players, rules, settings)
+    return ParallelGameEnv(played, render_mode, history=history, flat=flat)
 
 
 def make_batch(
@@ -93,3 +130,4 @@ def unpickle_game(game: str, num_players: int, settings: dict[str, Any]) -> AnyG
 for _name in GAMES:
     _id = "ciaogiro/" + "-".join(_name.rsplit("_", 1))
     pettingzoo.register("aec", _id, f"{__name__}:make", kwargs={"game": _name})
+    pettingzoo.register("parallel", _id, f"{__name__}:make_parallel", kwargs={"game": _name})
