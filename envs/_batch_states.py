@@ -167,6 +167,7 @@ def _compiled(
         WIDTH=width,
         ACTIONS=kernels.ACTIONS,
         IN_BLOCKS=width > 1,
+        IN_ROWS=1 < width <= 8,
         REMEMBERS=remembers,
         FIXED_RULES=np.frombuffer(rules, np.int32),
         **dict(bound),

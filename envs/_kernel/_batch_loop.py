@@ -47,6 +47,7 @@ from ._loops import (
 # Bound by `specialise`. Rules that are known when compiling fold into the code.
 WIDTH = ACTIONS = 1
 IN_BYTES = False
+IN_ROWS = False  # Whether a block's observations are written with no sheet.
 FIXED_RULES: Any = None
 
 REST, RESTART = -1, -2  # What an environment may be told in place of an action.
@@ -95,7 +96,10 @@ def show(
     """Write what the observers see into the first rows. `counted` are the entries with `units`."""
     rules = rules_of(given_rules)
     size, to, notes = observed_size(rules, rules[HISTORY]), bare(rows), bare(sheet)
-    if IN_BLOCKS:
+    if IN_ROWS:
+        clear(rows, WIDTH * size)
+        observe(state, rules, observer, rules[HISTORY], (to, size, IN_BYTES))
+    elif IN_BLOCKS:
         for word in range((size + WORD - 1) // WORD):
             as_block(sheet)[2 * word] = 0
         observe(state, rules, observer, rules[HISTORY], as_block(sheet))

@@ -10,7 +10,7 @@ from numba.core import cgutils, config, imputils, types
 from numba.extending import intrinsic
 
 from ._cache import digest, keep_compiled
-from ._lanes import WIDTH, Pipeline, has_feature
+from ._lanes import VECTOR_BITS, WIDTH, Pipeline
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 COMPILING = not getattr(config, "DISABLE_JIT", False)
@@ -72,9 +72,9 @@ clear: Any = (
 def lanes_for(kernels: ModuleType) -> int:
     """How many states a batch steps at once with these kernels.
 
-    Without AVX2, lanes are slower than one state at a time. Bounds are checked only one at a time.
+    Without vector registers, lanes are slower than one at a time. Nor do they check bounds.
     """
-    is_fast = COMPILING and has_feature("avx2") and not getattr(config, "BOUNDSCHECK", False)
+    is_fast = COMPILING and VECTOR_BITS > 0 and not getattr(config, "BOUNDSCHECK", False)
     return WIDTH if is_fast and getattr(kernels, "IN_LANES", False) else 1
 
 

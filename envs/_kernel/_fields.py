@@ -17,11 +17,16 @@ from ._lanes import WIDTH, BlockType, Lanes, Pipeline, address, splat, where
 WORD = 32  # Entries of an observation that one field of a sheet holds, as bits.
 
 
-def _for_blocks(function: Callable[..., Any]) -> Callable[[Any], Any]:
-    """Compile `function` for one state, and the decorated twin if the first argument is a block."""
+def _for_blocks(function: Callable[..., Any], rows: Any = None) -> Callable[[Any], Any]:
+    """Compile `function` for one state, and the decorated one if the first argument is a block.
+
+    `rows` is the version for a block's rows of observations.
+    """
 
     def register(twin: Any) -> Any:
         def choose(first: Any, *rest: Any) -> Any:
+            if isinstance(first, types.BaseTuple):
+                return rows
             return twin if isinstance(first, BlockType) else function
 
         options: Any = {"_nrt": False, "forceinline": True, "pipeline_class": Pipeline}
@@ -77,17 +82,26 @@ def _add_entry(state: Any, field: int, size: int, index: Lanes, amount: Lanes, w
 
 
 # One state's observation is written over a row of zeros. A block's goes on a *sheet*, a block whose
-# field 2n has the bits of word n, and whose field 2n + 1 has the count of entry n.
+# field 2n has the bits of word n, and whose field 2n + 1 has the count of entry n. With 128-bit
+# vectors, spreading those bits is slow, so it goes straight into *rows* of zeros, given as a tuple:
+# the rows, their length, and whether they hold bytes.
 
 
 def mark(out: Any, at: int, size: int, index: Lanes, when: Lanes) -> None:
-    """Set one entry of the run of `size` entries that begins at `at`."""
+    """Set one entry of the run of `size` entries that begins at `at`. Mark a run only once."""
     target = at + where(when, index, 0)  # Random play would mispredict a branch.
     before = out[target]
     out[target] = np.float32(1) if when else before
 
 
-@_for_blocks(mark)
+def _mark_rows(out: Any, at: int, size: int, index: Lanes, when: Lanes) -> None:
+    rows, length, _ = out
+    target, value = where(when, index, 0), where(when, 1, 0 * index)
+    for lane in range(WIDTH):
+        rows[lane * length + at + target[lane]] = value[lane]
+
+
+@_for_blocks(mark, _mark_rows)
 def _mark(out: Any, at: int, size: int, index: Lanes, when: Lanes) -> None:
     for word in range(at // WORD, (at + size - 1) // WORD + 1):
         out[2 * word] |= where(when, 1, 0) << (index + (at - WORD * word))
@@ -98,7 +112,13 @@ def count(out: Any, at: int, number: Lanes, unit: float) -> None:
     out[at] = number * unit
 
 
-@_for_blocks(count)
+def _count_rows(out: Any, at: int, number: Lanes, unit: float) -> None:
+    rows, length, in_bytes = out
+    for lane in range(WIDTH):
+        rows[lane * length + at] = number[lane] * (1.0 if in_bytes else unit)
+
+
+@_for_blocks(count, _count_rows)
 def _count(out: Any, at: int, number: Lanes, unit: float) -> None:
     out[2 * at + 1] = number
 

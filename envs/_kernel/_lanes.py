@@ -10,7 +10,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils, compiler, config
 from numba.core.codegen import get_host_cpu_features
@@ -24,14 +24,22 @@ from numba.extending import (
 )
 
 
-def has_feature(name: str) -> bool:
-    """Whether the processor that Numba compiles for has these instructions."""
-    features = getattr(config, "CPU_FEATURES", None)
-    return f"+{name}" in (get_host_cpu_features() if features is None else features).split(",")
+def vector_bits(triple: str, features: str) -> int:
+    """The size of a target's vector registers, if they multiply and compare 32-bit integers.
+
+    Every 64-bit Arm has NEON, although macOS reports no features at all.
+    """
+    sizes = {"+avx512f": 512, "+avx2": 256, "+sse4.1": 128, "+neon": 128}
+    least = 128 if triple.startswith(("aarch64", "arm64")) else 0
+    return max(sizes.get(feature, least) for feature in features.split(","))
 
 
-_HAS_MASKS = has_feature("avx512f")  # Registers of one bit for each lane.
-WIDTH = 32 if _HAS_MASKS else 16  # Two registers: one is worked on while the other is waited for.
+_FEATURES = getattr(config, "CPU_FEATURES", None)
+VECTOR_BITS = vector_bits(
+    binding.get_process_triple(), get_host_cpu_features() if _FEATURES is None else _FEATURES
+)
+_HAS_MASKS = VECTOR_BITS == 512  # Registers of one bit for each lane.
+WIDTH = 2 * max(VECTOR_BITS, 128) // 32  # Two registers: one is worked on, the other waited for.
 Lanes = Any  # A number or a boolean for one state, or one for each state of a block.
 
 _INT = ir.IntType(32)
@@ -275,6 +283,16 @@ def _field_type(result: Any) -> Any:
 _define(operator.getitem, 2, _field_type(_INTS), _get_field, [BlockType, types.Integer])
 _define(
     operator.setitem, 3, _field_type(types.none), _set_field, [BlockType, types.Integer, types.Any]
+)
+
+
+# Lanes indexed by a number give that lane's.
+_define(
+    operator.getitem,
+    2,
+    lambda a, b: types.int32 if a == _INTS and isinstance(b, types.Integer) else None,
+    lambda context, builder, signature, values: builder.extract_element(*values),
+    [_LanesType, types.Integer],
 )
 
 

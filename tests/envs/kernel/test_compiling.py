@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ciaogiro.envs import make_batch
-from ciaogiro.envs._kernel._lanes import has_feature
+from ciaogiro.envs._kernel._lanes import VECTOR_BITS, vector_bits
 
 from ..games import GAMES
 
@@ -120,9 +120,11 @@ def test_one_game_steps_without_the_compiler():
     )
 
 
-@pytest.mark.parametrize(("name", "features"), [("generic", ""), ("haswell", "+avx2")])
+@pytest.mark.parametrize(
+    ("name", "features"), [("generic", ""), ("nehalem", "+sse4.1,+sse4.2"), ("haswell", "+avx2")]
+)
 def test_another_processor_goes_on_with_a_pickled_batch_alike(name, features, tmp_path):
-    if features and not has_feature("avx2"):
+    if features and VECTOR_BITS < 256:
         pytest.skip("this processor could not run that code")
     batch = make_batch("giro_tactics", 45, 3, seed=0, history=2, dtype="uint8")
     (tmp_path / "batch").write_bytes(pickle.dumps((batch, batch.reset())))
@@ -133,6 +135,22 @@ def test_another_processor_goes_on_with_a_pickled_batch_alike(name, features, tm
     program = PLAY.format(games=["giro_tactics"], play=play)
     target = {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
     assert python("-c", program, folder=ROOT, **target) == python("-c", program, folder=ROOT)
+
+
+@pytest.mark.parametrize(
+    ("triple", "features", "bits"),
+    [
+        ("x86_64-unknown-linux-gnu", "+sse2,-sse4.1,-avx2", 0),
+        ("x86_64-unknown-linux-gnu", "+sse4.1,-avx2", 128),
+        ("x86_64-pc-windows-msvc", "+avx2,-avx512f,+sse4.1", 256),
+        ("x86_64-unknown-linux-gnu", "+avx2,+avx512f", 512),
+        ("aarch64-unknown-linux-gnu", "+crc,+neon,+sve", 128),
+        ("arm64-apple-darwin24.1.0", "", 128),
+        ("riscv64-unknown-linux-gnu", "", 0),
+    ],
+)
+def test_lanes_are_chosen_by_the_targets_vectors(triple, features, bits):
+    assert vector_bits(triple, features) == bits
 
 
 def test_no_kernel_reads_out_of_bounds():
