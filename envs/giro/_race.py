@@ -4,7 +4,7 @@ The rules serve one state or a block of them. A rule acts only `when` it applies
 """
 
 from .._history import pack_turn, unpack_turn
-from .._kernel import Lanes, add_entry, count, entry, kernel, mark, put, put_entry, some, where
+from .._kernel import Lanes, add_entry, count, entry, kernel, mark, put, put_entry, where
 from .._state import (
     CALLED_OFF,
     FINISHED,
@@ -50,6 +50,7 @@ RIDES = ROLE + MAX_FINISH + 1
 MOVES = 2 * SIDES + 1
 PLAIN, ACE, GO_TO, MISS, TRAP = range(5)  # The last three are black.
 ROLE_BITS = 3
+SEAT_BITS, NEVER = 3, 1 << 30
 
 # The slices of an observation, then the secrets.
 AT_POSITIONS, AT_PROGRESS, AT_WAITS, AT_TO_ACT, AT_ANTES, AT_HAND = range(SLICES, SLICES + 6)
@@ -159,31 +160,41 @@ def free_riders(state: GameState, rules: Rules) -> Lanes:
 
 @kernel
 def pass_turn(state: GameState, rules: Rules, free: Lanes, when: Lanes) -> None:
-    """The turn goes past trapped riders, and past those who miss it, which uses that up."""
-    rider, passing = state[TO_ACT], when
-    while some(passing):
-        for _ in range(2):  # Two riders a round, since one is often skipped and two are seldom.
-            rider = seat_after(rules, rider, passing)
-            misses = passing & (entry(state, WAITS, rules[PLAYERS], rider) > 0)
-            add_entry(state, WAITS, rules[PLAYERS], rider, where(misses, -1, 0), True)
-            passing = misses | (passing & ((free >> rider & 1) == 0))
-    state[TO_ACT] = rider
+    """The turn goes past trapped riders, and past those who miss it, which uses that up.
+
+    So it stops at the free rider with the fewest turns to miss, and of those at the first in order.
+    """
+    first, soonest = seat_after(rules, state[TO_ACT], 1), NEVER
+    for rider in range(rules[PLAYERS]):
+        due = state[WAITS + rider] << SEAT_BITS | seen_from(rules, first, rider)
+        soonest = min(soonest, where(free >> rider & 1 == 1, due, NEVER))
+    rounds, relative = soonest >> SEAT_BITS, soonest & (1 << SEAT_BITS) - 1
+    for rider in range(rules[PLAYERS]):
+        missed = rounds + (seen_from(rules, first, rider) < relative)
+        put(state, WAITS + rider, max(state[WAITS + rider] - missed, 0), when)
+    put(state, TO_ACT, seat_after(rules, first, relative), when)
 
 
 @kernel
-def pot(state: GameState, rules: Rules) -> int:
-    money = 0
+def pot(state: GameState, rules: Rules) -> float:
+    """A float, because it can outgrow JAX's 32-bit integers."""
+    money = 0.0
     for rider in range(rules[PLAYERS]):
-        money += rules[STAKE] + rules[ANTE] * state[ANTES + rider]
+        money += paid_in(state, rules, rider)
     return money
 
 
 @kernel
+def paid_in(state: GameState, rules: Rules, rider: int) -> float:
+    return rules[STAKE] + float(rules[ANTE]) * state[ANTES + rider]
+
+
+@kernel
 def payoff(state: GameState, rules: Rules, rider: int) -> float:
-    if not rules[PAYS_MONEY] or state[STATUS] != FINISHED:
+    if not rules[PAYS_MONEY]:
         return win_reward(state, rules, rider)
-    paid = rules[STAKE] + rules[ANTE] * state[ANTES + rider]
-    return share(state, rules, rider) * pot(state, rules) - paid
+    lost = (state[STATUS] == FINISHED) * paid_in(state, rules, rider)
+    return share(state, rules, rider) * pot(state, rules) - lost
 
 
 @kernel
