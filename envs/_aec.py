@@ -233,7 +233,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
             return deque()
         if isinstance(dice, str) or not isinstance(dice, Iterable):
             raise InputError(f"dice must be a list of faces, not {dice!r}")
-        faces = self._game.kernels.FACES
+        faces = self._game.faces
         return deque(whole_number("each of dice", face, min(faces), max(faces)) for face in dice)
 
     def _checked_position(self, position: Any) -> NDArray[np.int32] | None:

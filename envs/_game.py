@@ -15,6 +15,7 @@ from ._history import MAX_HISTORY
 from ._kernel import _loops, skip_dispatch, specialise
 from ._state import (
     DICE_DUE,
+    DIE_SIDES,
     FIELDS,
     OBSERVATION_SIZE,
     PLAYERS,
@@ -72,6 +73,9 @@ class Game(ABC, Generic[_S]):
     history it also has `open_turn`, `close_turn` and `observe_turn`. `recall`, which turns an
     observation back into a state, serves bots that search. With `IN_LANES = True` the module
     says that its kernels step a block of states as well as one.
+
+    Attributes:
+        faces: What each side of this game's die shows. The sides are equally likely.
     """
 
     name: ClassVar[str]
@@ -81,6 +85,7 @@ class Game(ABC, Generic[_S]):
     action_names: ClassVar[tuple[str, ...]]
     has_choices: ClassVar[bool] = True
     settings_type: ClassVar[type[Settings]]
+    later_settings: ClassVar[tuple[str, ...]] = ()  # Added since the game was first released.
     words_type: ClassVar[type[Words[Any]]] = Words
     kernels: ClassVar[ModuleType]
     loops: ClassVar[Any]
@@ -96,6 +101,8 @@ class Game(ABC, Generic[_S]):
             f"the number of players in {self.name}", num_players, 2, self.max_players
         )
         self.settings = settings
+        usual = self.kernels.FACES
+        self.faces: tuple[int, ...] = (usual + usual[-1:] * self.die_sides)[: self.die_sides]
         self.num_actions = len(self.action_names)
         self.layout, self.observation_high = _lay_out(self.observation_slices())
         self.secret_layout, self.secret_high = _lay_out(self.secret_slices())
@@ -111,6 +118,7 @@ class Game(ABC, Generic[_S]):
                 raise InputError(f"{self.name} has {count} {what}, and a game may have {most}")
         self.rules = self.encode_rules()
         self.rules[PLAYERS] = self.num_players
+        self.rules[DIE_SIDES] = self.die_sides
         self.rules[FIELDS] = self.state_size
         self.rules[OBSERVATION_SIZE] = self.observation_size
         self.rules[TURN_SIZE] = self.turn_size
@@ -121,6 +129,11 @@ class Game(ABC, Generic[_S]):
     @property
     def full_name(self) -> str:
         return f"{self.name}_v{self.version}"
+
+    @property
+    def die_sides(self) -> int:
+        """With fewer sides than the usual `FACES`, a die lacks the last. More repeat the last."""
+        return len(self.kernels.FACES)
 
     @property
     def words(self) -> Words[Any]:
@@ -169,8 +182,18 @@ class Game(ABC, Generic[_S]):
     def __hash__(self) -> int:
         return hash((self.full_name, self.num_players, self.settings))
 
-    def plain_settings(self) -> Json:
+    def all_settings(self) -> Json:
+        """Every setting, as JSON data to show or to compare."""
         return self.settings.model_dump(mode="json", exclude_none=True)
+
+    def plain_settings(self) -> Json:
+        """The settings as files store them: without the `later_settings` that have their default.
+
+        So the game is stored, and its digests come out, as before those settings existed.
+        """
+        changed = self.settings.model_dump(exclude_defaults=True)
+        left_out = set(self.later_settings) - set(changed)
+        return {key: value for key, value in self.all_settings().items() if key not in left_out}
 
     def difference(self, other: "Game[Any]") -> str | None:
         """The first way in which this game is not `other`, in words."""
@@ -178,8 +201,8 @@ class Game(ABC, Generic[_S]):
             return f"{self.full_name}, not {other.full_name}"
         if self.num_players != other.num_players:
             return f"{self.num_players} players, not {other.num_players}"
-        theirs = other.plain_settings()
-        for key, value in self.plain_settings().items():
+        theirs = other.all_settings()
+        for key, value in self.all_settings().items():
             if value != theirs.get(key):
                 if isinstance(value, list):
                     return f"other {key}"

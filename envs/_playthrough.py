@@ -81,7 +81,7 @@ class Playthrough:
 
     def apply_die(self, face: int) -> None:
         game = self.game
-        if not self.dice_due or face not in game.kernels.FACES:
+        if not self.dice_due or face not in game.faces:
             raise InputError(f"a die showing {face!r} cannot be used now")
         game.kernels.apply_die(self.state, game.rules, int(face))
         self.allowed = game.loops.legal(self.state, game.rules)

@@ -18,7 +18,7 @@ RUNNING, FINISHED, CALLED_OFF = range(3)
 
 # OBSERVATION_SIZE is without history. HISTORY and SERIES are set by the environment.
 # From SLICES on: where each slice of the observation begins, and then each slice of the secrets.
-PLAYERS, FIELDS, OBSERVATION_SIZE, TURN_SIZE, HISTORY, SERIES, SLICES = range(7)
+PLAYERS, FIELDS, DIE_SIDES, OBSERVATION_SIZE, TURN_SIZE, HISTORY, SERIES, SLICES = range(8)
 RULES_HEADER = SLICES + 16
 
 NOBODY = -1
@@ -53,19 +53,17 @@ def finish(state: GameState, winners: Lanes, when: Lanes = True) -> None:
 @kernel
 def share(state: GameState, rules: Rules, seat: int) -> float:
     """1 for a sole winner, split between tied winners, and 0 for the others."""
-    if not (state[WINNERS] >> seat) & 1:
-        return 0.0
     winners = 0
     for other in range(rules[PLAYERS]):
-        winners += (state[WINNERS] >> other) & 1
-    return 1.0 / winners
+        winners += state[WINNERS] >> other & 1
+    return (state[WINNERS] >> seat & 1) / max(winners, 1)
 
 
 @kernel
 def win_reward(state: GameState, rules: Rules, seat: int) -> float:
-    if state[STATUS] != FINISHED:
-        return 0.0
-    return (rules[PLAYERS] * share(state, rules, seat) - 1.0) / (rules[PLAYERS] - 1)
+    """It is 0 unless the game is finished, since nobody has a share until then."""
+    is_finished = state[STATUS] == FINISHED
+    return (rules[PLAYERS] * share(state, rules, seat) - is_finished) / (rules[PLAYERS] - 1)
 
 
 @kernel

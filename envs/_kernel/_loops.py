@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._history import carry_turn
 from .._state import (
     DICE_DUE,
+    DIE_SIDES,
     FIELDS,
     HISTORY,
     OBSERVATION_SIZE,
@@ -57,7 +58,7 @@ def write(array: NDArray[Any], at: int, value: Lanes) -> None:
         array[at] = value
 
 
-def draw_die(streams: Streams, at: int, when: Lanes) -> Lanes:
+def draw_die(rules: Rules, streams: Streams, at: int, when: Lanes) -> Lanes:
     """The next face from an environment's SplitMix64 stream, which moves on only `when`."""
     stream = read(streams, at)
     bits = stream + np.uint64(0x9E3779B97F4A7C15)
@@ -68,7 +69,9 @@ def draw_die(streams: Streams, at: int, when: Lanes) -> Lanes:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     bits = bits ^ (bits >> np.uint64(31))
-    side = narrow(((bits >> np.uint64(3)) * np.uint64(len(game.FACES))) >> np.uint64(61))
+    spare = 3 if rules[DIE_SIDES] <= 8 else 8  # Bits that make room for the product.
+    side = narrow((bits >> np.uint64(spare)) * np.uint64(rules[DIE_SIDES]) >> np.uint64(64 - spare))
+    side = min(side, len(game.FACES) - 1)  # As in `Game.faces`.
     face = side + game.FACES[0]
     for each in range(1, len(game.FACES)):
         if game.FACES[each] != game.FACES[0] + each:  # Known when compiling, and mostly false.
@@ -76,12 +79,12 @@ def draw_die(streams: Streams, at: int, when: Lanes) -> Lanes:
     return face
 
 
-def redraw_dice(streams: Streams, ends: Streams, faces: Ints) -> None:
+def redraw_dice(rules: Rules, streams: Streams, ends: Streams, faces: Ints) -> None:
     """Fill each row of `faces` with the dice that its stream draws before it reaches its end."""
     for i in range(len(streams)):
         for die in range(faces.shape[1]):
             if streams[i] != ends[i]:
-                faces[i, die] = draw_die(streams, i, True)
+                faces[i, die] = draw_die(rules, streams, i, True)
 
 
 def legal(state: GameState, rules: Rules) -> Lanes:
@@ -94,9 +97,9 @@ def roll(state: GameState, rules: Rules, streams: Streams, at: int) -> Lanes:
     while some(state[DICE_DUE] > 0):
         due = state[DICE_DUE] > 0
         if IN_BLOCKS:
-            game.apply_die(state, rules, draw_die(streams, at, due), due)
+            game.apply_die(state, rules, draw_die(rules, streams, at, due), due)
         else:
-            game.apply_die(state, rules, draw_die(streams, at, due))
+            game.apply_die(state, rules, draw_die(rules, streams, at, due))
     return legal(state, rules)
 
 

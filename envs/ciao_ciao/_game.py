@@ -22,6 +22,7 @@ class CiaoCiaoSettings(Settings):
     pawns: int = Field(7, ge=1, le=32)
     podium_spaces: int = Field(8, ge=1, le=32)
     pawns_to_win: int = Field(3, ge=1, le=32)
+    crosses: int = Field(2, ge=0, le=8)
 
 
 class _Position(Settings):
@@ -37,8 +38,13 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
     max_players = k.SEATS
     action_names = ("announce 1", "announce 2", "announce 3", "announce 4", "accept", "challenge")
     settings_type = CiaoCiaoSettings
+    later_settings = ("crosses",)
     words_type = CiaoCiaoWords
     kernels = k
+
+    @property
+    def die_sides(self) -> int:
+        return k.CLAIMS + self.settings.crosses
 
     @property
     def state_size(self) -> int:
@@ -55,6 +61,7 @@ class CiaoCiao(Game[CiaoCiaoSettings]):
         rules[k.PAWNS_EACH] = self.settings.pawns
         rules[k.PODIUM_SPACES] = self.settings.podium_spaces
         rules[k.PAWNS_TO_WIN] = self.settings.pawns_to_win
+        rules[k.CROSSES] = self.settings.crosses
         return rules
 
     def observation_slices(self) -> list[Slice]:

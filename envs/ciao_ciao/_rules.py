@@ -25,7 +25,7 @@ from .._state import (
 IN_LANES = True
 SEATS = 4
 CROSS = 0
-FACES = (1, 2, 3, 4, CROSS, CROSS)
+FACES = (1, 2, 3, 4, CROSS, CROSS)  # The usual die. `Game.faces` is the one that is played with.
 CLAIMS = 4
 ACCEPT, CHALLENGE, ACTIONS = range(CLAIMS, CLAIMS + 3)  # Action n below these announces n + 1.
 NO_CLAIM = 0
@@ -35,7 +35,8 @@ ANNOUNCER, CLAIM, DIE, SPACES_TAKEN = range(STATE_HEADER, STATE_HEADER + 4)
 POSITION, PAWNS, ON_PODIUM, POINTS, PODIUM = (SPACES_TAKEN + 1 + SEATS * n for n in range(5))
 
 # The rules.
-PLANKS, PAWNS_EACH, PODIUM_SPACES, PAWNS_TO_WIN, RULES_SIZE = range(RULES_HEADER, RULES_HEADER + 5)
+PLANKS, PAWNS_EACH, PODIUM_SPACES, PAWNS_TO_WIN, CROSSES = range(RULES_HEADER, RULES_HEADER + 5)
+RULES_SIZE = CROSSES + 1
 
 # The slices of an observation, then the one secret.
 AT_POSITIONS, AT_PAWNS, AT_PODIUM, AT_SPACES_TAKEN, AT_ON_PODIUM = range(SLICES, SLICES + 5)
@@ -198,8 +199,7 @@ def observe(state: GameState, rules: Rules, observer: Lanes, out: Floats) -> Non
         if not some(taken):
             break
         owned = taken & (owner != NOBODY)
-        relative = seen_from(rules, observer, owner)
-        mark(out, rules[AT_PODIUM], spaces * seats, space * seats + relative, owned)
+        mark(out, rules[AT_PODIUM] + space * seats, seats, seen_from(rules, observer, owner), owned)
     mark(out, rules[AT_SPACES_TAKEN], spaces + 1, state[SPACES_TAKEN], True)
     running, announcer = state[STATUS] == RUNNING, state[ANNOUNCER]
     mark(out, rules[AT_ANNOUNCER], seats, seen_from(rules, observer, announcer), running)

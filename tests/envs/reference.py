@@ -33,8 +33,11 @@ class Reference:
 
 
 class CiaoCiao(Reference):
-    def __init__(self, players, dice, planks=8, pawns=7, podium_spaces=8, pawns_to_win=3):
+    def __init__(
+        self, players, dice, planks=8, pawns=7, podium_spaces=8, pawns_to_win=3, crosses=2
+    ):
         super().__init__(players, dice)
+        self.faces = [1, 2, 3, 4] + [0] * crosses
         self.planks, self.spaces, self.to_win = planks, podium_spaces, pawns_to_win
         self.positions, self.pawns, self.podium = [0] * players, [pawns] * players, []
 
@@ -42,6 +45,7 @@ class CiaoCiao(Reference):
         self.announcer = 0
         while True:
             self.die, self.claim = next(self.dice), None
+            assert self.die in self.faces
             self.claim = 1 + (yield self.announcer, [0, 1, 2, 3])
             others = [(self.announcer + k) % self.players for k in range(1, self.players)]
             mover = self.announcer

@@ -12,8 +12,7 @@ from .reference import REFERENCES
 
 
 def compare_one_game(game, settings, rng):
-    faces = [1, 2, 3, 4, 0, 0] if game.name == "ciao_ciao" else [1, 2, 3, 4, 5, 6]
-    dice = np.take(faces, rng.integers(6, size=2100)).tolist()
+    dice = rng.choice(game.faces, 2100).tolist()
     reference = REFERENCES[game.name](game.num_players, dice, **settings).begin()
     playthrough = Playthrough(game)
     dice, doubt = iter(dice), rng.random()
@@ -48,6 +47,8 @@ def test_changed_settings_follow_the_reference(game, players):
     rng = np.random.default_rng(players)
     for _ in range(100):
         settings = random_settings(game, rng)
+        if game == "ciao_ciao":
+            settings["crosses"] = int(rng.integers(9))
         changed = configure(game, players, None, settings)
         for _ in range(10):
             compare_one_game(changed, settings, rng)
@@ -58,7 +59,7 @@ def test_the_environment_follows_the_reference_on_scripted_dice(game):
     rng = np.random.default_rng(0)
     for _ in range(40):
         players, settings = int(rng.integers(2, 5)), random_settings(game, rng)
-        dice = (rng.integers(0, 5, 400) + (game != "ciao_ciao")).tolist()
+        dice = rng.choice(configure(game, players, None, settings).faces, 400).tolist()
         reference = REFERENCES[game](players, dice, **settings).begin()
         env = make(game, players, **settings)
         env.reset(options={"dice": dice})

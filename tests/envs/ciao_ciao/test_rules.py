@@ -1,9 +1,8 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 
-from ciaogiro.envs import make_batch
+from ciaogiro.envs import make, make_batch
+from ciaogiro.envs._registry import configure
 from tests.envs.games import ACCEPT, CHALLENGE, CROSS, announce, play, start
 
 
@@ -104,8 +103,41 @@ def test_a_tie_on_points_is_shared():
     assert list(env.rewards.values()) == [-0.5, 0.25, 0.25]
 
 
-def test_the_dice_are_fair():
-    batch = make_batch("ciao_ciao", 60_000, seed=0)
-    faces = Counter(batch.reset().observation[:, batch.observation_slices["die"]].argmax(axis=1))
-    counts = np.array([faces[face] for face in range(5)])
-    assert counts == pytest.approx([20_000, 10_000, 10_000, 10_000, 10_000], abs=400)
+@pytest.mark.parametrize("crosses", [0, 1, 2, 4, 5, 8])
+def test_each_side_of_the_die_is_as_likely(crosses):
+    batch = make_batch("ciao_ciao", 2000, seed=0, crosses=crosses)
+    die = batch.observation_slices["die"]
+    counts = sum(batch.reset().observation[:, die].sum(axis=0) for _ in range(30))
+    assert counts == pytest.approx(
+        60_000 * np.array([crosses, 1, 1, 1, 1]) / (4 + crosses), abs=450
+    )
+    assert crosses or not counts[0]
+
+
+@pytest.mark.parametrize("crosses", [0, 8])
+def test_one_game_and_a_batch_roll_the_same_die(crosses):
+    batch, env = (
+        make_batch("ciao_ciao", 1, seed=3, crosses=crosses),
+        make("ciao_ciao", crosses=crosses),
+    )
+    for seed in [3] + [None] * 50:
+        env.reset(seed)
+        assert np.array_equal(env.last()[0]["observation"], batch.reset().observation[0])
+
+
+def test_a_die_without_crosses_cannot_be_scripted_to_show_one():
+    with pytest.raises(ValueError, match="from 1 to 4"):
+        start("ciao_ciao", dice=[CROSS], crosses=0)
+
+
+def test_the_usual_die_is_not_stored_and_still_differs_from_another():
+    usual, other = (configure("ciao_ciao", settings={"crosses": n}) for n in (2, 3))
+    assert usual.plain_settings() == {
+        "planks": 8,
+        "pawns": 7,
+        "podium_spaces": 8,
+        "pawns_to_win": 3,
+    }
+    assert other.plain_settings() == usual.plain_settings() | {"crosses": 3}
+    assert usual.difference(other) == "crosses=2, not crosses=3"
+    assert other.difference(usual) == "crosses=3, not crosses=2"
