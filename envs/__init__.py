@@ -12,7 +12,9 @@ from ._aec import GameEnv
 from ._batch import BatchEnv, BatchStep
 from ._game import AnyGame
 from ._parallel import ParallelGameEnv
+from ._prompts import read_reply
 from ._registry import GAMES, configure
+from ._text_env import make_text
 
 __all__ = [
     "BatchEnv",
@@ -23,6 +25,8 @@ __all__ = [
     "make",
     "make_batch",
     "make_parallel",
+    "make_text",
+    "read_reply",
 ]
 
 
