@@ -6,7 +6,7 @@ So each seat's exact best response is carried along, and says how near the strat
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
@@ -112,6 +112,34 @@ class MultiplayerSolver:
 
     def exploitability(self, policy: Policy, progress: Progress | None = None) -> float:
         return float(self.best_response(policy, progress)[self.start].mean())
+
+    def responses_by_seat(self, policies: Sequence[Policy]) -> Values:
+        """[seat]: what a perfect player wins there, while each other seat plays its policy."""
+        if len(set(policies)) == 1:
+            return self.best_response(policies[0])[self.start]
+        # A row does not say which seat moves, but the responder's seat and place together do.
+        space, seats = self.space, np.arange(len(policies))
+        best = [space.new_values(np.float64 if self.is_quick else np.float32) for _ in seats]
+
+        def visit(run: Located, waves: list[NDArray[np.intp]]) -> None:
+            plays = [tabulate(self.game, space.states_at(run), policy) for policy in policies]
+            asked = np.stack([play.challenge for play in plays], axis=1)  # [state, seat, place]
+            by_mover = [
+                Strategy(play.announce, asked[:, np.roll(seats, -mover), seats])
+                for mover, play in enumerate(plays)
+            ]
+            for wave in waves:
+                located = run.take(wave)
+                for responder, values in enumerate(best):
+                    by_place = []
+                    for place in seats:
+                        self._respond(values, located, by_mover[responder - place].take(wave))
+                        by_place.append(values[located.rows, place])
+                    values[located.rows] = np.column_stack(by_place)
+
+        in_threads = all(getattr(policy, "thread_safe", False) for policy in policies)
+        self._sweep(visit, in_threads, "best responses", None)
+        return np.array([best[seat][self.start, seat] for seat in seats], np.float64)
 
     def _solve(self) -> Arrays:
         values, best = self.space.new_values(np.float32), self.space.new_values(np.float32)
