@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from ciaogiro._errors import InputError
 from ciaogiro._settings import parse_overrides
 
 from ._common import (
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
 
 _BOT = "A name that `ciaogiro bots` lists, a checkpoint, or module:name."
 _NO_CHOICE = "This game has no choices: every bot plays it alike, and any difference is luck."
+OneForEachSeat = Annotated[
+    list[str], Argument(metavar="BOT...", help=f"{_BOT} Or one of those for each seat.")
+]
 _Series = Annotated[
     int,
     Option(metavar="G", help="Games among the same players, for which an agent's memory lasts."),
@@ -38,14 +42,15 @@ _Raw = Annotated[
 
 
 def evaluate(
-    bot: Annotated[str, Argument(metavar="BOT", help=_BOT)],
+    bots: OneForEachSeat,
     game: Game = None,
     players: Players = None,
     against: Annotated[
         list[str] | None,
         Option(
             metavar="BOT",
-            help="Fills the other seats. Repeat it for a mixed table. Default: heuristic.",
+            help="Fills the other seats. Repeat it for a mixed table, or for one in each seat if "
+            "there are as many BOTs. Default: heuristic.",
         ),
     ] = None,
     games: Annotated[int, Option(metavar="K", help="Games to play.")] = 10_000,
@@ -72,33 +77,37 @@ def evaluate(
 
     Example: ciaogiro eval best --game giro_tactics --players 3 --against random
     """
-    from ..bots._loading import bots_for_one_match
+    from ..evaluation._by_seat import BySeat, load_match
     from ..evaluation._exploitability import check_exact, exact_measures
     from ..evaluation._match import play_match
 
     settings = parse_overrides(set_ or [])
-    against = against or ["heuristic"]
-    player, *rivals = bots_for_one_match(bot, against, game, players, rules, settings)
+    bot, against = bots if len(bots) > 1 else bots[0], against or ["heuristic"]
+    player, *rivals = load_match(bot, against, game, players, rules, settings)
     played, refusals = player.game, list[str]()
     result: dict[str, Any] = {"bot": bot, "against": against if len(against) > 1 else against[0]}
     result |= {"game": played.full_name}
     result |= {"players": played.num_players, "exploitability": None, "attack": None}
     if exact:
         check_exact(player)
-    if attack := attack or attack_steps is not None:
+    attacked = None
+    if attack or attack_steps is not None:
         from ..training.attacker._responses import checked_budget
 
+        if isinstance(player, BySeat):
+            raise InputError("--attack takes one bot, not one for each seat")
+        attacked = player
         checked_budget(player, attack_minutes, attack_steps, seed)  # Before the match is played.
     with progress("playing") as advance:
         result |= _as_json(play_match(player, rivals, games, seed, advance, series, not raw), raw)
     measures = exact_measures(player, refusals.append, at_length=exact)
     result |= {"exploitability_upper_bound": None, **measures}
-    if attack:
+    if attacked:
         from ..training.attacker._attack import train_attack
 
         with progress("attacking") as advance:
             outcome = train_attack(
-                player, attack_minutes, games, seed, advance, attack_steps, series, not raw
+                attacked, attack_minutes, games, seed, advance, attack_steps, series, not raw
             )
         result["attack"] = {
             "lower_bound": outcome.match.mean_reward,
@@ -111,7 +120,8 @@ def evaluate(
         print_json(result)
         return
     in_series = f", in series of {series}" if series > 1 else ""
-    say(f"{bot} against {' and '.join(against)}: {result['games']:,} games of {played}{in_series}")
+    rival = (" / " if isinstance(rivals[0], BySeat) else " and ").join(against)
+    say(f"{' / '.join(bots)} against {rival}: {result['games']:,} games of {played}{in_series}")
     say(f"Mean reward and 95% interval: {with_interval(result['mean_reward'], result['interval'])}")
     if result["adjusted"]:
         say(f"With the luck taken out: {_finely(result['adjusted'])}")
@@ -170,41 +180,29 @@ def league(
     Example: ciaogiro league random heuristic ppo best nash --plot league.png
     """
     from ..bots._loading import bots_for_one_game
-    from ..evaluation._league import heat_map, play_league
+    from ..evaluation._league import CAPTION, heat_map, play_league, rows_of, with_margin
 
     check_plot(plot)
     entrants = bots_for_one_game(bots, game, players, rules, parse_overrides(set_ or []))
     played = entrants[0].game
     with progress("playing") as advance:
         result = play_league(entrants, games, seed, advance, series, adjust=not raw)
-    cells = [[match and _as_json(match, raw) for match in row] for row in result.table]
     if as_json:
+        cells = [[match and _as_json(match, raw) for match in row] for row in result.table]
         about = {"game": played.full_name, "players": played.num_players}
         print_json(about | asdict(result) | {"table": cells})
     else:
-        say(f"Mean reward of each row against each column, with 95% intervals: {played}")
-        rows = [
-            [name, f"{rating:+.0f} ± {high - rating:.0f}", *map(_with_margin, row)]
-            for name, rating, (_, high), row in zip(
-                result.bots, result.ratings, result.rating_intervals, cells, strict=True
-            )
-        ]
-        print_table(["bot", "rating", *result.bots], rows)
-        adjusted = [[cell and cell["adjusted"] for cell in row] for row in cells]
+        say(f"{CAPTION}: {played}")
+        print_table(["bot", "rating", *result.bots], rows_of(result))
+        adjusted = [[] if raw else [cell and cell.adjusted for cell in row] for row in result.table]
         if any(adjusted[0]):
             say("With the luck taken out:")
             named = zip(result.bots, adjusted, strict=True)
-            print_table(["bot", *result.bots], [[n, *map(_with_margin, row)] for n, row in named])
+            print_table(["bot", *result.bots], [[n, *map(with_margin, row)] for n, row in named])
         if not played.has_choices:
             say(_NO_CHOICE)
     if plot:
         write_plot(plot, heat_map(result))
-
-
-def _with_margin(score: dict[str, Any] | None) -> str:
-    if score is None:
-        return ""
-    return f"{score['mean_reward']:+.3f} ± {score['interval'][1] - score['mean_reward']:.3f}"
 
 
 def list_bots(as_json: AsJson = False) -> None:

@@ -1,4 +1,4 @@
-"""Measuring bots: matches, leagues and exploitability.
+"""Measuring bots: matches, leagues, exploitability and its causes.
 
 A bot here is anything that `load_bot` takes, and `game`, `num_players`, `rules` and `settings`
 are as they are there. Where several bots meet, the first that knows its game decides what is not
@@ -12,7 +12,9 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
 
 from ..bots import Bot, load_bot
-from ..bots._loading import BotSource, bots_for_one_game, bots_for_one_match
+from ..bots._loading import BotSource, bots_for_one_game
+from ._by_seat import PlayerSource, load_match, load_players
+from ._explanation import Explanation, explanation_of
 from ._exploitability import exact_exploitability, exact_response
 from ._league import League, play_league
 from ._match import MatchResult, play_match
@@ -21,11 +23,13 @@ from .aivat._results import Results
 from .statistics._contrast import contrast
 
 __all__ = [
+    "Explanation",
     "League",
     "MatchResult",
     "Results",
     "best_response",
     "contrast",
+    "explain",
     "exploitability",
     "league",
     "match",
@@ -34,8 +38,8 @@ __all__ = [
 
 
 def match(
-    bot: BotSource,
-    against: BotSource | Sequence[BotSource] = "heuristic",
+    bot: PlayerSource,
+    against: BotSource | Sequence[PlayerSource] = "heuristic",
     *,
     games: int = 10_000,
     series: int = 1,
@@ -48,9 +52,11 @@ def match(
     """Let `bot` take each seat in turn against other bots.
 
     Args:
-        bot: The one whose results are returned: anything that `load_bot` takes.
+        bot: The one whose results are returned: anything that `load_bot` takes, or a list with one
+            for each seat.
         against: One bot, whose copies take the other seats. Or a list with a bot for each other
-            seat, which sit in every order. `num_players` then follows from the list.
+            seat, which sit in every order. `num_players` then follows from the list. Where `bot` is
+            a list, one as long here has a bot for each seat too.
         games: Rounded up to whole series.
         series: How many games an agent's memory and history last. The first move goes round.
         seed: Decides the dice and the bots' draws.
@@ -59,13 +65,12 @@ def match(
     Example:
         match("best", ["heuristic", "random"], games=3000).mean_reward
     """
-    rivals: Any = against if isinstance(against, list | tuple) else [against]
-    player, *others = bots_for_one_match(bot, rivals, game, num_players, rules, settings)
+    player, *others = load_match(bot, against, game, num_players, rules, settings)
     return play_match(player, others, games, seed, series=series)
 
 
 def league(
-    bots: Sequence[BotSource] | Mapping[str, BotSource],
+    bots: Sequence[PlayerSource] | Mapping[str, PlayerSource],
     *,
     games: int = 4000,
     series: int = 1,
@@ -89,12 +94,12 @@ def league(
         names, bots = [str(name) for name in bots], list(bots.values())
     if isinstance(bots, str) or not isinstance(bots, Sequence):
         raise InputError("a league needs a list of two bots or more, or a dict of them by name")
-    entrants = bots_for_one_game(bots, game, num_players, rules, settings)
+    entrants = load_players(bots, game, num_players, rules, settings)
     return play_league(entrants, games, seed, series=series, names=names)
 
 
 def exploitability(
-    bot: BotSource,
+    bot: PlayerSource,
     *,
     game: str | None = None,
     num_players: int | None = None,
@@ -110,13 +115,36 @@ def exploitability(
     measure those with `attack`.
 
     Args:
-        bot: Anything that `load_bot` takes.
+        bot: Anything that `load_bot` takes, or a list with one for each seat.
         game: With `num_players`, `rules` and `settings`, as for `load_bot`.
 
     Example:
         exploitability("heuristic", planks=6)
     """
-    return exact_exploitability(load_bot(bot, game, num_players, rules, **settings))
+    return exact_exploitability(*load_players([bot], game, num_players, rules, settings))
+
+
+def explain(
+    bot: PlayerSource,
+    *,
+    game: str | None = None,
+    num_players: int | None = None,
+    rules: StrPath | None = None,
+    **settings: Any,
+) -> Explanation:
+    """Where a bot's exploitability comes from. Print the result, or `save` it as a page.
+
+    It is for Ciao Ciao, as far as `exploitability` is exact, and raises `OutOfReach` elsewhere.
+    From three players up it has the figure for each seat and the rates, but no costs of turns.
+
+    Args:
+        bot: Anything that `load_bot` takes, or a list with one for each seat.
+        game: With `num_players`, `rules` and `settings`, as for `load_bot`.
+
+    Example:
+        print(explain("heuristic", planks=4))
+    """
+    return explanation_of(*load_players([bot], game, num_players, rules, settings))
 
 
 def best_response(

@@ -1,7 +1,7 @@
 """The determinism check: every exact figure assumes that a bot is a function of what it sees."""
 
-from collections.abc import Generator
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -70,3 +70,11 @@ def determinism_check(bot: Bot) -> Generator[Bot]:
     checked = _AskedTwice(bot)
     yield checked
     checked.finish()
+
+
+@contextmanager
+def determinism_checks(bots: Sequence[Bot]) -> Generator[list[Bot]]:
+    """As `determinism_check`, for several bots. One that is given twice stays one."""
+    with ExitStack() as stack:
+        checked = {bot: stack.enter_context(determinism_check(bot)) for bot in dict.fromkeys(bots)}
+        yield [checked[bot] for bot in bots]

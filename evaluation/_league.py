@@ -12,13 +12,15 @@ from scipy.special import expit
 from ciaogiro._errors import whole_number
 from ciaogiro._text import printable
 
-from ..bots._bot import Bot
 from ..solvers._solver import Progress
+from ._by_seat import Player
 from ._figures import new_figure, to_png
+from ._html import html_table
 from ._match import MatchResult, play_match
 from .aivat._control_variates import Adjusted
 
 MAX_BOTS = 64
+CAPTION = "Mean reward of each row against each column, with 95% intervals"
 _LONGEST_LABEL = 24
 _ELO = 400 / math.log(10)
 
@@ -38,9 +40,28 @@ class League:
     ratings: list[float]
     rating_intervals: list[tuple[float, float]]
 
+    def _repr_html_(self) -> str:
+        return html_table(CAPTION, ["bot", "rating", *self.bots], rows_of(self))
+
+
+def rows_of(league: League) -> list[list[str]]:
+    """For each bot, its name, its rating and its matches, as text."""
+    return [
+        [name, f"{rating:+.0f} ± {high - rating:.0f}", *map(with_margin, row)]
+        for name, rating, (_, high), row in zip(
+            league.bots, league.ratings, league.rating_intervals, league.table, strict=True
+        )
+    ]
+
+
+def with_margin(score: MatchResult | Adjusted | None) -> str:
+    return (
+        f"{score.mean_reward:+.3f} ± {score.interval[1] - score.mean_reward:.3f}" if score else ""
+    )
+
 
 def play_league(
-    bots: Sequence[Bot],
+    bots: Sequence[Player],
     games: int,
     seed: int | None,
     progress: Progress | None = None,

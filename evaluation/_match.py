@@ -15,11 +15,14 @@ from scipy.special import stdtrit
 
 from ciaogiro._errors import InputError, whole_number
 
+from ..bots._agent import arrays_of
 from ..bots._bot import Bot
 from ..bots._seating import Seating
 from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
 from ..solvers._solver import Progress
+from ._by_seat import Player, bots_by_seat
+from ._html import html_table
 from .aivat._control_variates import Adjusted, adjusted
 from .aivat._estimator import AnyEstimator, estimator_for
 from .records._moves import Moves
@@ -28,6 +31,7 @@ from .records._recorder import Recorder
 MAX_GAMES = 10_000_000
 MAX_SERIES = 10_000
 _ENVS_AT_ONCE = 4096
+_MEMORY_BYTES = 2**28  # For all that the agents remember. A step makes a few copies of it.
 
 Samples = NDArray[np.float64]
 
@@ -83,6 +87,19 @@ class MatchResult:
         """Each game's reward, one series after another."""
         return np.array(vars(self).get("_rewards", ()), np.float64)
 
+    def _repr_html_(self) -> str:
+        low, high = self.interval
+        rows = [
+            (
+                "Mean reward (95% interval)",
+                f"{self.mean_reward:+.3f} ({low:+.3f} to {high:+.3f})",
+            ),
+            ("Win rate", f"{self.win_rate:.1%}"),
+            *((f"In seat {seat}", f"{mean:+.3f}") for seat, mean in enumerate(self.by_seat)),
+            *[("Called off", f"{self.called_off:.1%}")] * bool(self.called_off),
+        ]
+        return html_table(f"A match of {self.games:,} games", ("Measure", "Result"), rows)
+
 
 def check_length(games: int, series: int, arrangements: int) -> tuple[int, int]:
     """How many series make up at least `games` games, and their length."""
@@ -96,9 +113,15 @@ def check_length(games: int, series: int, arrangements: int) -> tuple[int, int]:
     return count, series
 
 
+def envs_at_once(bots: Sequence[Bot], most: int) -> int:
+    """Fewer than `most` where agents remember so much that the machine might run out of memory."""
+    each = sum(array.nbytes for bot in bots for array in arrays_of(bot.initial_state(1)))
+    return min(max(_MEMORY_BYTES // max(each * bots[0].game.num_players, 1), 1), most)
+
+
 def play_match(
-    bot: Bot,
-    against: Bot | Sequence[Bot],
+    bot: Player,
+    against: Player | Sequence[Player],
     games: int,
     seed: int | None,
     progress: Progress | None = None,
@@ -109,7 +132,7 @@ def play_match(
 
     With `adjust`, the luck is measured as the games are played, and not only when it is asked for.
     """
-    game, rivals = bot.game, [against] if isinstance(against, Bot) else list(against)
+    game, rivals = bot.game, [against] if isinstance(against, Player) else list(against)
     arrangements = _arrangements(game.num_players, len(rivals))
     count, series = check_length(games, series, len(arrangements))
     seed = secrets.randbits(63) if seed is None else whole_number("seed", seed, 0)
@@ -117,8 +140,9 @@ def play_match(
     estimator = _estimator(game) if adjust else None
     which = np.arange(count) % len(arrangements)
     outcomes = np.empty((3, count, series))
-    for first in range(0, count, _ENVS_AT_ONCE):
-        some = slice(first, first + _ENVS_AT_ONCE)
+    at_once = envs_at_once(_seats_of([bot, *rivals])[0], _ENVS_AT_ONCE)
+    for first in range(0, count, at_once):
+        some = slice(first, first + at_once)
         seated = arrangements[which[some]]
         games_played = _one_series_each([bot, *rivals], seated, series, rng, bool(estimator))
         luck = 0.0
@@ -148,13 +172,21 @@ def play_match(
     )
 
 
+def self_play(player: Player, games: int) -> Moves:
+    """The moves of so many games in which the player has every seat. The seed is fixed."""
+    seated, rng = np.zeros((games, player.game.num_players), np.intp), np.random.default_rng(0)
+    [(_, moves)] = _one_series_each([player], seated, 1, rng, True)
+    assert moves
+    return moves
+
+
 def _estimator(game: AnyGame) -> AnyEstimator | None:
     estimator = estimator_for(game, False, None)
     return None if isinstance(estimator, str) else estimator
 
 
 def _adjusted_later(
-    bot: Bot, rivals: list[Bot], games: int, seed: int, series: int, mean: float
+    bot: Player, rivals: list[Player], games: int, seed: int, series: int, mean: float
 ) -> Adjusted | None:
     if not _estimator(bot.game):
         return None
@@ -192,15 +224,30 @@ def _margin(rewards: Samples, extremes: Samples) -> float:
     return float(stdtrit(len(rewards) - 1, 0.975) * spread / len(rewards) ** 0.5)
 
 
+def _seats_of(players: Sequence[Player]) -> tuple[list[Bot], NDArray[np.intp]]:
+    """All their bots, and which of those each [player, seat] is."""
+    bots, numbers = list[Bot](), []
+    for player in players:
+        own = list(dict.fromkeys(bots_by_seat(player)))
+        numbers.append([len(bots) + own.index(bot) for bot in bots_by_seat(player)])
+        bots += own
+    return bots, np.array(numbers)
+
+
 def _one_series_each(
-    bots: list[Bot], seated: NDArray[np.intp], series: int, rng: np.random.Generator, record: bool
+    players: list[Player],
+    seated: NDArray[np.intp],
+    series: int,
+    rng: np.random.Generator,
+    record: bool,
 ) -> Iterator[tuple[Samples, Moves | None]]:
-    """Game by game: each series' reward and share for `bots[0]`, and whether it was called off.
+    """Game by game: each series' reward and share for `players[0]`, and if it was called off.
 
     Every environment plays each game out. Taking the first games to end would favour short ones.
     With `record`, its moves come too.
     """
-    game, envs = bots[0].game, np.arange(len(seated))
+    game, envs, (bots, numbers) = players[0].game, np.arange(len(seated)), _seats_of(players)
+    all_seats = np.arange(game.num_players)
     seating = (Recorder if record else Seating)(game, bots, len(envs))
     dice = int(rng.integers(2**63))
     batch = BatchEnv(
@@ -208,10 +255,13 @@ def _one_series_each(
     )
     if isinstance(seating, Recorder):
         seating.follow(batch)
-    seating.begin_series(envs, seated, rng)
+    # Every bot that will play in the series begins it, in the seat that its player has now.
+    for later in range(min(series, game.num_players) if len(bots) > len(players) else 1):
+        seating.begin_series(envs, numbers[seated, all_seats - later], rng)
     step = batch.reset()
     for _ in range(series):
-        seats, outcomes = seating.seated.argmin(axis=1), np.zeros((3, len(envs)))
+        seating.seated[:] = numbers[seated, all_seats]
+        seats, outcomes = seated.argmin(axis=1), np.zeros((3, len(envs)))
         moves = seating.play(batch, step, np.ones(len(envs), np.bool_), rng)
         for step in moves:
             ended = envs[step.terminated | step.truncated]
@@ -222,3 +272,4 @@ def _one_series_each(
         recorded = Moves.recorded(seating, seats, shares) if isinstance(seating, Recorder) else None
         yield outcomes, recorded
         seating.next_game(envs)
+        seated = np.roll(seated, -1, axis=1)

@@ -1,6 +1,6 @@
 """The Solver protocol, and the solver and the answers that a game announces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -8,7 +8,7 @@ from ciaogiro._errors import OutOfReach
 
 from ..envs._game import AnyGame
 from ..envs._parts import part
-from ._state_graph import Policy
+from ._state_graph import Policy, Values
 
 Progress = Callable[[float], None]  # Is told what share of the work is done.
 
@@ -30,6 +30,10 @@ class Solver(Protocol):
 
     def exploitability(self, policy: Policy, progress: Progress | None = None) -> float:
         """What a perfect player wins a game against copies of the policy, averaged over seats."""
+        ...
+
+    def responses_by_seat(self, policies: Sequence[Policy]) -> Values:
+        """[seat]: what a perfect player wins there, while each other seat plays its policy."""
         ...
 
 

@@ -14,7 +14,7 @@ from ...envs._history import MAX_HISTORY
 from ...envs._playthrough import Playthrough
 from ...solvers._solver import Progress
 from ...solvers._state_graph import Values
-from .._match import check_length
+from .._match import check_length, envs_at_once
 from ._dataset import Dataset, Rows, check_size
 from ._record import GameRecord
 from ._recorder import Recorded, Recorder
@@ -44,9 +44,11 @@ def record_bots(
     check_recordable(game, history)
     rng, parts = np.random.default_rng(whole_number("seed", seed, 0)), list[Rows]()
     numbers: dict[str, int] = {}
-    for first in range(0, count, _ENVS_AT_ONCE):
-        which = np.arange(first, min(first + _ENVS_AT_ONCE, count))
-        seating = Recorder(game, [*bots, against] if against else bots, len(which))
+    everyone = [*bots, against] if against else bots
+    at_once = envs_at_once(everyone, _ENVS_AT_ONCE)
+    for first in range(0, count, at_once):
+        which = np.arange(first, min(first + at_once, count))
+        seating = Recorder(game, everyone, len(which))
         seated = _seated(which, len(bots), game.num_players, against is not None, rng)
         seating.begin_series(np.arange(len(which)), seated, rng)
         players = np.full(seated.shape, _UNRECORDED)
@@ -65,9 +67,12 @@ def record_bots(
             seating.next_game(np.arange(len(which)))
             seated_now = np.roll(players, -number, axis=1)
             parts.append(_rows(seating.take(), which * series + number, seated_now, results))
-            check_size(sum(len(part.action) for part in parts), game, history)
+            done = (first + len(which) * (number + 1) / series) / count
+            # The games so far foretell the rest, so far too large a file is refused at once.
+            decisions = sum(len(part.action) for part in parts)
+            check_size(int(decisions * max(1, 0.8 / done)), game, history)
             if progress:
-                progress((first + len(which) * (number + 1) / series) / count)
+                progress(done)
     return Dataset(game, history, "bots", Rows.joined(parts), list(numbers))
 
 

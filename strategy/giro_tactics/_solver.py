@@ -5,6 +5,7 @@ mover rolls, in the role of the mover and in the role of the one who waits. A st
 [state, pocket - 1, throw rolled, die of the hand]: the probability of keeping that die.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -111,6 +112,10 @@ class GiroTacticsSolver:
     def exploitability(self, policy: Policy, progress: Progress | None = None) -> float:
         """An upper bound: no opponent who cannot see the pocket wins more."""
         return float(self.best_response(self.tabulate(policy))[0].mean())
+
+    def responses_by_seat(self, policies: Sequence[Policy]) -> Values:
+        first, second = (self.best_response(self.tabulate(policy))[0] for policy in policies)
+        return np.array([second[MOVING].mean(), first[WAITING].mean()])
 
     def _iterate(self, ours: Values, theirs: Values | None) -> Values:
         """Sweep k gives the values with k throws left, so `max_turns` is honoured exactly."""

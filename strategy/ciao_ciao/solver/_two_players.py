@@ -4,6 +4,7 @@ All three go backwards through the states. Values are [state, role]: what one pl
 state in the role of its announcer, and in the role of the one who answers.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,18 +15,28 @@ from ciaogiro._errors import OutOfReach
 
 from ....envs._game import AnyGame
 from ....envs._kernel import kernel, routine
-from ....envs._state import GameState
+from ....envs._state import DICE_DUE, TO_ACT, Floats, GameState
 from ....envs.ciao_ciao._game import CiaoCiao
-from ....envs.ciao_ciao._rules import CLAIMS, PAWNS, POSITION
+from ....envs.ciao_ciao._rules import CLAIM, CLAIMS, DIE, PAWNS, POSITION
 from ....solvers._solver import Progress, solver_for
 from ....solvers._state_graph import Policy, StateGraph, Values
 from ....solvers._state_index import ABSENT
 from ._multiplayer import MultiplayerSolver
-from ._turn import Strategy, respond_best, successors, tabulate, turn_value
+from ._turn import (
+    FACE_PROBABILITIES,
+    KINDS_OF_FACE,
+    Flags,
+    Strategy,
+    respond_best,
+    successors,
+    tabulate,
+    turn_value,
+)
 from ._turn_minimax import SLIPPING_ANNOUNCE, SLIPPING_CHALLENGE, announce_safely, challenge_safely
 
 ANNOUNCING, ANSWERING = 0, 1
 OUTCOMES = 3
+IS_TRUE = np.arange(KINDS_OF_FACE)[:, None] == np.arange(1, CLAIMS + 1)  # [face, claim]
 MAX_STATES = 1_000_000  # Mirror images counted once.
 _MODEL_BRIDGES = (1, 4)  # The first is quick to count, and the second is nearer the mark.
 
@@ -85,6 +96,18 @@ def _match(
     return values
 
 
+@routine
+def _pass_on(links: _Links, order: _Order, outcomes: Values, visits: Values) -> None:
+    """Carry each state's visits forwards, by the probabilities of its [state, role, link]."""
+    nexts, passes, _ = links
+    for i in order[::-1]:
+        for link in range(nexts.shape[1]):
+            if nexts[i, link] != ABSENT:
+                for role in (ANNOUNCING, ANSWERING):
+                    flow = visits[i, role] * outcomes[i, role, link]
+                    visits[nexts[i, link], role ^ passes[i, link]] += flow
+
+
 def _graph_of(game: CiaoCiao, roots: GameState, limit: int) -> StateGraph:
     return StateGraph(game, roots, lambda states: successors(game, states)[0], limit)
 
@@ -97,7 +120,7 @@ class CiaoCiaoSolver:
     def __init__(self, game: AnyGame, extra_roots: GameState | None = None) -> None:
         if not isinstance(game, CiaoCiao) or game.num_players != 2:
             raise OutOfReach(f"this needs two-player ciao_ciao, not {game}")
-        self.game = game
+        self.game, self.die = game, np.array(FACE_PROBABILITIES)
         self.roots = game.new_state()[None]
         if extra_roots is not None:
             self.roots = np.concatenate([self.roots, extra_roots])
@@ -129,6 +152,16 @@ class CiaoCiaoSolver:
         strategy = Strategy.blank(len(self.graph), 2)
         return strategy, _equilibrium(self._links, self._order, *strategy)
 
+    @cached_property
+    def equilibrium_visits(self) -> Values:
+        """As `visits`, for the first mover in one game of perfect play."""
+        return self.visits(self.equilibrium[0], self.equilibrium[0], (1, 0))
+
+    @cached_property
+    def is_answered(self) -> Flags:
+        """[state]: whether the other may challenge."""
+        return successors(self.game, self.graph.states)[1][:, 1]
+
     def tabulate(self, policy: Policy) -> Strategy:
         return tabulate(self.game, self.graph.states, policy)
 
@@ -143,8 +176,44 @@ class CiaoCiaoSolver:
         """[state, claim, outcome]: the value after the turn, to the player in each one's role."""
         return self.graph.values_after(values, states, roles).reshape(-1, CLAIMS, OUTCOMES)
 
+    def answered(self, values: Values, states: NDArray[Any], role: int) -> tuple[Values, Values]:
+        """[state, face, claim]: the value if the claim is accepted, and if it is challenged."""
+        accepted, caught, doubted = np.moveaxis(self.payoffs(values, states, role)[:, None], -1, 0)
+        return accepted, np.where(IS_TRUE, doubted, caught)
+
+    def outcomes(self, announce: Values, challenge: Values) -> Values:
+        """[state, link]: the probability that the turn leads along each of the graph's links."""
+        bluff, truth = np.einsum("sfc,kfc->ksc", announce, self.die[:, None] * [~IS_TRUE, IS_TRUE])
+        doubt = challenge[:, 1]
+        each = (bluff + truth) * (1 - doubt), bluff * doubt, truth * doubt
+        return np.stack(each, axis=-1).reshape(len(announce), -1)
+
+    def visits(self, ours: Strategy, theirs: Strategy, starts: tuple[float, float]) -> Values:
+        """[state, our role]: how often play comes there, in `starts` games begun in each role."""
+        pairs = (ours.announce, theirs.challenge), (theirs.announce, ours.challenge)
+        outcomes = np.stack([self.outcomes(*pair) for pair in pairs], axis=1)
+        visits = np.zeros((len(self.graph), 2))
+        visits[0] = starts
+        _pass_on(self._links, self._order, outcomes, visits)
+        return visits
+
+    def questions(self) -> tuple[Floats, NDArray[np.int8], Flags]:
+        """The observation and mask of every decision, and which [state, face or claim] has one."""
+        states = np.repeat(self.graph.states[:, None], KINDS_OF_FACE + CLAIMS, axis=1)
+        rolled, claimed = states[:, :KINDS_OF_FACE], states[:, KINDS_OF_FACE:]
+        states[..., DICE_DUE], rolled[..., DIE] = 0, range(KINDS_OF_FACE)
+        claimed[..., TO_ACT], claimed[..., CLAIM] = 1, range(1, CLAIMS + 1)
+        exists = np.empty(states.shape[:2], np.bool_)
+        exists[:, :KINDS_OF_FACE] = self.die > 0
+        exists[:, KINDS_OF_FACE:] = self.is_answered[:, None]
+        return *self.game.observe_states(states[exists]), exists
+
     def exploitability(self, policy: Policy, progress: Progress | None = None) -> float:
         return float(self.best_response(self.tabulate(policy))[1][0].mean())
+
+    def responses_by_seat(self, policies: Sequence[Policy]) -> Values:
+        best = {policy: self.best_response(self.tabulate(policy))[1] for policy in set(policies)}
+        return np.array([best[policies[1]][0, ANNOUNCING], best[policies[0]][0, ANSWERING]])
 
 
 def new_solver(game: AnyGame) -> CiaoCiaoSolver | MultiplayerSolver:
