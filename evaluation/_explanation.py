@@ -33,6 +33,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1d232a; background: white;
   max-width: 58rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 h2 { border-top: 1px solid #c9ced4; margin-top: 2rem; padding-top: 1rem }
 table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
+div + p { margin-top: .3rem }
 caption { text-align: left; color: #525b65 }
 th, td { text-align: left; vertical-align: top; padding: .2rem 1rem .2rem 0 }
 th { border-bottom: 1px solid #1d232a }
@@ -64,6 +65,12 @@ class Heading(NamedTuple):
     text: str
 
 
+class Finding(NamedTuple):
+    headline: str
+    detail: str
+    share: float  # Of the exploitability.
+
+
 class Table(NamedTuple):
     caption: str
     header: Sequence[str]
@@ -76,7 +83,7 @@ class Board(NamedTuple):
     names: Sequence[str]
 
 
-Block = str | Heading | Table | Board
+Block = str | Heading | Finding | Table | Board
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -136,7 +143,9 @@ class Explanation:
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
             lines = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
             return "\n".join([f"\n{block.caption}"] * bool(block.caption) + [*lines])
-        return textwrap.fill(block, _WIDTH, subsequent_indent="   " * block[0].isdigit())
+        if isinstance(block, Finding):
+            return "\n   ".join([block.headline, *textwrap.wrap(block.detail, _WIDTH - 3)])
+        return textwrap.fill(block, _WIDTH)
 
     def _repr_html_(self) -> str:
         parts = [element("h1", self._title), *map(self._as_html, self._blocks)]
@@ -148,6 +157,10 @@ class Explanation:
     def _as_html(self, block: Block) -> str:
         if isinstance(block, Heading):
             return element("h2", block.text)
+        if isinstance(block, Finding):
+            style = f"height: .5rem; background: #c2571a; width: {min(block.share, 1):.0%}"
+            bar = f'<div style="{style}">'
+            return f"{element('strong', block.headline)}{bar}</div>{element('p', block.detail)}"
         if isinstance(block, Table):
             return f'<div style="overflow-x: auto">{html_table(*block)}</div>'
         if isinstance(block, Board):

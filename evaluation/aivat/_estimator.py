@@ -7,7 +7,7 @@ are, so it can be taken off a result without bias. A value here is always the pl
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -52,6 +52,8 @@ class Estimator(ABC, Generic[_Source]):
     The game's `aivat` part makes one from the arguments of `estimator_for`, or raises `OutOfReach`.
     """
 
+    heeds_as_played = False
+
     def __init__(self, game: AnyGame, source: _Source) -> None:
         self.game, self.source = game, source
 
@@ -72,7 +74,8 @@ class Estimator(ABC, Generic[_Source]):
         """Each turn's game, and its luck by each model."""
 
     @abstractmethod
-    def values_in(self, game: Replay) -> GameValues: ...
+    def values_in(self, game: Replay, as_played: Mapping[int, Bot]) -> GameValues:
+        """For a review. `as_played` is as for `review`, and counts where `heeds_as_played`."""
 
     def held_dice(self, view: Json) -> list[int]:
         """The dice that only the player saw at a decision, from the seat's view."""

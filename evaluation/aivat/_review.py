@@ -1,5 +1,8 @@
 """Going over a finished game: the player's chances, and what each decision cost."""
 
+from collections.abc import Mapping
+
+from ...bots._bot import Bot
 from ...envs._game import AnyGame, Json
 from ...envs._state import win_reward
 from ..records._record import GameRecord
@@ -11,10 +14,14 @@ _LEAST_MARKED = 0.005
 _MARKS = 3
 
 
-def review(record: GameRecord) -> Json:
+def review(record: GameRecord, as_played: Mapping[int, Bot] | None = None) -> Json:
     """A game as the player could judge it, never by a hidden die, as JSON data.
 
     The first call for a bot takes some seconds. Later ones with the same `Bot` object are quick.
+
+    Args:
+        as_played: By the number of an agent's move, a plain bot that plays as the agent did just
+            then. The player's choice in that turn is judged against it.
 
     Returns:
         available: False for an unfinished game, or settings for which there are no values.
@@ -42,7 +49,7 @@ def review(record: GameRecord) -> Json:
         note = f"There is no review: {estimator}."
         lists = {"chances": [], "decisions": [], "costliest": []}
         return {"available": False, "estimated": False, "note": note, **lists}
-    values, action_values = estimator.values_in(replayed)
+    values, action_values = estimator.values_in(replayed, as_played or {})
     decisions = []
     for move, by_action in action_values.items():
         if len(by_action) > 1:
@@ -54,7 +61,7 @@ def review(record: GameRecord) -> Json:
     return {
         "available": True,
         "estimated": estimator.source.is_estimate,
-        "note": _note(game, estimator.source),
+        "note": _note(game, estimator.source, bool(as_played) and estimator.heeds_as_played),
         "chances": [_win_share(game, value) for value in (*values, result)],
         "decisions": decisions,
         "costliest": [decision["move"] for decision in worst if decision["cost"] >= _LEAST_MARKED],
@@ -74,16 +81,19 @@ def _verdict(game: AnyGame, by_action: dict[int, float], taken: int) -> Json:
     return {"action": action, "options": options, **verdict}
 
 
-def _note(game: AnyGame, source: ValueSource) -> str:
+def _note(game: AnyGame, source: ValueSource, as_played: bool) -> str:
     chance = "An estimate of your chance" if source.is_estimate else "Your chance"
     draw = "draw counts half" if game.num_players == 2 else "shared win counts as your share"
     if not game.has_choices:
         return f"{chance} of winning, where a {draw}. This game has no choices."
-    rival = "this bot" if source.knows_bot else "a strong player, who stands in for this bot"
+    rival = "this bot" if source.knows_bot else "a strong player, who stands in for your opponent"
     play = f"best play from there on against {rival}"
     if game.num_players > 2:
         play = "strong play by everyone after this turn"
-    caution = " Small differences may be the estimate's error." * source.is_estimate
+    really = " Each choice is judged against the way that the bot really played that turn."
+    caution = (
+        really * as_played + " Small differences may be the estimate's error." * source.is_estimate
+    )
     return (
         f"{chance} of winning with {play}, judged only on what you could see. "
         f"A {draw}{', and antes are left out' * game.pays_money}.{caution}"

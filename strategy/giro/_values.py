@@ -1,5 +1,6 @@
 """AIVAT for Giro as printed, where every throw is luck and nothing else happens."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -50,7 +51,7 @@ class GiroEstimator(Estimator[RaceValues]):
         shares = win_shares(self.game, states, self.source.value_function)
         return value_of(self.game, shares[..., 0])
 
-    def values_in(self, game: Replay) -> GameValues:
+    def values_in(self, game: Replay, as_played: Mapping[int, Bot]) -> GameValues:
         return GameValues(self._values(game.states[:-1])[:, game.record.seat].tolist(), {})
 
     def luck_of_turns(self, moves: Moves) -> tuple[Numbers, list[Values]]:

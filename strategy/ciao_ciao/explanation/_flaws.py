@@ -24,6 +24,7 @@ _MOST_FLAWS = 6
 _LEAST_SHARE = 0.02  # Of the exploitability.
 _PER_CONDITION = 0.85  # Of the score: a condition must earn its place in the sentence.
 _MOST_MARKS = 9  # Planks that a condition may name.
+_THROUGHOUT = 0.2  # Of the mistake that was possible. Below it, a flaw is in some states only.
 _LEAST_LIFT = 0.1
 _DIFFERS = 1e-6
 
@@ -130,7 +131,8 @@ class _Search:
         else:
             does = words.format(" too often" if is_more else " too seldom")
         when = " and ".join(filter(None, (self._words[index] for index in pair)))
-        text = f"It {does}{' when ' * bool(when)}{when}."
+        who = "It" if self._fullness[pair] > _THROUGHOUT else "In some states it"
+        text = f"{who} {does}{' when ' * bool(when)}{when}."
         rates = rate / (reach or 1), nash_rate / (reach or 1)
         return Flaw(
             text, ROLES[self._role], cost, *rates, mostly, min(costs.item(most), 1.0) * bool(mostly)

@@ -13,7 +13,7 @@ from ....envs._game import AnyGame, Json
 from ....envs._playthrough import Playthrough
 from ....envs.ciao_ciao._rules import CHALLENGE, CLAIMS
 from ....evaluation._by_seat import Player
-from ....evaluation._explanation import Block, Board, Explanation, Flaw, Heading, Table
+from ....evaluation._explanation import Block, Board, Explanation, Finding, Flaw, Heading, Table
 from ....evaluation._match import self_play
 from ....solvers._solver import solver_for
 from ....solvers._state_graph import from_movers_seat
@@ -29,6 +29,7 @@ _UNBEATABLE = 5e-6  # It would be shown as 0.
 _BOARDS = 3
 _SAMPLED_GAMES = 4000
 _MOST_PLANKS = 13  # Columns of a table.
+_ANNOUNCE = ("announce", "nash_announce")
 _NUMBERS = [str(claim + 1) for claim in range(CLAIMS)]
 
 
@@ -103,12 +104,14 @@ def _sampled_rates(player: Player) -> Json:
 def _flaws(flaws: Sequence[Flaw], by_role: dict[str, float], total: float) -> Iterator[Block]:
     yield Heading("Where it goes wrong")
     for number, flaw in enumerate(flaws, 1):
-        worst = f" {flaw.worst_share:.0%} of that is lost when {flaw.worst_when}."
-        yield (
-            f"{number}. {flaw.text} That costs {flaw.cost:.4f}, or {flaw.cost / total:.0%} of the "
-            f"whole.{worst * bool(flaw.worst_when)} In these decisions its rate is "
+        share = flaw.cost / total
+        detail = (
+            f"Cost {flaw.cost:.4f}, or {share:.0%} of the whole. In these decisions its rate is "
             f"{flaw.rate:.0%}, and that of nash {flaw.nash_rate:.0%}."
         )
+        if flaw.worst_when:
+            detail += f" Of the cost, {flaw.worst_share:.0%} comes when {flaw.worst_when}."
+        yield Finding(f"{number}. {flaw.text}", detail, share)
     rest = round(total - sum(flaw.cost for flaw in flaws), 4) + 0.0
     steering = " (the opponent gives a little up to steer it into those flaws)" * (rest < 0)
     announcing, answering = (round(by_role[role], 4) + 0.0 for role in ROLES)
@@ -147,11 +150,10 @@ def _opponent(
             f"The bot is {turn['role']}, {often}. That costs {turn['cost']:.4f}.", view, names
         )
         claims = [
-            [f"{name} claims", *map(_mix, turn[key][solver.die > 0])]
-            for name, key in ((names[0], "announce"), ("nash", "nash_announce"))
+            [f"On a {face or 'cross'}", *(_mix(turn[key][face]) for key in _ANNOUNCE)]
+            for face in np.flatnonzero(solver.die)
         ]
-        faces = np.array(["a cross", *(f"a {number}" for number in _NUMBERS)])[solver.die > 0]
-        yield Table("", ["On", *faces], claims)
+        yield Table("", ["", f"{names[0]} claims", "nash claims"], claims)
         answers = [
             [f"{name} challenges", *_percentages(turn[key])]
             for name, key in ((names[1], "challenge"), ("nash", "nash_challenge"))

@@ -1,5 +1,7 @@
 """The luck of each turn of Ciao Ciao, and the value of each choice in it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ....bots._bot import Bot
@@ -20,6 +22,7 @@ from ..solver._turn import (
     doubted_by,
     respond_best,
     successors,
+    tabulate,
     turn_value,
     value_given_face,
 )
@@ -92,6 +95,8 @@ def _write_luck(
 class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
     """A source gives the `models` by which luck is measured, and `strong_play` for a review."""
 
+    heeds_as_played = True
+
     def held_dice(self, view: Json) -> list[int]:
         return [] if view.get("die") is None else [view["die"]]
 
@@ -104,15 +109,22 @@ class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
             _write_luck(payoffs, play, draws, die_last, lucks[-1])
         return turns.games, lucks
 
-    def values_in(self, game: Replay) -> GameValues:
+    def values_in(self, game: Replay, as_played: Mapping[int, Bot]) -> GameValues:
         turns, found = turns_of(self.game, Moves.of([game])), GameValues([], {})
         payoffs, play = self.source.strong_play(turns)
+        made = np.argwhere(turns.actions != NOT_MADE)  # Each move's turn and place.
+        for move, bot in as_played.items():
+            turn, place = made[move]
+            really = tabulate(self.game, turns.states[[turn]], bot)
+            play.challenge[turn, place] = really.challenge[0, place]
+            if place == 0:
+                play.announce[turn] = really.announce[0]
         asked = successors(self.game, turns.states)[1]
         for i, own in enumerate(turns.place.tolist()):
-            turn = payoffs[i].copy(), play.announce[i], play.challenge[i]
+            its = payoffs[i].copy(), play.announce[i], play.challenge[i]
             if own == 0 or asked[i, own]:
-                respond_best(*turn, own)
-            _add_turn(found, own, *turn, turns.face[i], turns.actions[i])
+                respond_best(*its, own)
+            _add_turn(found, own, *its, turns.face[i], turns.actions[i])
         return found
 
 

@@ -1,5 +1,7 @@
 """The luck of each throw in Giro with a die in the pocket."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ....bots._bot import Bot
@@ -38,7 +40,7 @@ class GiroTacticsEstimator(Estimator[AgainstBot | AmongEquals]):
             lucks.append(of_throws + of_draws + is_first * of_pockets)
         return moves.games, lucks
 
-    def values_in(self, game: Replay) -> GameValues:
+    def values_in(self, game: Replay, as_played: Mapping[int, Bot]) -> GameValues:
         return self.source.values_in(game)
 
 

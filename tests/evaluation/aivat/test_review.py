@@ -139,3 +139,24 @@ def test_an_unfinished_game_and_a_game_without_values_have_no_review():
         result = review(unfit)
         assert reason in result["note"]
         assert (result["available"], result["chances"], result["decisions"]) == (False, [], [])
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_choice_is_judged_against_the_way_that_an_agent_really_played_that_turn(players):
+    game = configure("ciao_ciao", players, None, {"planks": 2, "pawns": 2, "pawns_to_win": 2})
+    [_, record] = play(bot_for("random", game), bot_for("random", game), 2, seed=0)
+    record, claim = replace(record, bots=(None,) * players), record.moves[0].action
+    die = game.layout["die"].start + claim + 1
+
+    def claiming_that(if_true):
+        def bot(observations, masks):
+            claims = np.where((observations[:, die] > 0) == if_true, claim, (claim + 1) % 4)
+            return np.eye(6)[np.where(masks[:, 0], claims, 4)]
+
+        return review(record, {0: bot_for(bot, game)})
+
+    honest, lying = claiming_that(if_true=True), claiming_that(if_true=False)
+    first, second = (found["decisions"][0]["options"] for found in (honest, lying))
+    assert first["challenge"] < first["accept"] and second["challenge"] > second["accept"]
+    assert honest["decisions"][1:] == review(record)["decisions"][1:]
+    assert "really played" in honest["note"] and "really played" not in review(record)["note"]
