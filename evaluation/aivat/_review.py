@@ -90,11 +90,9 @@ def _note(game: AnyGame, source: ValueSource, as_played: bool) -> str:
     play = f"best play from there on against {rival}"
     if game.num_players > 2:
         play = "strong play by everyone after this turn"
-    really = " Each choice is judged against the way that the bot really played that turn."
-    caution = (
-        really * as_played + " Small differences may be the estimate's error." * source.is_estimate
-    )
+    more = " Each choice is judged against how the bot really played that turn." * as_played
+    more += " Small differences may be the estimate's error." * source.is_estimate
     return (
         f"{chance} of winning with {play}, judged only on what you could see. "
-        f"A {draw}{', and antes are left out' * game.pays_money}.{caution}"
+        f"A {draw}{', and antes are left out' * game.pays_money}.{more}"
     )

@@ -66,7 +66,7 @@ def play_out(
 ) -> tuple[list[list[int]], list[list[Move]]]:
     """The dice and the moves of each game. One that `players` leaves out stops there."""
     dice, moves = [list[int]() for _ in plays], [list[Move]() for _ in plays]
-    playing, faces = list(range(len(plays))), plays[0].game.kernels.FACES
+    playing, faces = list(range(len(plays))), plays[0].game.faces
     while playing:
         while due := [game for game in playing if plays[game].dice_due]:
             for game, face in zip(due, rng.choice(faces, len(due)).tolist(), strict=True):

@@ -6,12 +6,16 @@ from ...envs.ciao_ciao._rules import CHALLENGE, FACES
 
 
 def redraw(
-    steps: Sequence[tuple[int, bool, int]], seat: int, seats: int, below: Callable[[int], int]
+    steps: Sequence[tuple[int, bool, int]],
+    seat: int,
+    seats: int,
+    below: Callable[[int], int],
+    faces: Sequence[int] = FACES,
 ) -> list[int]:
     """The same announcements and answers, with each die that `seat` never saw rolled again."""
     numbers, shown = [], False
     for actor, is_die, number in reversed(steps):
         is_secret = is_die and actor != seat and not shown
-        numbers.append(FACES[below(len(FACES))] if is_secret else number)
+        numbers.append(faces[below(len(faces))] if is_secret else number)
         shown = not is_die and (shown or number == CHALLENGE)
     return numbers[::-1]

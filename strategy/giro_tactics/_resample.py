@@ -6,7 +6,11 @@ from ...envs.giro_tactics._rules import FACES
 
 
 def redraw(
-    steps: Sequence[tuple[int, bool, int]], seat: int, seats: int, below: Callable[[int], int]
+    steps: Sequence[tuple[int, bool, int]],
+    seat: int,
+    seats: int,
+    below: Callable[[int], int],
+    faces: Sequence[int] = FACES,
 ) -> list[int]:
     """The same dice played, with the rivals' hands drawn again.
 
@@ -16,7 +20,7 @@ def redraw(
     numbers = [number for *_, number in steps]
 
     def roll() -> int:
-        return FACES[below(len(FACES))]
+        return faces[below(len(faces))]
 
     # The pockets are filled first. Then each turn is two dice and the face that was kept.
     for rival in set(range(min(seats, len(steps)))) - {seat}:

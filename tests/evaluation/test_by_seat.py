@@ -24,7 +24,7 @@ def most_won(bots, seat):
 
     @cache
     def from_turn(state):
-        play, faces = Playthrough(game, np.frombuffer(state, np.int32).copy()), game.kernels.FACES
+        play, faces = Playthrough(game, np.frombuffer(state, np.int32).copy()), game.faces
         return of([(1 / len(faces), after(play, Playthrough.apply_die, face)) for face in faces])
 
     def after(play, step, what):

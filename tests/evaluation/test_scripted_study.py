@@ -24,7 +24,7 @@ def exact_rewards(seated):
         play = Playthrough(game, np.frombuffer(state, np.int32).copy())
         if play.over:
             return np.array(play.rewards())
-        faces, seat = game.kernels.FACES, play.to_act
+        faces, seat = game.faces, play.to_act
         if play.dice_due:
             ways = [(Playthrough.apply_die, face, 1 / len(faces)) for face in faces]
         else:

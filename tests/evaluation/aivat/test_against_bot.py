@@ -40,9 +40,11 @@ def every_game(player, bot, seat, leave_at=None, stop_at=None):
         if now.over or leaves or len(moves) == stop_at:
             yield GameRecord(game, seat, bots, dice, moves), weight
         elif now.dice_due:
-            for face in set(faces := game.kernels.FACES):
+            for face in set(faces := game.faces):
                 (after := now.copy()).apply_die(face)
-                yield from grow(after, (*dice, face), moves, weight * faces.count(face) / 6)
+                yield from grow(
+                    after, (*dice, face), moves, weight * faces.count(face) / len(faces)
+                )
         else:
             mover = now.to_act
             seen = now.observation(mover)[None], now.mask(mover)[None]

@@ -33,7 +33,7 @@ def with_other_hidden_dice(record, rng):
     """Games in which one die, and what the bot kept, differ with no sign to the player."""
     shown = seen(record)
     for at in range(len(record.dice)):
-        for face in set(record.game.kernels.FACES) - {record.dice[at]}:
+        for face in set(record.game.faces) - {record.dice[at]}:
             dice = (*record.dice[:at], face, *record.dice[at + 1 :])
             moves = list(record.moves)
             if record.game == RACE:  # The bot keeps the new face in its last move.
