@@ -144,9 +144,9 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
         self._over, self._ahead = False, None
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
         self.terminations = dict.fromkeys(self.agents, False)
-        self.truncations = dict.fromkeys(self.agents, False)
+        self.truncations = self.terminations.copy()
         self.infos = {agent: {} for agent in self.agents}
         self.agent_selection = self.possible_agents[self._playthrough.state.item(TO_ACT)]
         self._skip_agent_selection = None
@@ -155,17 +155,22 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
 
     def step(self, action: Any) -> None:
         agent, playthrough = self.agent_selection, self._playthrough
-        playthrough.state  # noqa: B018 (It complains if there is no game.)
+        state = playthrough.state  # It complains if there is no game.
         if self._over or self.truncations[agent] or self.terminations[agent]:
             self._leave(action)
             return
         if self._dice or self._history:
             playthrough.apply(action)
             self._roll()
-        else:
-            self._ahead = playthrough.apply(action, self._stream)
+        else:  # The same and the next observation, with one compiled call and no other.
+            if type(action) is not int or action < 0 or not playthrough.allowed >> action & 1:
+                action = playthrough.checked(action)
+            playthrough._moves.append((state.tobytes(), action))
+            game = self._game
+            seen = self._ahead = game.blank_observation.copy()
+            playthrough.allowed = game.loops.play(state, game.rules, action, self._stream, seen)
         if playthrough.allowed:
-            self.agent_selection = self.possible_agents[playthrough.state.item(TO_ACT)]
+            self.agent_selection = self.possible_agents[state.item(TO_ACT)]
         else:
             self._pay_out()
         if self.render_mode == "human":
@@ -178,16 +183,20 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         agent, ahead = self.agent_selection, self._ahead
-        if observe and ahead is not None:
+        if not observe:
+            seen = None
+        elif ahead is None:
+            seen = self.observe(agent)
+        else:
             self._ahead, mask = None, self._game.masks[self._playthrough.allowed].copy()
-            return (
-                {"observation": ahead, "action_mask": mask},
-                self._cumulative_rewards[agent],
-                self.terminations[agent],
-                self.truncations[agent],
-                self.infos[agent],
-            )
-        return super().last(observe)
+            seen = {"observation": ahead, "action_mask": mask}
+        return (
+            seen,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         """Each agent whose turn it is, until all have left or there were `max_iter` turns."""
@@ -218,6 +227,14 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
             return text
         print(text, end="\n\n")
         return None
+
+    def _repr_png_(self) -> bytes | None:
+        """What Jupyter shows: the public picture of the game under way."""
+        if not isinstance(self._playthrough, Playthrough):
+            return None
+        from ._canvas import as_png
+
+        return as_png(self._game.picture(self._playthrough.view(None), self.possible_agents))
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -1,5 +1,6 @@
-"""The drawing that the games' pictures share. Only `rgb_array` imports it, and with it Pillow."""
+"""The drawing that the games' pictures share. It is imported only to draw, as it loads Pillow."""
 
+import io
 import textwrap
 from collections.abc import Sequence
 
@@ -50,3 +51,8 @@ class Canvas:
         for row, line in enumerate(lines[-4:]):
             self.write(14, self._height + 14 + 19 * row, line, 15, "white", "lm")
         return np.array(self._image.reduce(2))
+
+
+def as_png(picture: NDArray[np.uint8]) -> bytes:
+    Image.fromarray(picture).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()

@@ -93,7 +93,7 @@ class Game(ABC, Generic[_S]):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.loops = specialise(_loops, game=cls.kernels)
-        for name in ("play", "roll", "legal"):
+        for name in ("play", "roll", "legal", "observe"):
             skip_dispatch(cls.loops, name)
 
     def __init__(self, num_players: int, settings: _S) -> None:

@@ -90,32 +90,28 @@ class Playthrough:
         """Draw from `stream` every die that is due."""
         self.allowed = self.game.loops.roll(self.state, self.game.rules, stream, 0)
 
-    def apply(self, action: Any, stream: NDArray[np.uint64] | None = None) -> Floats | None:
-        """Take an action for the seat to act.
-
-        Given a stream, the same compiled call draws the dice that follow, and the result is the
-        observation of the next seat to act.
-        """
-        game, state = self.game, self.state
-        number = action if type(action) is int else _as_number(action)
-        if number < 0 or not self.allowed >> number & 1:
-            raise illegal_action(game, action, state.item(TO_ACT), self.allowed)
+    def apply(self, action: Any) -> None:
+        """Take an action for the seat to act."""
+        game, state, number = self.game, self.state, self.checked(action)
         self._moves.append((state.tobytes(), number))
-        if stream is None:
-            game.kernels.apply(state, game.rules, number)
-            self.allowed = game.loops.legal(state, game.rules)
-            return None
-        seen = game.blank_observation.copy()
-        self.allowed = game.loops.play(state, game.rules, number, stream, seen)
-        return seen
+        game.kernels.apply(state, game.rules, number)
+        self.allowed = game.loops.legal(state, game.rules)
+
+    def checked(self, action: Any) -> int:
+        """A legal action as Python's own integer."""
+        number = _as_number(action)
+        if number < 0 or not self.allowed >> number & 1:
+            raise illegal_action(self.game, action, self.state.item(TO_ACT), self.allowed)
+        return number
 
     def observation(self, seat: int, history: int = 0) -> Floats:
         game = self.game
-        observation = np.zeros(game.observed_size(history), np.float32)
-        game.kernels.observe(self.state, game.rules, seat, observation)
-        for age, turn in enumerate(self.turns(history) if history else ()):
-            game.kernels.observe_turn(turn, game.rules, seat, observation, game.observed_size(age))
-        return observation
+        seen = np.zeros(game.observed_size(history), np.float32)
+        game.loops.observe(self.state, game.rules, seat, 0, seen)
+        if history:
+            for age, turn in enumerate(self.turns(history)):
+                game.kernels.observe_turn(turn, game.rules, seat, seen, game.observed_size(age))
+        return seen
 
     def turns(self, count: int = MAX_HISTORY) -> list[int]:
         """The last finished turns of the series, newest first. They hold secrets."""

@@ -1,4 +1,5 @@
 import copy
+import io
 import json
 import pickle
 
@@ -7,6 +8,7 @@ import pettingzoo
 import pytest
 from pettingzoo.test import api_test, render_test, seed_test
 from pettingzoo.test.state_test import state_test
+from PIL import Image
 
 from ciaogiro.envs import make
 
@@ -281,3 +283,9 @@ def test_a_generator_put_into_np_random_seeds_the_dice():
         return play_out(env, 0)
 
     assert game(7) == game(7) != game(8)
+
+
+def test_jupyter_shows_the_public_picture_once_there_is_a_game():
+    assert make("ciao_ciao")._repr_png_() is None
+    shown = Image.open(io.BytesIO(start("ciao_ciao", dice=[CROSS])._repr_png_()))
+    assert np.array_equal(shown, start("ciao_ciao", dice=[4], render_mode="rgb_array").render())
