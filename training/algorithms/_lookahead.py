@@ -48,6 +48,7 @@ class Lookahead(Trainer[LookaheadConfig]):
 
     def __init__(self, game: AnyGame, config: LookaheadConfig, rival: Bot | None = None) -> None:
         super().__init__(game, config)
+        self.iteration_steps = config.num_envs
         self.planner = planner_for(game, rival)
         sizes = [game.observation_size, *config.hidden, self.planner.outputs]
         self.value = perceptron(sizes, config.activation).to(config.device)
