@@ -13,6 +13,7 @@ from ._bench import bench
 from ._common import prepare_streams, say, tell
 from ._dataset import dataset
 from ._evaluate import evaluate, league, list_bots
+from ._explain import explain
 from ._play import play
 from ._plot import plot
 from ._report import report
@@ -33,6 +34,7 @@ _app = Typer(
 _app.command("train")(train)
 _app.command("plot")(plot)
 _app.command("eval")(evaluate)
+_app.command("explain")(explain)
 _app.command("league")(league)
 _app.command("watch")(watch)
 _app.command("bots")(list_bots)
