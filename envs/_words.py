@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ._state import GameState
+from ._state import Floats, GameState
 
 _Json = dict[str, Any]
 _G = TypeVar("_G")
@@ -71,6 +71,17 @@ class Words(Generic[_G]):
         if seat not in winners:
             return f"You lose. {others} {'wins' if len(winners) == 1 else 'share the win'}."
         return f"A draw: you share the win with {others}." if others else "You win!"
+
+    def situation(self, view: _Json, names: Sequence[str]) -> list[str]:
+        """For a language model: all that an observation holds, briefly and with no advice.
+
+        A change here, in `past_turn` or in `rules` makes new prompts, which users pay for again.
+        """
+        return [f"{key}: {value}" for key, value in view.items()]
+
+    def past_turn(self, turn: Floats, names: Sequence[str]) -> str:
+        """For a language model: one turn of an observation's history."""
+        return str(turn.tolist())
 
 
 def counted(number: int, thing: str) -> str:

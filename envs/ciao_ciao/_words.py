@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from .._game import Json
 from .._playthrough import Playthrough
-from .._state import TO_ACT, GameState
+from .._state import TO_ACT, Floats, GameState
 from .._words import Passage, Words, counted
-from ._rules import ACCEPT, CHALLENGE
+from ._rules import ACCEPT, CHALLENGE, CLAIMS
 
 if TYPE_CHECKING:
     from ._game import CiaoCiao  # noqa: F401
@@ -144,3 +146,24 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         ranked = sorted(zip(view["points"], names, strict=True), key=lambda pair: -pair[0])
         scores = ", ".join(f"{name} {points}" for points, name in ranked)
         return f"{reason}, so points decide: {scores}."
+
+    def situation(self, view: Json, names: Sequence[str]) -> list[str]:
+        lines = [
+            f"{name}: plank {plank}, {counted(pawns, 'pawn')} left."
+            for name, plank, pawns in zip(names, view["positions"], view["pawns"], strict=True)
+        ]
+        if view["podium"]:
+            owners = ("empty" if seat is None else names[seat] for seat in view["podium"])
+            lines.append(f"Podium, from the first space: {', '.join(owners)}.")
+        if view["die"] is not None:
+            lines.append(f"You rolled a {view['die'] or 'cross'}.")
+        if view["claim"]:
+            lines.append(f"{names[view['announcer']]} announced {view['claim']}.")
+        return lines
+
+    def past_turn(self, turn: Floats, names: Sequence[str]) -> str:
+        ends = np.cumsum([len(names), CLAIMS, len(names)])
+        announcer, claim, challenger, die = np.split(turn, ends)
+        answer = f"{names[challenger.argmax()]} challenged" if challenger.any() else "All accepted"
+        face = f" The die was a {die.argmax() or 'cross'}." * bool(die.any())
+        return f"{names[announcer.argmax()]} announced {claim.argmax() + 1}. {answer}.{face}"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .._game import Json
+from .._state import Floats
 from .._words import Passage, Words, counted, listed
 from ._render import paid
 
@@ -108,3 +109,17 @@ class GiroWords(Words["Giro"]):
         taken = round(pot / len(winners), 2) if view["seat"] in winners else 0
         result = f"{'lose' if taken < cost else 'gain'} {abs(taken - cost):.12g}"
         return f"{reason} You paid {cost} and got {taken:.12g}, so you {result}."
+
+    def situation(self, view: Json, names: Sequence[str]) -> list[str]:
+        lines = []
+        for seat, name in enumerate(names):
+            facts = [f"square {view['positions'][seat]}"]
+            facts += ["trapped"] * view["trapped"][seat]
+            facts += [f"{counted(view['waits'][seat], 'turn')} to miss"] * (view["waits"][seat] > 0)
+            facts += [f"{view['antes'][seat]} paid in antes"] * self.game.pays_money
+            lines.append(f"{name}: {', '.join(facts)}.")
+        return lines + [f"You hold {listed(view['hand'])}."] * bool(view["hand"])
+
+    def past_turn(self, turn: Floats, names: Sequence[str]) -> str:
+        dice = turn[len(names) :].reshape(2, -1).argmax(axis=1) + 1
+        return f"{names[turn[: len(names)].argmax()]} rode {listed(dice.tolist())}."
