@@ -1,5 +1,7 @@
 """`ciaogiro train`."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,8 +13,13 @@ from ciaogiro._settings import parse_overrides
 from ._common import AsJson, Set, print_json, print_table, progress, say, tell
 
 if TYPE_CHECKING:
+    from ..training._request import Request
     from ..training._run_folder import Record
 
+Address = Annotated[
+    str | None, Option(metavar="A", help="Run the seeds on the Ray cluster at host:port, or auto.")
+]
+_EXACT = ("exploitability", "exploitability_upper_bound")
 _SHOWN = {
     "exploitability": "exploitability {:.4f}",
     "exploitability_upper_bound": "exploitability at most {:.4f}",
@@ -23,7 +30,10 @@ _SHOWN = {
 
 def train(
     config: Annotated[
-        str, Argument(metavar="CONFIG", help="A TOML file, or <game>_<n>p_<algorithm>.")
+        str,
+        Argument(
+            metavar="CONFIG", help="A TOML file, <game>_<n>p_<algorithm>, or module:function."
+        ),
     ],
     minutes: Annotated[
         float | None, Option(metavar="M", help="Train for this long, whatever the config says.")
@@ -35,6 +45,7 @@ def train(
     seeds: Annotated[
         int | None, Option(metavar="N", help="Train N seeds side by side, into DIR/seed_S.")
     ] = None,
+    address: Address = None,
     set_: Set = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the folder's last save.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the folder's run.")] = False,
@@ -42,41 +53,44 @@ def train(
 ) -> None:
     """Train a bot by self-play, and write DIR/bot.safetensors.
 
-    The algorithms are ppo, lookahead (the strongest), sb3, rllib and clone. Ctrl-C saves and stops.
+    The algorithms are ppo, lookahead (the strongest), sb3, rllib and clone, the baselines
+    plain_ppo, mmd, rnad, nfsp and psro, and any learner of your own. Ctrl-C saves and stops.
 
     Example: ciaogiro train ciao_ciao_2p_lookahead --minutes 1 --out runs/first
 
     Example: ciaogiro train ciao_ciao_2p_ppo --seeds 4 --minutes 2 --set opponents=heuristic
     """
+    from ..training._config import names_a_learner
+    from ..training._request import Request
     from ..training._run import Stopped
 
-    flags = {"minutes": minutes, "seed": seed}
+    flags = {"minutes": minutes, "seed": seed, "address": address}
     overrides = parse_overrides(set_ or []) | {k: v for k, v in flags.items() if v is not None}
-    out = expanded(out or Path("runs", Path(config).stem))
+    request = Request.read(config, overrides)
+    is_learner = names_a_learner(config) and not request.is_file
+    out = expanded(out or Path("runs", config.split(":")[1] if is_learner else Path(config).stem))
     try:
         if seeds is None:
-            _one(config, out, overrides, resume, overwrite, as_json)
+            _one(request, out, resume, overwrite, as_json)
         else:
-            _several(config, out, overrides, seeds, resume, overwrite, as_json)
+            _several(request, out, seeds, resume, overwrite, as_json)
     except Stopped as stopped:
         tell(stopped)
         raise Exit(128 + stopped.number) from None
 
 
-def _one(
-    config: str, out: Path, overrides: dict[str, Any], resume: bool, overwrite: bool, as_json: bool
-) -> None:
+def _one(request: "Request", out: Path, resume: bool, overwrite: bool, as_json: bool) -> None:
     from ..training._run import run
 
     latest: dict[str, float] = {}
-    with progress("training") as advance:
+    with progress("training") as advance, redirect_stdout(sys.stderr):
 
         def report(share: float, row: dict[str, float]) -> None:
             latest.update(row)
             shown = [text.format(latest[key]) for key, text in _SHOWN.items() if key in latest]
             advance(share, ", ".join([f"{row['steps']:,} steps", *shown]))
 
-        record = run(config, out, overrides, resume, overwrite, report)
+        record = run(request, out, resume, overwrite, report)
     result = _result(record, out)
     if as_json:
         print_json(result)
@@ -86,28 +100,27 @@ def _one(
         if key in result:
             say(f"{label}: {result[key]:.4f}")
     strength = "".join(f" ({text.format(result[k])})" for k, text in _SHOWN.items() if k in result)
+    if result["bot"] is None:
+        say(f"The learner yielded no PyTorch module, so no bot was saved{strength}.")
+        return
     say(f"The bot is {result['bot']}{strength}. Measure it with: ciaogiro eval {result['bot']}")
 
 
 def _several(
-    config: str,
-    out: Path,
-    overrides: dict[str, Any],
-    count: int,
-    resume: bool,
-    overwrite: bool,
-    as_json: bool,
+    request: "Request", out: Path, count: int, resume: bool, overwrite: bool, as_json: bool
 ) -> None:
     from ..training._seeds import run_seeds, seed_folder
 
-    with progress("training") as advance:
-        records = run_seeds(config, out, overrides, count, resume, overwrite, advance)
+    with progress("training") as advance, redirect_stdout(sys.stderr):
+        records = run_seeds(request, out, count, resume, overwrite, advance)
     runs = [{"seed": s, **_result(record, seed_folder(out, s))} for s, record in records.items()]
     if as_json:
         print_json({"runs": runs})
         return
     forms = {"seed": "", "bot": "", "steps": ",", "seconds": ".0f"}
-    rows = [[format(value, forms.get(key, ".4f")) for key, value in run.items()] for run in runs]
+    rows = [
+        [format(run[key], forms.get(key, ".4f")) for key in runs[0] if key in run] for run in runs
+    ]
     print_table([key.replace("_", " ") for key in runs[0]], rows)
     say(f"Draw their curves with: ciaogiro plot {out} --out curves.png")
 
@@ -122,7 +135,11 @@ def _result(record: "Record", out: Path) -> dict[str, Any]:
     from ..training._run_folder import RunFolder
 
     latest = {key: value for row in record.log for key, value in row.items()}
-    result = {"bot": str(RunFolder(out).bot), "steps": record.steps, "seconds": record.seconds}
-    if record.best_exploitability is not None:
-        result |= {key: record.best_exploitability for key in latest if "exploitability" in key}
+    bot = RunFolder(out).bot
+    result = {"bot": str(bot) if bot.exists() else None}
+    result |= {"steps": record.steps, "seconds": record.seconds}
+    if not bot.exists():
+        result |= {key: latest[key] for key in _EXACT if key in latest}
+    elif record.best_exploitability is not None:
+        result |= {key: record.best_exploitability for key in _EXACT if key in latest}
     return result | {key: latest[key] for key in _reported(record) if key in latest}

@@ -1,46 +1,66 @@
-"""Training a bot, and attacking a frozen one."""
+"""Training a bot, comparing algorithms, and attacking a frozen bot."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from ciaogiro._files import StrPath, expanded
 
 from ..bots import load_bot
 from ..bots._loading import BotSource
+from ._learner import LearnerFunction, Task
+from ._request import Request
 from ._run import run
 from ._run_folder import RunFolder
+from ._seeds import run_seeds, seed_folder
 from .attacker._attack import Attack, train_attack
+from .benchmark._compare import compare
 
-__all__ = ["Attack", "attack", "train"]
+__all__ = ["Attack", "Task", "attack", "compare", "train"]
 
 
+@overload
 def train(
-    config: StrPath,
+    config: StrPath | LearnerFunction, out: StrPath, *, seeds: int, **more: Any
+) -> list[Path]: ...
+@overload
+def train(
+    config: StrPath | LearnerFunction, out: StrPath, *, seeds: None = None, **more: Any
+) -> Path: ...
+def train(
+    config: StrPath | LearnerFunction,
     out: StrPath,
     *,
     resume: bool = False,
     overwrite: bool = False,
     callback: Callable[[dict[str, Any]], object] | None = None,
+    seeds: int | None = None,
     **overrides: Any,
-) -> Path:
+) -> Path | list[Path]:
     """Train as `ciaogiro train` does, and return the path of the best bot.
 
     Args:
-        config: A TOML file, or a name of the form `<game>_<n>p_<algorithm>`.
+        config: A TOML file; a name of the form `<game>_<n>p_<algorithm>`; or a learner, which is
+            a generator function that takes a `Task` and yields bots. Only modules are saved.
         out: The run's folder.
         resume: Go on from the folder's last save.
         overwrite: Replace the run that the folder holds.
         callback: Called at each measurement with that row of the log, and under `snapshot` the
             path of the bot that was measured. If it returns False, the run ends there, saved.
+        seeds: Train so many seeds side by side, each in `out/seed_S`, and return a list of paths.
+            With `address` they run on that Ray cluster, and with a `callback` one after another.
         **overrides: Keys of the config, such as `minutes` or `seed`, or settings of the game.
             `network` may be the factory itself, and `init` and `opponents` may be bots.
 
     Example:
         train("ciao_ciao_2p_ppo", "runs/first", minutes=1, opponents=["heuristic"], callback=print)
     """
-    run(config, expanded(out), overrides, resume, overwrite, None, callback)
-    return RunFolder(expanded(out)).bot
+    request, folder = Request.read(config, overrides), expanded(out)
+    if seeds is None:
+        run(request, folder, resume, overwrite, None, callback)
+        return RunFolder(folder).bot
+    records = run_seeds(request, folder, seeds, resume, overwrite, None, callback)
+    return [RunFolder(seed_folder(folder, seed)).bot for seed in records]
 
 
 def attack(

@@ -12,9 +12,11 @@ from ciaogiro._errors import InputError, unknown
 from ciaogiro._files import StrPath
 from ciaogiro._settings import Settings, merged, plain_name, read_settings
 
+from ..bots._loading import default_game
 from ..bots.networks._perceptron import MAX_LAYERS
 from ..envs._game import AnyGame
 from ..envs._registry import game_type
+from ._user_parts import imported
 
 if TYPE_CHECKING:
     from ._trainer import Trainer
@@ -27,6 +29,9 @@ ALGORITHMS = {
     "rllib": ".algorithms._rllib:RLlib",
     "clone": ".algorithms._clone:Clone",
 }
+BASELINES = ("plain_ppo", "mmd", "rnad", "nfsp", "psro")
+ALGORITHMS |= {name: f".baselines.{name}:{name}" for name in BASELINES}
+_LEARNER = re.compile(r"[^\W\d][\w./-]+:[^\W\d][\w.]*")
 BUDGET = ("minutes", "steps")
 DEFAULT_MINUTES = 5.0
 
@@ -36,7 +41,7 @@ Widths = Annotated[
 
 
 class RunConfig(Settings):
-    algorithm: str = Field(description="ppo, lookahead, sb3, rllib or clone")
+    algorithm: str = Field(description="One of ALGORITHMS, or module:function")
     game: str = Field(description="ciao_ciao or giro_tactics")
     num_players: int = Field(2, description="The number of seats")
     settings: dict[str, Any] = Field({}, description="The game's settings")
@@ -66,28 +71,50 @@ class RunConfig(Settings):
         return min(max(by_time, steps / self.steps if self.steps else 0), 1)
 
 
-def trainer_type(algorithm: object) -> "type[Trainer[Any]]":
+def names_a_learner(algorithm: object) -> bool:
+    """Whether it is a user's `module:function`, or the description of a Python object."""
+    return isinstance(algorithm, str) and (":" in algorithm or algorithm.startswith("<"))
+
+
+def trainer_type(algorithm: Any) -> "type[Trainer[Any]]":
+    from ._learner import learner_type
+
+    if names_a_learner(algorithm):
+        return learner_type(imported("algorithm", algorithm), algorithm)
     if plain_name(algorithm) not in ALGORITHMS:
-        raise unknown("algorithm", algorithm, ALGORITHMS)
+        raise InputError(f"{unknown('algorithm', algorithm, ALGORITHMS)} Or give module:function.")
     module, _, name = ALGORITHMS[plain_name(algorithm)].partition(":")
-    return getattr(import_module(module, __package__), name)
+    found = getattr(import_module(module, __package__), name)
+    return learner_type(found, name) if name in BASELINES else found
+
+
+def _is_learner(config: StrPath) -> bool:
+    return bool(_LEARNER.fullmatch(str(config))) or plain_name(config) in BASELINES
 
 
 def is_file(config: StrPath) -> bool:
-    return bool(Path(config).suffix) or Path(config).is_file()
+    return Path(config).is_file() or (bool(Path(config).suffix) and not _is_learner(config))
+
+
+def learner_config(name: str) -> dict[str, Any]:
+    return {"algorithm": name, "game": default_game()}
 
 
 def read_config(config: StrPath) -> dict[str, Any]:
     """The values in a file or a shipped config. A name with no file of its own means defaults."""
     if is_file(config):
         return read_settings(config)
+    if _is_learner(config):
+        return learner_config(str(config))
     name, folder = plain_name(config), Path(import_module("..configs", __package__).__path__[0])
     if found := re.fullmatch(r"(\w+)_(\d+)p_(\w+)", name):
         if (folder / f"{name}.toml").exists():
             return read_settings(folder / f"{name}.toml")
         return {"game": found[1], "num_players": found[2], "algorithm": found[3]}
     shipped = sorted(path.stem for path in folder.glob("*.toml"))
-    raise InputError(f"{unknown('config', config, shipped)} Or give the path of a .toml file.")
+    raise InputError(
+        f"{unknown('config', config, shipped)} Or give a .toml file, or module:function."
+    )
 
 
 def with_overrides(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,7 +128,9 @@ def with_overrides(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> d
     return merged(values, changes)
 
 
-def resolve(values: Mapping[str, Any], source: object) -> RunConfig:
+def resolve(
+    values: Mapping[str, Any], source: object, kind: "type[Trainer[Any]] | None" = None
+) -> RunConfig:
     """Check a config, and spell out everything that it leaves to defaults."""
     try:
         if "algorithm" not in values:
@@ -110,13 +139,14 @@ def resolve(values: Mapping[str, Any], source: object) -> RunConfig:
                 (unknown("key", key, RunConfig.model_fields) for key in misspelt),
                 InputError(f"algorithm: is missing. Give one of {', '.join(ALGORITHMS)}."),
             )
-        config = trainer_type(values["algorithm"]).config_type.checked(values)
+        config = (kind or trainer_type(values["algorithm"])).config_type.checked(values)
         game = config.make_game()
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+    tidy = str.strip if names_a_learner(config.algorithm) else plain_name
     return config.model_copy(
         update={
-            "algorithm": plain_name(config.algorithm),
+            "algorithm": tidy(config.algorithm),
             "game": game.full_name,
             "settings": game.plain_settings(),
             "minutes": config.minutes or (None if config.steps else DEFAULT_MINUTES),

@@ -67,6 +67,9 @@ def draw_curves(
 
 
 def _label(name: str, seeds: int) -> str:
+    return legend_label(f"{name} (median and range of {seeds} seeds)" if seeds > 1 else name)
+
+
+def legend_label(text: str) -> str:
     """A dollar would start a formula, and a leading underscore would hide the entry."""
-    plain = " " + name.replace("$", r"\$")
-    return f"{plain} (median and range of {seeds} seeds)" if seeds > 1 else plain
+    return " " + text.replace("$", r"\$")

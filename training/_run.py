@@ -1,11 +1,10 @@
 """What every training run does around its algorithm: keep time, measure, log, save and resume."""
 
-import json
 import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -13,20 +12,17 @@ from typing import Any
 import numpy as np
 
 from ciaogiro._errors import InputError
-from ciaogiro._files import StrPath
-from ciaogiro._settings import merged
 
 from ..bots._bot import Bot
 from ..bots._loading import bot_for, has_heuristic
 from ..bots.networks._checkpoint import Checkpoint
 from ..evaluation._exploitability import exact_measures
 from ..evaluation._match import MatchResult, play_match
-from ._config import read_config, resolve, trainer_type, with_overrides
-from ._resume import resumed
+from ._config import BUDGET
+from ._request import Request
 from ._run_folder import Record, RunFolder
 from ._tensorboard import Events
 from ._trainer import Arrays, Trainer
-from ._user_parts import split_objects
 from .algorithms._torch import seeded_torch
 
 Reporter = Callable[[float, dict[str, float]], None]  # The share done, and the latest log row.
@@ -46,52 +42,57 @@ class Stopped(KeyboardInterrupt):
 
 
 def run(
-    config: StrPath,
+    request: Request,
     out: Path,
-    overrides: Mapping[str, Any],
     resume: bool,
     overwrite: bool,
-    report: Reporter | None,
+    report: Reporter | None = None,
     callback: Callback | None = None,
 ) -> Record:
     if resume and overwrite:
         raise InputError("give --resume or --overwrite, not both")
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of one argument, not {callback!r:.60}")
-    overrides, objects = split_objects(merged({}, overrides))
-    values, folder = read_config(config), RunFolder(out)
-    settings = resolve(with_overrides(values, overrides), config)
+    request, address = request.less_address()
+    if address is not None:
+        raise InputError("a cluster runs several seeds at once, so give --seeds with its address")
+    config, folder = request.config(), RunFolder(out)
+    kind = request.trainer_type(config)
     if resume and not folder.files() and not (out / "config.toml").exists():
         raise InputError(f"there is no run in {out} to resume")
     with signals_noted() as signals, folder.locked():
         saved = _earlier_run(folder, resume, overwrite)
         written = saved[0].config if saved else None
+        record, arrays = Record({}, request.flags()), None
         if saved and resume:
-            settings = resumed(saved[0], values, overrides, config, folder)
-            record, arrays = saved
-        else:
-            record, arrays = Record({}, _as_json(with_overrides({}, overrides))), None
+            config = request.resumed(saved[0], folder)
+            if is_done(saved[0], config.plain(), kind.can_resume, out):
+                return saved[0]
+            record, arrays = saved if kind.can_resume else (Record({}, saved[0].overrides), None)
         with (
-            seeded_torch(settings),
-            closing(
-                trainer_type(settings.algorithm)(settings.make_game(), settings, **objects)
-            ) as trainer,
+            seeded_torch(config),
+            closing(kind(config.make_game(), config, **request.objects)) as trainer,
         ):
             _start(trainer, record, arrays, folder)
-            if overwrite:
-                for path in folder.files():
-                    path.unlink()
+            if arrays is None:
+                folder.clear()
             folder.save(record, trainer.state())
             folder.write_config(record.config, written)
-            _Run(trainer, record, folder, report, callback).go(signals)
+            _Run(trainer, record, folder, signals, report, callback).go()
         if signals:
             raise Stopped(signals[0], out)
     return record
 
 
-def _as_json(overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """A sweep gives NumPy's numbers, and a path is text to a config."""
-    return json.loads(json.dumps(overrides, default=lambda x: getattr(x, "tolist", x.__str__)()))
+def is_done(record: Record, config: dict[str, Any], can_resume: bool, out: Path) -> bool:
+    """Whether resuming this run with this config leaves nothing to do."""
+    has_budget = all(record.config.get(key) == config.get(key) for key in BUDGET)
+    if record.is_finished and not (has_budget or can_resume):
+        raise InputError(
+            f"the run in {out} is finished, and a learner cannot go on to another budget. "
+            "Give --overwrite or another --out to start it again."
+        )
+    return record.is_finished and has_budget
 
 
 def _earlier_run(folder: RunFolder, resume: bool, overwrite: bool) -> tuple[Record, Arrays] | None:
@@ -121,7 +122,7 @@ def _start(trainer: Trainer[Any], record: Record, arrays: Arrays | None, folder:
             raise InputError(
                 f"{folder.state}: is damaged, or does not fit its config: {cause}"
             ) from error
-    record.config = trainer.config.plain()
+    record.config, record.is_finished = trainer.config.plain(), False
 
 
 @contextmanager
@@ -153,6 +154,12 @@ def iterate(trainer: Trainer[Any], progress: float) -> dict[str, float]:
     return numbers
 
 
+def _is_false(answer: Any) -> bool:
+    """Python's False, or that of NumPy or torch. A callback that returns nothing means "go on"."""
+    plain = answer.tolist() if hasattr(answer, "tolist") else answer
+    return plain is False or (plain == [False] and plain[0] is False)
+
+
 def _diverged(trainer: Trainer[Any], what: str) -> InputError:
     return InputError(
         f"training stopped at step {trainer.steps:,}, because {what} turned NaN or infinite. "
@@ -166,46 +173,69 @@ class _Run:
         trainer: Trainer[Any],
         record: Record,
         folder: RunFolder,
+        signals: list[int],
         report: Reporter | None,
         callback: Callback | None,
     ) -> None:
         self.trainer, self.config, self.record = trainer, trainer.config, record
-        self.folder, self.report, self.callback = folder, report, callback
+        self.folder, self.signals, self.report, self.callback = folder, signals, report, callback
         self.events = Events(folder.tensorboard, record.steps + 1 if record.log else 0)
-        self.is_stopped = False
+        self.is_stopped = self.is_spent = False
+        self.numbers: dict[str, float] = {}
         self.clocks: tuple[float, float] | None = None
-        self.saved_at = self.next_measure = record.seconds
+        self.saved_at = self.drawn_at = self.next_measure = record.seconds
+        self.steps_at_start, self.last_progress = record.steps, None
+        self.measured_at = record.steps if folder.snapshot(record.steps).exists() else None
+        trainer.pace = self
 
-    def go(self, signals: list[int]) -> None:
-        if not self.record.log:
-            self.measure({})
-        numbers: dict[str, float] = {}
-        while self.progress() < 1 and not signals and not self.is_stopped:
-            before = self.progress()
-            numbers = iterate(self.trainer, before)
-            self.tick()
-            after = self.progress()
-            is_due = int(after * self.config.measurements) > int(before * self.config.measurements)
-            if is_due and (self.config.steps or self.record.seconds >= self.next_measure):
-                self.measure(numbers)
-            elif int(after * _LOG_ROWS) > int(before * _LOG_ROWS):
-                self.log(numbers)
-            if self.record.seconds - self.saved_at >= self.config.save_seconds:
-                self.save()
-        if not self.folder.snapshot(self.record.steps).exists():
+    def go(self) -> None:
+        trainer = self.trainer
+        # A budget that is less than one iteration still gets that one.
+        while not trainer.has_ended and self.may_take(trainer.iteration_steps, not trainer.steps):
+            self.numbers = iterate(trainer, self.progress())
+        self.tick()
+        if is_finished := self.is_spent or not (self.is_stopped or self.signals):
+            trainer.check_finished()
+        if trainer.has_bot and (self.measured_at != trainer.steps or trainer.has_new_bot):
             self.save()
-            self.measure(numbers)
+            self.measure()
+        self.folder.draw_curve(self.record.log)
+        self.record.is_finished = is_finished
+        self.save()
 
     def progress(self) -> float:
-        return self.config.progress(self.record.steps, self.record.seconds)
+        return self.config.progress(self.trainer.steps, self.record.seconds)
+
+    def may_take(self, steps: int, may_overrun: bool = False) -> bool:
+        """Measure, log and save what is due before so many more steps. False ends the run."""
+        self.tick()
+        config, taken, now = self.config, self.trainer.steps, self.progress()
+        before, self.last_progress = now if self.last_progress is None else self.last_progress, now
+        points, budget = config.measurements, config.steps
+        if budget and now <= taken / budget:
+            # Before a point is passed, so that no policy has seen more steps than its point says.
+            is_due = -(taken + steps) * points // budget < -taken * points // budget
+        else:
+            is_due = int(now * points) > int(before * points)
+            is_due = is_due and self.record.seconds >= self.next_measure
+        is_first = not (self.record.measuring_seconds or self.steps_at_start)
+        if self.trainer.has_bot and self.measured_at != taken and (is_due or is_first):
+            self.measure()
+        elif int(now * _LOG_ROWS) > int(before * _LOG_ROWS):
+            self.log(self.numbers)
+        if self.record.seconds - self.saved_at >= config.save_seconds:
+            self.save()
+        self.is_spent = now >= 1 or (taken + steps > (budget or math.inf) and not may_overrun)
+        return not (self.is_spent or self.is_stopped or self.signals)
 
     def tick(self) -> None:
-        """The clock starts after the first iteration, which may have had to compile."""
-        now = time.monotonic(), time.process_time()
-        last, self.clocks = self.clocks or now, now
+        """The clock starts after the first steps, which may have had to compile."""
         self.record.steps = self.trainer.steps
-        self.record.seconds += now[0] - last[0]
-        self.record.cpu_seconds += now[1] - last[1]
+        if self.record.steps > self.steps_at_start:
+            now = time.monotonic(), time.process_time()
+            last, self.clocks = self.clocks or now, now
+            self.record.seconds += now[0] - last[0]
+            self.record.cpu_seconds += now[1] - last[1]
 
     def log(self, numbers: dict[str, float]) -> None:
         record = self.record
@@ -226,34 +256,38 @@ class _Run:
         self.folder.save(self.record, self.finite_arrays())
         self.saved_at = self.record.seconds
 
-    def measure(self, numbers: dict[str, float]) -> None:
+    def measure(self) -> None:
         """Snapshot the bot, see how good it is, and keep it if it is the best so far."""
-        trainer, record, began = self.trainer, self.record, self.record.seconds
+        trainer, record = self.trainer, self.record
+        began, cpu_before = record.seconds, record.cpu_seconds
         self.finite_arrays()
-        made_by = record.config, self.config.seed, record.steps
-        checkpoint = Checkpoint(
-            trainer.game, trainer.kind, trainer.network(), *made_by, history=trainer.history
-        )
-        bot, snapshot = checkpoint.bot("the bot in training"), self.folder.snapshot(record.steps)
+        found = trainer.snapshot()
+        bot = found if isinstance(found, Bot) else found.bot("the bot in training")
         measures = {} if trainer.ships_latest else exact_measures(bot)
         exploitability = next(iter(measures.values()), None)
         if trainer.opponents:
             measures["reward_against_opponents"] = self.against_opponents(bot)[0]
-        if self.is_best(bot, measures):
-            checkpoint.save(self.folder.bot)
+        if isinstance(found, Checkpoint) and self.is_best(bot, measures):
+            found.save(self.folder.bot)
             record.best_exploitability = exploitability
         if has_heuristic(trainer.game):
             heuristic = bot_for("heuristic", trainer.game)
             measures["reward_against_heuristic"] = self.match(bot, heuristic, _GAMES).mean_reward
-        checkpoint.save(snapshot)
-        if self.clocks:
-            self.tick()
-        self.log(numbers | measures)
+        snapshot = None
+        if isinstance(found, Checkpoint):
+            found.save(snapshot := self.folder.snapshot(record.steps))
+        if record.seconds - self.drawn_at >= self.config.save_seconds:
+            self.drawn_at = record.seconds
+            self.folder.draw_curve(record.log)
+        self.tick()
+        record.measuring_seconds.append(record.cpu_seconds - cpu_before)
+        self.log(self.numbers | measures)
         self.save()
-        self.folder.draw_curve(record.log)
+        self.measured_at = record.steps
         self.next_measure = began + (record.seconds - began) / _MEASURING_SHARE
         if self.callback:
-            self.is_stopped = self.callback({**record.log[-1], "snapshot": snapshot}) is False
+            answer = self.callback({**record.log[-1], "snapshot": snapshot})
+            self.is_stopped = _is_false(answer)
 
     def match(self, bot: Bot, rival: Bot, games: int, seed: int = 0) -> MatchResult:
         series = self.trainer.series

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Generator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from ..evaluation._figures import to_png
 from ._curves import Log, draw_curves
 from ._trainer import Arrays
 
-FORMAT = 2  # Format 1 had no checksum.
+FORMAT = 3  # Format 1 had no checksum, and 2 lacked the last two fields of a Record.
 
 
 @dataclass
@@ -35,6 +35,8 @@ class Record:
     cpu_seconds: float = 0.0
     best_exploitability: float | None = None
     log: list[dict[str, int | float]] = field(default_factory=list)
+    measuring_seconds: list[float] = field(default_factory=list)  # Of CPU, for each measurement.
+    is_finished: bool = False
 
 
 class RunFolder:
@@ -62,6 +64,14 @@ class RunFolder:
         snapshots = self.path.glob(f"snapshots/{'[0-9]' * 12}.safetensors")
         events = self.tensorboard.glob("events.out.tfevents.*")
         return [path for path in (*snapshots, *events, *single) if path.exists()]
+
+    def clear(self, with_config: bool = False) -> None:
+        """The state goes first, so that what a kill leaves is not taken for a whole run."""
+        with suppress(InputError):
+            if with_config and (saved := self.load()):
+                self.config(saved[0].config).unlink(missing_ok=True)
+        for path in reversed(self.files()):
+            path.unlink()
 
     @contextmanager
     def locked(self) -> Generator[None]:
@@ -109,6 +119,11 @@ class RunFolder:
         except (KeyError, TypeError, ValidationError):
             raise InputError(f"{self.state}: is damaged, or is not the state of a run") from None
         return record, arrays
+
+    def record(self) -> Record:
+        if (saved := self.load()) is None:
+            raise InputError(f"{self.path} has no saved state: give --overwrite or another --out")
+        return saved[0]
 
     def draw_curve(self, log: Log) -> None:
         if figure := draw_curves({"": [log]}):

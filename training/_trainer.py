@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..bots._bot import Bot
-from ..bots.networks._checkpoint import Kind
+from ..bots.networks._checkpoint import Checkpoint, Kind
 from ..bots.networks._graph import Graph
 from ..bots.networks._perceptron import Network
 from ..envs._game import AnyGame
@@ -16,6 +16,14 @@ from ._config import RunConfig
 
 Arrays = dict[str, NDArray[Any]]
 _C = TypeVar("_C", bound=RunConfig)
+
+
+class Pace(Protocol):
+    """What a trainer may ask of its run in the middle of an iteration."""
+
+    def progress(self) -> float: ...
+
+    def may_take(self, steps: int) -> bool: ...
 
 
 class Trainer(ABC, Generic[_C]):
@@ -27,6 +35,11 @@ class Trainer(ABC, Generic[_C]):
     Attributes:
         ships_latest: Whether the newest snapshot is always the bot, as strength is not the aim.
         reported: Keys of the log whose last values the command prints, each with its label.
+        can_resume: Whether it can go on from its state. If not, it starts again.
+        iteration_steps: The most steps that the next iteration takes without asking `pace`.
+        has_bot: Whether it has a bot to measure yet.
+        has_new_bot: Whether its bot has changed since the last snapshot, other than by steps.
+        has_ended: Whether it can take no further iteration.
         history: The finished turns that its network sees.
         series: For how many games its memory lasts.
         opponents: Whom it learns to beat. There are none in self-play.
@@ -36,6 +49,10 @@ class Trainer(ABC, Generic[_C]):
     kind: ClassVar[Kind] = "policy"
     ships_latest: ClassVar[bool] = False
     reported: ClassVar[dict[str, str]] = {}
+    can_resume: ClassVar[bool] = True
+    pace: Pace
+    iteration_steps = 1
+    has_bot, has_new_bot, has_ended = True, False, False
     history = 0
     series = 1
     opponents: Sequence[Bot] = ()
@@ -60,6 +77,17 @@ class Trainer(ABC, Generic[_C]):
     @abstractmethod
     def network(self) -> Network | Graph:
         """A copy of the network to ship."""
+
+    def snapshot(self) -> Checkpoint | Bot:
+        """The bot as it is now: a checkpoint, if it can be saved."""
+        return self.checkpoint(self.network(), self.history)
+
+    def checkpoint(self, network: Network | Graph, history: int) -> Checkpoint:
+        made_by = self.config.plain(), self.config.seed, self.steps
+        return Checkpoint(self.game, self.kind, network, *made_by, history=history)
+
+    def check_finished(self) -> None:
+        """Raise if the budget went by with nothing learned."""
 
     @abstractmethod
     def state(self) -> Arrays:

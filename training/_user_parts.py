@@ -19,6 +19,10 @@ from ..bots._loading import BotSource, bot_for
 from ..envs._game import AnyGame
 
 _OBJECT = "<Python object "
+_EXAMPLES = {
+    "network": "module:factory, such as mynets:Policy for the class Policy in ./mynets.py",
+    "algorithm": "module:function, such as mine:reinforce for that function in ./mine.py",
+}
 
 
 def split_objects(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -27,18 +31,18 @@ def split_objects(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], dict[st
     for key in plain.keys() & {"network", "init", "opponents"}:
         is_many = key == "opponents" and isinstance(plain[key], list | tuple)
         given = list(plain[key]) if is_many else [plain[key]]
-        names = [_name(key, thing) for thing in given]
+        names = [name_of(key, thing) for thing in given]
         plain[key] = names if is_many else names[0]
         if not all(isinstance(thing, str | os.PathLike | None) for thing in given):
             objects[key] = given if key == "opponents" else given[0]
     return plain, objects
 
 
-def _name(key: str, thing: Any) -> Any:
+def name_of(key: str, thing: Any) -> Any:
     if isinstance(thing, str | os.PathLike | None):
         return thing and os.fspath(thing)
     name = getattr(thing, "__qualname__", type(thing).__qualname__)
-    if key == "network" and hasattr(thing, "__qualname__") and "<" not in name:
+    if key in _EXAMPLES and hasattr(thing, "__qualname__") and "<" not in name:
         return f"{thing.__module__}:{name}"
     return f"{_OBJECT}{thing.name if isinstance(thing, Bot) else name}>"
 
@@ -62,8 +66,7 @@ def bot_from(key: str, source: BotSource, game: AnyGame, history: int | None = N
 
 def module_from(source: str | Callable[..., Any], observed: int, actions: int) -> nn.Module:
     """Call a factory with the observation size and the number of actions, if it takes them."""
-    _refuse_a_description("network", source)
-    factory = _imported(source) if isinstance(source, str) else source
+    factory = imported("network", source) if isinstance(source, str) else source
     how = "a function or class that takes (observation_size, num_actions) and makes a module"
     if isinstance(factory, nn.Module) or not callable(factory):
         raise InputError(f"network: is a {type(factory).__name__}. Give {how}.")
@@ -81,14 +84,12 @@ def module_from(source: str | Callable[..., Any], observed: int, actions: int) -
     return module.float()
 
 
-def _imported(reference: str) -> Any:
+def imported(key: str, reference: str) -> Any:
+    _refuse_a_description(key, reference)
     module, _, name = reference.strip().partition(":")
     if not name or module.endswith(".py") or not all(map(str.isidentifier, module.split("."))):
-        raise InputError(
-            f"network: must be module:factory, such as mynets:Policy for the class Policy in "
-            f"./mynets.py, not {reference!r}"
-        )
+        raise InputError(f"{key}: must be {_EXAMPLES[key]}, not {reference!r}")
     try:
         return reduce(getattr, name.split("."), importlib.import_module(module))
-    except (ImportError, AttributeError) as error:
-        raise InputError(f"network: {reference} cannot be imported: {error}") from None
+    except (ImportError, AttributeError, SyntaxError) as error:
+        raise InputError(f"{key}: {reference} cannot be imported: {error}") from None

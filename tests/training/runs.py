@@ -1,5 +1,7 @@
 """Runs that take a moment."""
 
+import json
+
 import safetensors.numpy
 
 from ciaogiro.training import train
@@ -26,6 +28,10 @@ def arrays(path):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def log_of(folder):
+    return [json.loads(line) for line in (folder / "log.jsonl").read_text().splitlines()]
 
 
 def untrained(folder):

@@ -21,15 +21,11 @@ from ciaogiro.evaluation import exploitability
 from ciaogiro.training import _run, train
 from ciaogiro.training._run_folder import RunFolder
 
-from .runs import arrays, contents, flags, small_run
+from .runs import arrays, contents, flags, log_of, small_run
 
 FORMATS = Path(__file__).parent.parent / "formats"
 pytestmark = pytest.mark.usefixtures("no_curves")
 ALGORITHMS = ["ppo", "lookahead"]
-
-
-def log_of(folder):
-    return [json.loads(line) for line in (folder / "log.jsonl").read_text().splitlines()]
 
 
 def after_steps(monkeypatch, steps, happening):
@@ -237,7 +233,7 @@ def test_a_flipped_bit_in_a_name_is_refused_without_a_checksum_too(tmp_path, old
 
 
 @pytest.mark.parametrize("by_name", [False, True])
-@pytest.mark.parametrize("run", ["run_1_ppo", "run_1_lookahead", "run_2_ppo"])
+@pytest.mark.parametrize("run", ["run_1_ppo", "run_1_lookahead", "run_2_ppo", "run_3_ppo"])
 def test_a_stored_run_resumes_with_its_own_config(tmp_path, run, by_name):
     folder = shutil.copytree(FORMATS / run, tmp_path / "run")
     earlier, config = log_of(folder), tomllib.loads((folder / "config.toml").read_text())

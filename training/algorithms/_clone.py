@@ -132,7 +132,7 @@ class Clone(Trainer[CloneConfig]):
                 f"dataset: {config.dataset} holds games of {difference}. Give the config the same "
                 "game, num_players and settings."
             )
-        self.history = data.history
+        self.history, self.iteration_steps = data.history, _UPDATES * config.minibatch
         self._rows = rows = split(data.rows, config.held_out, config.seed)
         self._digest = np.array([zlib.crc32(np.ascontiguousarray(a).data) for a in data.rows])
         sizes = [game.observed_size(data.history), *config.hidden, game.num_actions]
@@ -167,7 +167,7 @@ class Clone(Trainer[CloneConfig]):
             self._optimiser.step()
             move_towards(self._average, self._policy, _AVERAGING)
             losses.append(loss.item())
-        self.steps += _UPDATES * config.minibatch
+        self.steps += self.iteration_steps
         validation = self._measure(self._average, rows.validation)
         if validation < self._least:
             self._least, self._is_reported = validation, False

@@ -70,6 +70,7 @@ class RLlib(Trainer[RLlibConfig]):
     def __init__(self, game: AnyGame, config: RLlibConfig) -> None:
         super().__init__(game, config)
         check_size([game.observation_size, *config.hidden, game.num_actions])
+        self.iteration_steps = max(config.workers, 1) * config.num_envs * config.rollout
         if config.device != "cpu":
             raise InputError("device: rllib learns on the CPU. Use ppo for another device.")
         with ExitStack() as stack:
@@ -90,8 +91,7 @@ class RLlib(Trainer[RLlibConfig]):
             self.running = stack.pop_all()
 
     def _rllib_config(self) -> Any:
-        config = self.config
-        size = max(config.workers, 1) * config.num_envs * config.rollout
+        config, size = self.config, self.iteration_steps
         ppo = self_play_config(self.game, config.hidden, config.activation)
         ppo.env_runners(
             num_env_runners=config.workers,

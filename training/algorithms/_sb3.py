@@ -61,11 +61,13 @@ class SB3(Trainer[SB3Config]):
 
     def __init__(self, game: AnyGame, config: SB3Config) -> None:
         super().__init__(game, config)
-        self.size = config.num_envs * config.rollout
+        self.iteration_steps = config.num_envs * config.rollout
         check_size([game.observation_size, *config.hidden, game.num_actions])
-        check_rollout(self.size * game.observation_size)
-        if self.size % config.minibatch and self.size > config.minibatch:
-            raise InputError(f"minibatch: must divide num_envs times rollout, {self.size:,}")
+        check_rollout(self.iteration_steps * game.observation_size)
+        if self.iteration_steps % config.minibatch and self.iteration_steps > config.minibatch:
+            raise InputError(
+                f"minibatch: must divide num_envs times rollout, {self.iteration_steps:,}"
+            )
         self.env = _ScaledEnv(game, config.num_envs, "random", None)
         self.model = MaskablePPO(
             "MlpPolicy",
@@ -105,14 +107,14 @@ class SB3(Trainer[SB3Config]):
         model._last_episode_starts = np.zeros(config.num_envs, np.bool_)
         try:
             with _global_generators(rng):
-                model.learn(self.size, log_interval=2, reset_num_timesteps=False)
+                model.learn(self.iteration_steps, log_interval=2, reset_num_timesteps=False)
         except ValueError:
             seen = torch.tensor(self.env.opposition.learners.observation, device=model.device)
             if self.policy(seen).isfinite().all():  # Huge weights can overflow, although finite.
                 raise
             return {"the policy": float("nan")}  # Torch refuses to sample from such a policy.
-        self.steps += self.size
-        share = min(self.size / (config.averaging * self.steps), 1)
+        self.steps += self.iteration_steps
+        share = min(self.iteration_steps / (config.averaging * self.steps), 1)
         move_towards(self.average, self.policy, share)
         logged = model.logger.name_to_value
         return {
@@ -124,7 +126,7 @@ class SB3(Trainer[SB3Config]):
 
     def _pool(self) -> list[PolicyBot]:
         """The present policy and the past ones, of which the oldest makes room when it is time."""
-        entries, since = divmod(self.steps // self.size, self.config.pool_every)
+        entries, since = divmod(self.steps // self.iteration_steps, self.config.pool_every)
         if self.past and since == 0:
             self.past[entries % len(self.past)].load_state_dict(self.policy.state_dict())
         networks = (

@@ -59,6 +59,7 @@ class PPO(Trainer[PPOConfig]):
         opponents: Sequence[BotSource] | None = None,
     ) -> None:
         super().__init__(game, config)
+        self.iteration_steps = config.num_envs * config.rollout
         self.history, self.series = config.history, config.series
         self.opponents = [bot_from("opponents", bot, game) for bot in opponents or config.opponents]
         self._factory = config.network if network is None else network
@@ -131,7 +132,7 @@ class PPO(Trainer[PPOConfig]):
             for _ in range(config.epochs)
             for part in self.rollouts.parts(rng)
         ]
-        size = config.num_envs * config.rollout
+        size = self.iteration_steps
         self.steps += size
         move_towards(self.average, self.policy, min(size / (config.averaging * self.steps), 1))
         entropy, value_loss, divergence = np.mean(measures, axis=0).tolist()

@@ -1,0 +1,1 @@
+"""The benchmark: its protocol, the runs of a comparison, and its tables and curves."""
