@@ -117,7 +117,8 @@ class SpielState(pyspiel.State):
             steps.append((play.state.item(TO_ACT), play.dice_due, number))
             (play.apply_die if play.dice_due else play.apply)(number)
         state = self.get_game().new_initial_state()
-        for number in redraw(steps, seat, game.num_players, lambda n: int(sampler() * n) % n):
+        drawn = redraw(steps, seat, game.num_players, lambda n: int(sampler() * n) % n, game.faces)
+        for number in drawn:
             state.apply_action(number)
         return state
 
