@@ -10,6 +10,7 @@ from ._bot import Bot
 from ._loading import BotSource, bot_for, game_of, history_of, is_network
 from .language._player import TextPlayer
 from .networks._checkpoint import Checkpoint
+from .networks._perceptron import perceptron_of
 
 __all__ = ["Agent", "Bot", "TextPlayer", "load_bot", "save_bot"]
 
@@ -51,31 +52,43 @@ def save_bot(
     rules: StrPath | None = None,
     *,
     history: int | None = None,
+    activation: str | None = None,
     **settings: Any,
 ) -> None:
-    """Write a PyTorch module as one checkpoint, which plays without torch or the module's code.
+    """Write a network as one checkpoint, which plays without torch or the module's code.
 
     Anything but a plain perceptron is stored as an ONNX graph, and needs the extra `onnx`. The
     file is written only if it gives the module's probabilities on real observations.
 
     Args:
-        module: Maps observations to logits. If it has `initial_state(count)` it is recurrent,
-            and maps observations and a state to logits and the next state.
+        module: A PyTorch module from observations to logits. If it has `initial_state(count)` it
+            is recurrent, and maps observations and a state to logits and the next state. Or a
+            perceptron's `(weight, bias)` for each layer, as arrays of any library, with a weight
+            shaped [outputs, inputs].
+        activation: What stands between those layers: `relu`, the default, `tanh`, `silu`, `elu`
+            or `leaky_relu`.
         path: The file to write. The other arguments are those of `load_bot`.
 
     Example:
         save_bot(torch.nn.Linear(82, 6), "mine.safetensors", game="ciao_ciao")
     """
-    if not is_network(module):
+    is_plain = isinstance(module, list | tuple)
+    if not (is_plain or is_network(module)):
         raise InputError(
-            f"save_bot takes a torch.nn.Module from observations to logits, not {module!r:.60}"
+            "save_bot takes a torch.nn.Module from observations to logits, or a list of "
+            f"(weight, bias), not {module!r:.60}"
         )
-    from .networks._torch_module import network_of
-
+    if activation is not None and not is_plain:
+        raise InputError("activation is for a list of (weight, bias): a module has its own")
     played = game_of(module, game, num_players, rules, settings)
     turns = history_of(module, played, history)
     try:
-        network = network_of(module, played, turns)
+        if is_plain:
+            network = perceptron_of(module, activation or "relu")
+        else:
+            from .networks._torch_module import network_of
+
+            network = network_of(module, played, turns)
     except InputError as error:
         raise type(error)(f"{path} was not written: {error}") from error.__cause__
     Checkpoint(played, "policy", network, history=turns).save(path)

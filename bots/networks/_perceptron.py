@@ -1,6 +1,6 @@
 """A multilayer perceptron that needs no torch, and the bot that uses one as its policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,6 +53,24 @@ class Network:
                 x = x @ weight.T + bias
             outputs[first : first + CHUNK] = x
         return outputs
+
+
+def perceptron_of(layers: Sequence[Any], activation: str) -> Network:
+    """A network from a user's `(weight, bias)` for each layer."""
+    try:
+        pairs = [(np.array(w, np.float32), np.array(b, np.float32)) for w, b in layers]
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"each layer must be two arrays, (weight, bias): {error}") from None
+    if not 1 <= len(pairs) <= MAX_LAYERS:
+        raise InputError(f"a perceptron has from 1 to {MAX_LAYERS} layers, not {len(pairs)}")
+    for layer, (weight, bias) in enumerate(pairs):
+        inputs = pairs[layer - 1][1].shape if layer else weight.shape[-1:]
+        if weight.ndim != 2 or weight.shape != bias.shape + inputs:
+            raise InputError(
+                f"layer {layer} has a weight of {list(weight.shape)} and a bias of "
+                f"{list(bias.shape)}. A weight is [outputs, inputs], so transpose Flax's kernels"
+            )
+    return Network([weight for weight, _ in pairs], [bias for _, bias in pairs], activation)
 
 
 class PolicyBot(Bot):
