@@ -11,6 +11,7 @@ from ciaogiro._errors import InputError
 
 from ._bench import bench
 from ._common import prepare_streams, say, tell
+from ._compare import compare
 from ._dataset import dataset
 from ._evaluate import evaluate, league, list_bots
 from ._explain import explain
@@ -32,6 +33,7 @@ _app = Typer(
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
 _app.command("train")(train)
+_app.command("compare")(compare)
 _app.command("plot")(plot)
 _app.command("eval")(evaluate)
 _app.command("explain")(explain)
