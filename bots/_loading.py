@@ -141,20 +141,6 @@ def bots_for_one_game(
     return [bot_for(source, played) for source in sources]
 
 
-def bots_for_one_match(
-    bot: BotSource,
-    rivals: Sequence[BotSource],
-    game: str | None,
-    num_players: int | None,
-    rules: StrPath | None,
-    settings: Mapping[str, Any],
-) -> list[Bot]:
-    """A bot and then its rivals. Several rivals imply a table with a seat for each."""
-    if num_players is None and len(rivals) > 1:
-        num_players = len(rivals) + 1
-    return bots_for_one_game([bot, *rivals], game, num_players, rules, settings)
-
-
 def bot_for(source: BotSource, game: AnyGame, history: int | None = None) -> Bot:
     """`source` as a bot of exactly this game, which sees no more than any `history` given."""
     bot = _make(source, game, history)

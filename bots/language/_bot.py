@@ -152,15 +152,23 @@ class TextBot(Bot):
         self._knows_everything = True
 
 
-def expect_games(bots: Iterable[object], games: int) -> None:
+def models_among(bots: Iterable[Bot]) -> list[TextBot]:
+    return list(dict.fromkeys(bot for bot in bots if isinstance(bot, TextBot)))
+
+
+def expect_games(bots: Iterable[Bot], games: int) -> None:
     """Before its first call, each language model is to say what so many games may need."""
-    for bot in bots:
-        if isinstance(bot, TextBot):
-            bot._games = max(bot._games, games)
+    for model in models_among(bots):
+        model._games = max(model._games, games)
 
 
-def invalid_share(bot: object) -> float | None:
-    return bot.invalid if isinstance(bot, TextBot) else None
+def invalid_share(bots: Iterable[Bot]) -> float | None:
+    shares = [model.invalid for model in models_among(bots)]
+    return float(np.mean(shares)) if shares else None
+
+
+def any_is_sampled(bots: Iterable[Bot]) -> bool:
+    return any(model.is_sampled for model in models_among(bots))
 
 
 def before_exact_measure(bot: Bot) -> None:

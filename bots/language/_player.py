@@ -25,6 +25,10 @@ Ask = Callable[[str, list[str]], str | Mapping[str, float] | None]
 Answer = str | dict[str, float] | None  # A legal answer, probabilities, or invalid.
 
 
+class TooManyCalls(OutOfReach):
+    """The task would take a language model past its `max_calls`."""
+
+
 class _Call(NamedTuple):
     question: Question
     draw: int
@@ -165,7 +169,7 @@ class TextPlayer:
     def _afford(self, calls: int, roughly: str = "about") -> None:
         if self.calls + calls > self._options.max_calls:
             made = f" after the {self.calls:,} that it has made and kept" * bool(self.calls)
-            raise OutOfReach(
+            raise TooManyCalls(
                 f"{self.name} would need {roughly} {calls:,} calls{made}, and max_calls is "
                 f"{self._options.max_calls:,}. Take fewer games or a smaller game, or raise the "
                 "limit (in a name, as in hf:MODEL,max_calls=50000)."
