@@ -8,6 +8,7 @@ from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError, make
 from ciaogiro.envs._registry import configure
 from ciaogiro.evaluation.records._dataset import Dataset
+from ciaogiro.evaluation.records._recorder import Recorder
 from tests.play.reporting import read_games
 from tests.play.scripted import play_scripted
 
@@ -165,3 +166,10 @@ def test_a_file_that_was_cut_short_is_refused(tmp_path):
     (tmp_path / "a.npz").write_bytes((FORMATS / "dataset_1.npz").read_bytes()[:-40])
     with pytest.raises(InputError, match="damaged"):
         Dataset.load(tmp_path / "a.npz")
+
+
+def test_far_too_many_games_are_refused_after_the_first_few(ciaogiro, tmp_path, monkeypatch):
+    taken, take = [], Recorder.take
+    monkeypatch.setattr(Recorder, "take", lambda self: taken.append(1) or take(self))
+    done = ciaogiro("dataset", "random", "--games", 10_000_000, "--out", tmp_path / "a.npz")
+    assert done.status == 2 and "Ask for fewer games" in done.err and len(taken) == 1

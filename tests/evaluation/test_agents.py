@@ -200,3 +200,18 @@ def test_each_player_gets_its_own_history_which_is_carried_through_a_series():
     assert turn > 0 and {len(seen) for seen in shown[3]} == {plain + 3 * turn}
     turns = [seen[plain:].reshape(3, turn).any(axis=1).sum() for seen in shown[3]]
     assert turns == sorted(turns) and set(turns) == {0, 1, 2, 3}
+
+
+def test_an_agent_that_remembers_a_great_deal_plays_fewer_games_at_once(monkeypatch):
+    class Hoarder:
+        def initial_state(self, count):
+            asked.append(count)
+            return np.zeros((count, 128))
+
+        def step(self, observations, masks, state):
+            return masks / masks.sum(axis=1, keepdims=True), state
+
+    asked = []
+    monkeypatch.setattr("ciaogiro.evaluation._match._MEMORY_BYTES", 20 * 1024)
+    assert match(Hoarder(), games=35, planks=2).games == 35
+    assert max(asked) == 20

@@ -70,7 +70,7 @@ def _other_bridges(solver: CiaoCiaoSolver, progress: Progress | None) -> list[Js
 def draw(game: AnyGame, play: Json) -> bytes:
     """What `describe` found, as a PNG."""
     figure = new_figure(13, 8.2)
-    settings = ", ".join(f"{key} = {value}" for key, value in game.plain_settings().items())
+    settings = ", ".join(f"{key} = {value}" for key, value in game.all_settings().items())
     figure.suptitle(f"Perfect play in two-player {game.title}\n{settings}")
     (bluffs, faces, first_move), (challenges, claims, bridges) = figure.subplots(2, 3)
     _draw_rates((bluffs, challenges, faces, claims), play)
