@@ -27,7 +27,7 @@ from ._plot import check_plot, write_plot
 if TYPE_CHECKING:
     from ..evaluation._match import MatchResult
 
-_BOT = "A name that `ciaogiro bots` lists, a checkpoint, or module:name."
+_BOT = "A name that `ciaogiro bots` lists, a checkpoint, module:name, hf:MODEL or chat:MODEL@URL."
 _NO_CHOICE = "This game has no choices: every bot plays it alike, and any difference is luck."
 OneForEachSeat = Annotated[
     list[str], Argument(metavar="BOT...", help=f"{_BOT} Or one of those for each seat.")
@@ -80,6 +80,7 @@ def evaluate(
     from ..evaluation._by_seat import BySeat, load_match
     from ..evaluation._exploitability import check_exact, exact_measures
     from ..evaluation._match import play_match
+    from ._language import language_measures, models_of, on_scores, on_usage, usage
 
     settings = parse_overrides(set_ or [])
     bot, against = bots if len(bots) > 1 else bots[0], against or ["heuristic"]
@@ -98,9 +99,12 @@ def evaluate(
             raise InputError("--attack takes one bot, not one for each seat")
         attacked = player
         checked_budget(player, attack_minutes, attack_steps, seed)  # Before the match is played.
+    # A language model is asked every decision first, if it can be. The match then costs nothing.
+    measures = language_measures(player, refusals.append, exact) if models_of([player]) else None
     with progress("playing") as advance:
         result |= _as_json(play_match(player, rivals, games, seed, advance, series, not raw), raw)
-    measures = exact_measures(player, refusals.append, at_length=exact)
+    if measures is None:
+        measures = exact_measures(player, refusals.append, at_length=exact)
     result |= {"exploitability_upper_bound": None, **measures}
     if attacked:
         from ..training.attacker._attack import train_attack
@@ -116,6 +120,7 @@ def evaluate(
             "minutes": attack_minutes if attack_steps is None else None,
             "steps": outcome.steps,
         }
+    result |= usage([player, *rivals])
     if as_json:
         print_json(result)
         return
@@ -130,7 +135,8 @@ def evaluate(
     say(f"By seat: {', '.join(f'{mean:+.3f}' for mean in result['by_seat'])}")
     if result["called_off"]:
         say(f"Called off, with no winner: {result['called_off']:.1%} of the games")
-    for line in _on_exploitability(result, refusals) if played.has_choices else [_NO_CHOICE]:
+    lines = _on_exploitability(result, refusals, on_scores(result))
+    for line in [*(lines if played.has_choices else [_NO_CHOICE]), *on_usage(result)]:
         say(line)
 
 
@@ -144,12 +150,13 @@ def _finely(score: dict[str, Any]) -> str:
     return f"{score['mean_reward']:+.4f} ({low:+.4f} to {high:+.4f})"
 
 
-def _on_exploitability(result: dict[str, Any], refusals: list[str]) -> list[str]:
+def _on_exploitability(result: dict[str, Any], refusals: list[str], scores: list[str]) -> list[str]:
     lines = [] if result["attack"] else [f"Exploitability: {reason}" for reason in refusals]
     if (exact := result["exploitability"]) is not None:
         lines.append(f"Exploitability: {abs(exact):.5f}, exactly (0 is unbeatable, 1 always loses)")
     if (bound := result["exploitability_upper_bound"]) is not None:
         lines.append(f"Exploitability: at most {bound:.5f}, won by a rival who sees its pocket")
+    lines += scores
     if attack := result["attack"]:
         gain = with_interval(attack["lower_bound"], attack["interval"])
         lines.append(f"A trained attacker won {gain}: a lower bound on exploitability")
@@ -181,6 +188,7 @@ def league(
     """
     from ..bots._loading import bots_for_one_game
     from ..evaluation._league import CAPTION, heat_map, play_league, rows_of, with_margin
+    from ._language import on_usage, usage
 
     check_plot(plot)
     entrants = bots_for_one_game(bots, game, players, rules, parse_overrides(set_ or []))
@@ -190,7 +198,7 @@ def league(
     if as_json:
         cells = [[match and _as_json(match, raw) for match in row] for row in result.table]
         about = {"game": played.full_name, "players": played.num_players}
-        print_json(about | asdict(result) | {"table": cells})
+        print_json(about | asdict(result) | {"table": cells} | usage(entrants))
     else:
         say(f"{CAPTION}: {played}")
         print_table(["bot", "rating", *result.bots], rows_of(result))
@@ -201,6 +209,8 @@ def league(
             print_table(["bot", *result.bots], [[n, *map(with_margin, row)] for n, row in named])
         if not played.has_choices:
             say(_NO_CHOICE)
+        for line in on_usage(usage(entrants)):
+            say(line)
     if plot:
         write_plot(plot, heat_map(result))
 

@@ -13,6 +13,7 @@ from ciaogiro._files import StrPath
 
 from ..bots import Bot, load_bot
 from ..bots._loading import BotSource, bots_for_one_game
+from ._bluffing import Bluffing, bluffing
 from ._by_seat import PlayerSource, load_match, load_players
 from ._explanation import Explanation, explanation_of
 from ._exploitability import exact_exploitability, exact_response
@@ -23,11 +24,13 @@ from .aivat._results import Results
 from .statistics._contrast import contrast
 
 __all__ = [
+    "Bluffing",
     "Explanation",
     "League",
     "MatchResult",
     "Results",
     "best_response",
+    "bluffing",
     "contrast",
     "explain",
     "exploitability",

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ciaogiro._errors import OutOfReach
 
 from ..bots._bot import Bot, Masks, Probabilities
+from ..bots.language._bot import before_exact_measure
 from ..envs._state import Floats
 
 _ROWS = 32  # Of each call, asked again.
@@ -36,6 +37,8 @@ class _AskedTwice(Bot):
         self._gaps: list[float] = []
 
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
+        if self._first is None:
+            before_exact_measure(self._bot)
         answers = self._bot.probabilities(observations, masks)
         if len(answers):
             rows = np.linspace(len(answers) - 1, 0, _ROWS).astype(np.intp)

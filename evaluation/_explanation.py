@@ -4,7 +4,7 @@ import io
 import textwrap
 from base64 import b64encode
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from ciaogiro._errors import InputError, OutOfReach
 from ciaogiro._files import StrPath, expanded, write_whole
 from ciaogiro._text import printable
 
+from ..bots.language._bot import invalid_share
 from ..envs._game import AnyGame, Json
 from ..envs._parts import part
 from ._by_seat import Player, bots_by_seat
@@ -100,6 +101,7 @@ class Explanation:
         rates: How often `bot` and `nash` bluff and challenge, each against itself, and how often
             the perfect `opponent` does against the bot.
         figure: Draws the rates of the bot beside those of `nash`, and returns a PNG.
+        invalid: For a language model, the share of its answers that were invalid.
     """
 
     bot: str
@@ -112,11 +114,12 @@ class Explanation:
     rates: Json
     figure: Callable[[], bytes]
     _blocks: Sequence[Block]
+    invalid: float | None = None
 
     def summary(self) -> Json:
         """All but the turns, as JSON data."""
         about = {"bot": self.bot, "game": self.game.full_name, "players": self.game.num_players}
-        numbers = ("exploitability", "by_seat", "by_role", "rates")
+        numbers = ("exploitability", "by_seat", "by_role", "rates", "invalid")
         flaws = [flaw._asdict() for flaw in self.flaws]
         return about | {key: getattr(self, key) for key in numbers} | {"flaws": flaws}
 
@@ -193,4 +196,8 @@ def explanation_of(player: Player) -> Explanation:
                 "states of the game. Measure it with `ciaogiro eval --attack`."
             )
     with determinism_checks(bots_by_seat(player)) as policies:
-        return explain(player, policies)
+        explained = explain(player, policies)
+    if (invalid := invalid_share(bots_by_seat(player))) is None:
+        return explained
+    note = f"{invalid:.1%} of its answers were invalid, and count as random moves."
+    return replace(explained, invalid=invalid, _blocks=[note, *explained._blocks])

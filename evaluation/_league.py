@@ -12,8 +12,9 @@ from scipy.special import expit
 from ciaogiro._errors import whole_number
 from ciaogiro._text import printable
 
+from ..bots.language._bot import expect_games, invalid_share
 from ..solvers._solver import Progress
-from ._by_seat import Player
+from ._by_seat import Player, bots_by_seat
 from ._figures import new_figure, to_png
 from ._html import html_table
 from ._match import MatchResult, play_match
@@ -75,12 +76,14 @@ def play_league(
     pairs = [(a, b) for a, b in permutations(range(len(bots)), 2) if players > 2 or a < b]
     table: list[list[MatchResult | None]] = [[None] * len(bots) for _ in bots]
     results = []
+    for player in bots:
+        expect_games(bots_by_seat(player), games * (len(bots) - 1))
     for a, b in pairs:
         dice = int(rng.integers(2**63))
         results.append(play_match(bots[a], bots[b], games, dice, None, series, adjust))
         table[a][b] = results[-1]
         if players == 2:
-            table[b][a] = _from_the_other_side(results[-1])
+            table[b][a] = _from_the_other_side(results[-1], bots[b])
         if progress:
             progress(len(results) / len(pairs))
     ratings, margins = _rate(len(bots), players, pairs, results)
@@ -92,13 +95,14 @@ def play_league(
     )
 
 
-def _from_the_other_side(result: MatchResult) -> MatchResult:
+def _from_the_other_side(result: MatchResult, bot: Player) -> MatchResult:
     return replace(
         result,
         mean_reward=-result.mean_reward,
         interval=(-result.interval[1], -result.interval[0]),
         win_rate=1 - result.win_rate - result.called_off,
         by_seat=(-result.by_seat[1], -result.by_seat[0]),
+        invalid=invalid_share(bots_by_seat(bot)),
         _rewards=0 - result.rewards,
         _adjusted=partial(_adjusted_for_the_other_side, result),
     )

@@ -18,6 +18,7 @@ from ciaogiro._errors import InputError, whole_number
 from ..bots._agent import arrays_of
 from ..bots._bot import Bot
 from ..bots._seating import Seating
+from ..bots.language._bot import expect_games, invalid_share
 from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
 from ..solvers._solver import Progress
@@ -46,6 +47,7 @@ class MatchResult:
         by_seat: Its mean reward in each seat.
         called_off: The share of games that reached `max_turns`, and that nobody won.
         series: The games in each series. The interval counts series, as their games are related.
+        invalid: For a language model, the share of its answers that were invalid.
     """
 
     games: int
@@ -55,6 +57,7 @@ class MatchResult:
     by_seat: tuple[float, ...]
     called_off: float
     series: int = 1
+    invalid: float | None = None
     # No field, so that `asdict` stays small and can be written as JSON.
     _rewards: InitVar[ArrayLike] = ()
     _adjusted: InitVar[Adjusted | Callable[[], Adjusted | None] | None] = None
@@ -97,6 +100,7 @@ class MatchResult:
             ("Win rate", f"{self.win_rate:.1%}"),
             *((f"In seat {seat}", f"{mean:+.3f}") for seat, mean in enumerate(self.by_seat)),
             *[("Called off", f"{self.called_off:.1%}")] * bool(self.called_off),
+            *[("Invalid answers", f"{self.invalid or 0:.1%}")] * (self.invalid is not None),
         ]
         return html_table(f"A match of {self.games:,} games", ("Measure", "Result"), rows)
 
@@ -135,6 +139,7 @@ def play_match(
     game, rivals = bot.game, [against] if isinstance(against, Player) else list(against)
     arrangements = _arrangements(game.num_players, len(rivals))
     count, series = check_length(games, series, len(arrangements))
+    expect_games(_seats_of([bot, *rivals])[0], games)
     seed = secrets.randbits(63) if seed is None else whole_number("seed", seed, 0)
     rng, lucks = np.random.default_rng(seed), []
     estimator = _estimator(game) if adjust else None
@@ -167,6 +172,7 @@ def play_match(
         by_seat=tuple(_means(seats.ravel(), rewards.ravel()).tolist()),
         called_off=called_off,
         series=series,
+        invalid=invalid_share(bots_by_seat(bot)),
         _rewards=rewards.ravel().copy(),
         _adjusted=without_luck if adjust else again,
     )

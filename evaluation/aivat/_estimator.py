@@ -108,4 +108,4 @@ def estimator_of(record: GameRecord) -> AnyEstimator | str:
     """The estimator for a person's game against its bots, or else why there is none."""
     game = record.game
     bot = record.bots[1 - record.seat] if game.num_players == 2 and game.has_choices else None
-    return estimator_for(game, True, bot if bot and bot.is_plain else None)
+    return estimator_for(game, True, bot if bot and bot.can_be_tabulated else None)

@@ -82,10 +82,13 @@ class Moves:
 
 
 def _numbered(tables: Sequence[Sequence[Bot | None]]) -> tuple[Numbers, list[Bot]]:
-    """Each one's index among the different plain bots, or NOBODY, and those bots."""
+    """Each one's index among the different bots that can be asked, or NOBODY, and those bots."""
     bots: dict[Bot, int] = {}
     seated = [
-        [bots.setdefault(bot, len(bots)) if bot and bot.is_plain else NOBODY for bot in table]
+        [
+            bots.setdefault(bot, len(bots)) if bot and bot.can_be_tabulated else NOBODY
+            for bot in table
+        ]
         for table in tables
     ]
     return np.array(seated), list(bots)

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from ....bots._bot import Bot
 from ....bots._loading import bot_for
+from ....bots.language._bot import any_is_sampled
 from ....envs._game import AnyGame, Json
 from ....envs._playthrough import Playthrough
 from ....envs.ciao_ciao._rules import CHALLENGE, CLAIMS
-from ....evaluation._by_seat import Player
+from ....evaluation._by_seat import Player, bots_by_seat
 from ....evaluation._explanation import Block, Board, Explanation, Finding, Flaw, Heading, Table
 from ....evaluation._match import self_play
 from ....solvers._solver import solver_for
@@ -35,12 +36,13 @@ _NUMBERS = [str(claim + 1) for claim in range(CLAIMS)]
 
 def explanation(player: Player, policies: Sequence[Bot]) -> Explanation:
     game = player.game
-    found = _for_two(game, policies) if game.num_players == 2 else _for_more(player, policies)
+    found = _for_two(player, policies) if game.num_players == 2 else _for_more(player, policies)
     plays = {"the bot": found["rates"]["bot"], "nash": found["rates"]["nash"]}
     return Explanation(bot=player.name, game=game, figure=partial(draw_beside, plays), **found)
 
 
-def _for_two(game: AnyGame, policies: Sequence[Bot]) -> dict[str, Any]:
+def _for_two(player: Player, policies: Sequence[Bot]) -> dict[str, Any]:
+    game = player.game
     solver = shared_solver(game)
     strategies = [solver.tabulate(policy) for policy in dict.fromkeys(policies)]
     starts = [(0.5, 0.5)] if len(strategies) == 1 else [(0.5, 0.0), (0.0, 0.5)]
@@ -59,8 +61,8 @@ def _for_two(game: AnyGame, policies: Sequence[Bot]) -> dict[str, Any]:
     found["opponent"]["turns"] += answers["turns"]
     flaws = flaws_of(solver, each_bot, total) if total > _UNBEATABLE else []
     blocks: list[Block] = [
-        f"A perfect opponent wins {abs(total):.5f} a game from it, exactly: {by_seat[0]:+.5f} with "
-        f"the bot moving first, and {by_seat[1]:+.5f} with it moving second."
+        f"{_headline(player, total)}: {by_seat[0]:+.5f} with the bot moving first, "
+        f"and {by_seat[1]:+.5f} with it moving second."
     ]
     if total > _UNBEATABLE:
         blocks += [*_flaws(flaws, by_role, total), _costs_by_plank(game, turns)]
@@ -73,13 +75,19 @@ def _for_two(game: AnyGame, policies: Sequence[Bot]) -> dict[str, Any]:
     return numbers | {"flaws": flaws, "turns": turns, "_blocks": blocks}
 
 
+def _headline(player: Player, total: float) -> str:
+    noisy = "its draws, which is on average more than from the model"
+    source = noisy if any_is_sampled(bots_by_seat(player)) else "it, exactly"
+    return f"A perfect opponent wins {abs(total):.5f} a game from {source}"
+
+
 def _for_more(player: Player, policies: Sequence[Bot]) -> dict[str, Any]:
     by_seat = tuple(solver_for(player.game).responses_by_seat(policies).tolist())
     total = float(np.mean(by_seat))
     found = {"bot": _sampled_rates(player), "nash": _sampled_rates(bot_for("nash", player.game))}
     seats = ", ".join(f"{value:+.5f} in seat {seat}" for seat, value in enumerate(by_seat))
     blocks = [
-        f"A perfect opponent wins {abs(total):.5f} a game from it, exactly: {seats}.",
+        f"{_headline(player, total)}: {seats}.",
         "That is split over the turns for two players only.",
         *_rates(
             found, f"These are estimates, from {_SAMPLED_GAMES:,} games of each against itself."
