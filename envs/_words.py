@@ -54,6 +54,10 @@ class Words(Generic[_G]):
         """What a board needs beyond the public facts, so that it has no rule to work out."""
         return {}
 
+    def consequences(self, before: _Json, event: _Json, names: Sequence[str]) -> list[str]:
+        """What an event's own sentence leaves out, and only the event `before` it shows."""
+        return []
+
     def sidelined(self, public: _Json, seat: int) -> str | None:
         """Why a seat gets no turn, and for how long."""
         return None

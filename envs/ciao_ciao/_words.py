@@ -8,7 +8,7 @@ import numpy as np
 from .._game import Json
 from .._playthrough import Playthrough
 from .._state import TO_ACT, Floats, GameState
-from .._words import Passage, Words, counted
+from .._words import Passage, Words, counted, listed
 from ._rules import ACCEPT, CHALLENGE, CLAIMS
 
 if TYPE_CHECKING:
@@ -26,8 +26,7 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
             ),
             Passage(
                 "Your turn",
-                "Roll the die in secret, and announce 1 to 4. It shows 1, 2, 3, 4 and two "
-                "crosses. You may say any number, so on a cross you have to bluff.",
+                f"Roll a die in secret, and announce 1 to 4: the truth, or a bluff. {self._die()}",
             ),
             Passage(
                 "The answer",
@@ -62,7 +61,8 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         ]
 
     def guide(self) -> list[Passage]:
-        needed = counted(self.game.settings.pawns_to_win, "pawn")
+        settings = self.game.settings
+        needed = counted(settings.pawns_to_win, "pawn")
         return [
             Passage(
                 "podium",
@@ -70,8 +70,7 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
             ),
             Passage(
                 "shaker",
-                "On your turn you roll a die in secret, and say 1 to 4: the truth, or a bluff. "
-                "On a cross you have to bluff.",
+                f"You roll a die in secret, and say 1 to 4: the truth, or a bluff. {self._die()}",
             ),
             Passage(
                 "bridge",
@@ -83,33 +82,67 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
                 "A challenge shows the die. Whoever was right walks. Whoever was wrong falls in "
                 "the river, and their next pawn starts afresh.",
             ),
+            Passage(
+                "podium",
+                f"You have only {counted(settings.pawns, 'pawn')}. If everyone runs out, or the "
+                "podium fills, most points win. Each step shows its points.",
+            ),
         ]
 
+    def _die(self) -> str:
+        crosses = self.game.settings.crosses
+        if not crosses:
+            return "Its faces are 1, 2, 3 and 4, with no cross, so you never have to bluff."
+        some = "a cross" if crosses == 1 else f"{crosses} crosses"
+        return f"Its faces are 1, 2, 3, 4 and {some}. On a cross you have to bluff."
+
     def prompt(self, view: Json, names: Sequence[str]) -> str:
-        if view["claim"] is not None:
-            return f"{names[view['announcer']]} claims a {view['claim']}. Is it true?"
+        if claim := view["claim"]:
+            claimed = f"{names[view['announcer']]} claims a {claim}"
+            ends = self._if_accepted(view, claim)[1]
+            return f"{claimed}{', and the game is at stake' * bool(ends)}. Is it true?"
+        rolled = f"You rolled a {view['die'] or 'cross'}"
+        if not self._may_be_challenged(view):
+            return f"{rolled}. Nobody is left to challenge you, so any number will do."
         if view["die"]:
-            return f"You rolled a {view['die']}. Tell the truth, or bluff?"
-        return "You rolled a cross, so you must bluff. What do you say?"
+            return f"{rolled}. Tell the truth, or bluff?"
+        return f"{rolled}, so you must bluff. What do you say?"
 
     def choice(self, state: GameState, action: int, names: Sequence[str]) -> Json:
-        view = self.game.view(state, state.item(TO_ACT))
+        seat = state.item(TO_ACT)
+        view = self.game.view(state, seat)
         if action == CHALLENGE:
-            return {"hint": "lift the shaker", "risky": True}
+            risk = {0: "risks a podium pawn", 1: "risks your last pawn"}
+            return {"hint": risk.get(view["pawns"][seat], "lift the shaker"), "risky": True}
+        claim = view["claim"] or action + 1
+        arrives, winners = self._if_accepted(view, claim)
         if action == ACCEPT:
-            arrives = self._would_arrive(state)
             hint = f"{names[view['announcer']]} may reach the podium" if arrives else "let it pass"
-            return {"hint": hint, "risky": False}
-        claim = action + 1
-        truthful = claim == view["die"]
-        return {"hint": "the truth" if truthful else "bluff", "risky": not truthful, "die": claim}
+            if winners:
+                hint = f"{listed([names[winner] for winner in winners])} would win the game"
+            return {"hint": hint, "risky": bool(winners) and seat not in winners}
+        is_free = not self._may_be_challenged(view)
+        hint = "safe" if is_free else "the truth" if claim == view["die"] else "bluff"
+        aim = ", to win" * (winners == [seat])
+        return {"hint": hint + aim, "risky": hint == "bluff", "die": claim}
 
-    def _would_arrive(self, state: GameState) -> bool:
-        """Whether the claim takes its pawn to the podium if all accept, which shows no die."""
-        trial = Playthrough(self.game, state.copy())
+    @staticmethod
+    def _may_be_challenged(view: Json) -> bool:
+        owners = {*view["podium"], *(seat for seat, left in enumerate(view["pawns"]) if left)}
+        return bool(owners - {None, view["announcer"]})
+
+    def _if_accepted(self, view: Json, claim: int) -> tuple[bool, list[int] | None]:
+        """Whether a claim that all accept reaches the podium, and who has won if the game ends."""
+        if view["positions"][view["announcer"]] + claim <= self.game.settings.planks:
+            return False, None
+        position = {key: view[key] for key in ("positions", "pawns", "podium")}
+        start = self.game.state_at({**position, "to_act": view["announcer"]})
+        trial = Playthrough(self.game, start)
+        trial.apply_die(claim)
+        trial.apply(claim - 1)
         while ACCEPT in trial.legal_actions():
             trial.apply(ACCEPT)
-        return trial.history()[-1]["arrived"]
+        return True, trial.winners()
 
     def holding(self, state: GameState, seat: int) -> Json:
         view = self.game.view(state, seat)
@@ -128,7 +161,21 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         drawn: Json = {"on_podium": [*map(public["podium"].count, range(self.game.num_players))]}
         if public.get("action") == "challenge":
             drawn["bluff"] = public["lost_pawn"] == public["announcer"]
+        if "action" in public and public["advanced"] is None and public["lost_pawn"] is None:
+            drawn["pending"] = True  # More seats are to answer the claim.
         return drawn
+
+    def consequences(self, before: Json, event: Json, names: Sequence[str]) -> list[str]:
+        told = []
+        for seat, name in enumerate(names):
+            if points := max(before["points"][seat] - event["points"][seat], 0):
+                told.append(f"{name} had staked a podium pawn, worth {counted(points, 'point')}.")
+            if not event["pawns"][seat] and (points or before["pawns"][seat]):
+                if seat not in event["podium"]:
+                    told.append(f"{name} went out of the game.")
+                elif not points:
+                    told.append(f"{name} ran out of pawns to race.")
+        return told
 
     def sidelined(self, public: Json, seat: int) -> str | None:
         if public["pawns"][seat]:

@@ -66,6 +66,10 @@ class GiroWords(Words["Giro"]):
             "throw you bounce back."
         )
         passages = [Passage("finish", aim), self.turn]
+        if board.openings:
+            first = board.openings[0]
+            jump = f"{listed(first.dice)} take you straight to {first.go_to}"
+            passages.append(Passage("start", f"From the start, an opening jumps ahead: {jump}."))
         if board.aces:
             passages.append(Passage("ace", "A yellow ace sends you the same distance again."))
         swap = "If you land on another rider, they go to where you began."
@@ -86,6 +90,12 @@ class GiroWords(Words["Giro"]):
         farthest = self.game.settings.finish if event["bounced"] else landed
         way = [*range(event["from"] + 1, farthest + 1), *range(farthest - 1, landed - 1, -1)]
         return [way[start : start + move] for start in range(0, len(way), move)]
+
+    def consequences(self, before: Json, event: Json, names: Sequence[str]) -> list[str]:
+        seat = event["displaced"]
+        if seat is None or not (before["trapped"][seat] or before["waits"][seat]):
+            return []
+        return [f"{names[seat]} got free."]
 
     def sidelined(self, public: Json, seat: int) -> str | None:
         if public["trapped"][seat]:
