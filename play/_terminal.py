@@ -241,13 +241,15 @@ def _tell_the_review(host: Host, key: str, number: int) -> None:
     _say(f"\nReview of game {number}. The first one against a bot takes some seconds.")
     review = host.review(key, number)
     _say(textwrap.fill(review.note, _WIDTH))
+    if not review.available:
+        _say("\n".join(f"  {sentence}" for sentence in host.look(key, number).sentences))
     for index, step in enumerate(review.steps):
         _say(f"{step.chance:7.1%}  {step.sentence or 'The start.'}")
         if step.decision:
             mark = "!" if index in review.costliest else " "
             words = " ".join(filter(None, [step.holding["sentence"], step.decision["advice"]]))
             _say(f"{mark:>7}    {words}")
-    if review.costliest:
-        _say("The costliest decisions are marked with !.")
+    if review.verdict:
+        _say(review.verdict + " The costliest are marked with !." * bool(review.costliest))
     if review.noticed:
         _say("\n".join(["", "What the bot has noticed:", *(f"  {one}" for one in review.noticed)]))

@@ -4,7 +4,7 @@ import logging
 import random
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
@@ -20,6 +20,7 @@ from ._session import BotFailure, BotMemories, Session
 
 _KEPT_IN_MEMORY = 2000
 _RETRY_SECONDS = 1.0
+_GRACE_SECONDS = 4.0  # For a page to load, or to send its next request.
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
@@ -33,17 +34,17 @@ class Snapshot(NamedTuple):
 
 
 class _Recent(Generic[_T]):
-    """What was last stored for each of the tables that were most recently played at."""
+    """What was last stored under each of the `most` keys that were most recently written."""
 
-    def __init__(self) -> None:
-        self._items, self._lock = OrderedDict[int, _T](), threading.Lock()
+    def __init__(self, most: int = _KEPT_IN_MEMORY) -> None:
+        self._items, self._lock, self._most = OrderedDict[Hashable, _T](), threading.Lock(), most
         self.get = self._items.get
 
-    def put(self, table: int, item: _T) -> None:
+    def put(self, key: Hashable, item: _T) -> None:
         with self._lock:
-            self._items[table] = item
-            self._items.move_to_end(table)
-            if len(self._items) > _KEPT_IN_MEMORY:
+            self._items[key] = item
+            self._items.move_to_end(key)
+            if len(self._items) > self._most:
                 self._items.popitem(last=False)
 
 
@@ -77,6 +78,7 @@ class LiveGames:
         self._sessions, self._memories = _Recent[Session](), _Recent[BotMemories]()
         self._appointments: dict[int, tuple[int, float]] = {}  # By table: the step, and when.
         self._appointments_lock = threading.Lock()
+        self._expected, self._began = _Recent[float](10 * _KEPT_IN_MEMORY), store.clock()
 
     def session(self, table: StoredTable) -> Session:
         """The game at this table, which must not be changed. Call it in the same transaction."""
@@ -160,6 +162,14 @@ class LiveGames:
             self._arrange(Snapshot(places, session))
         self.on_change(one.key for one in places)
 
+    def expect(self, key: str, number: int, seconds: float) -> None:
+        """Note that a person is following their game, and will ask for news again in so long."""
+        self._expected.put((key, number), self._store.clock() + seconds)
+
+    def is_away(self, place: Place) -> bool:
+        due = self._expected.get((place.key, place.number), max(place.table.started, self._began))
+        return place.status == "in progress" and self._store.clock() > due + _GRACE_SECONDS
+
     def take_up(self, study: str | None, scripted: bool) -> None:
         """Go on with the shared tables that were running. The time since counts against nobody."""
         with self._store.reading():
@@ -206,13 +216,9 @@ class LiveGames:
         except BotFailure as failure:
             self._fail(number, failure)
 
-    def memory_after(self, place: Place) -> BotMemories:
-        """What the bots remember of a person at the end of this game."""
-        with self._store.reading():
-            session = self.session(place.table)
-        memory = self._memory(place.table, None if place.table.shared else place)
-        memory.follow(session.dice, session.moves)
-        return memory
+    def memory_before(self, place: Place) -> BotMemories:
+        """What the bots remembered of a person at the start of this game."""
+        return self._memory(place.table._replace(steps=-1), None if place.table.shared else place)
 
     def _answer(self, place: Place, session: Session) -> Snapshot | None:
         try:

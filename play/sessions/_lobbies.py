@@ -10,7 +10,7 @@ from ..store._opponent import Opponent
 from ..store._records import Invitation, Participant
 from ..store._store import Store
 from ._live_games import LiveGames
-from ._refusal import Refusal
+from ._refusal import MAX_NICKNAME, Refusal, checked_name
 from ._responses import Lobby, LobbySeat
 
 INVITATION_SECONDS = 24 * 60 * 60
@@ -39,16 +39,71 @@ class Lobbies:
     def make(
         self, key: str, opponent: Opponent, seats: Sequence[Sitter], move_seconds: float
     ) -> Lobby:
-        """A person has one table waiting at a time, so an earlier one is dropped."""
         with self._store.writing():
             maker = self._person(key)
-            dropped = self._store.drop_unused_invitations(maker.id)
-            invitation = self._make(maker, opponent, seats, move_seconds)
-            lobby = self._shown(invitation, maker)
+            invitation = self._invitation(maker, opponent, seats, move_seconds)
+            changed = self._close_earlier(maker)
+            lobby = self._shown(invitation := self._keep(invitation), maker)
         if invitation.table:
             self._tables.open(invitation.table)
-        self._tables.on_change(dropped)
+        self._tables.on_change(changed)
         return lobby
+
+    def rematch(self, key: str, token: str) -> Lobby:
+        """Sit at the table that follows this one. The first to ask makes it."""
+        following, begun, changed = _rematch_token(token), None, []
+        with self._store.writing():
+            person, played = self._person(key), self._find(token)
+            if person.id not in played.people or not played.table:
+                raise Refusal("refused", "A rematch is for those who played at this table.")
+            made = self._store.invitation(following)
+            if made is None or self._state(made) == "closed":
+                changed = self._close_earlier(person)
+                people = [one if one == person.id else None for one in played.people]
+                made = replace(  # The seats move round, so that the next player starts.
+                    played,
+                    token=following,
+                    maker=person.id,
+                    bots=(*played.bots[1:], played.bots[0]),
+                    people=(*people[1:], people[0]),
+                    expires=self._store.clock() + INVITATION_SECONDS,
+                    table=None,
+                )
+                begun = self._keep(made).table
+        if begun:
+            self._tables.open(begun)
+        lobby = self.sit(key, following)
+        self._tables.on_change([token, *changed])
+        return lobby
+
+    def mine(self, key: str) -> list[Lobby]:
+        """The person's tables that wait, or that closed without their doing."""
+        with self._store.reading():
+            person = self._store.participant(key, None)
+            found = self._store.unused_invitations(person.id) if person else []
+            lobbies = [(one, self._shown(one, person)) for one in found]
+            return [
+                lobby
+                for one, lobby in lobbies
+                if self._is_on_menu(one.opponent) and (one.expires or not lobby.mine)
+            ]
+
+    def of_game(self, key: str, number: int) -> Lobby:
+        with self._store.reading():
+            person = self._store.participant(key, None)
+            place = person and self._store.place(person.id, number)
+            invitation = place and self._store.invitation_at(place.table.id)
+            if not invitation:
+                raise Refusal("no_table", "That game was not played with friends.")
+            return self._shown(invitation, person)
+
+    def rename(self, key: str, nickname: str) -> None:
+        """Someone who began as a guest needs a name before meeting friends."""
+        with self._store.writing():
+            person = self._person(key)
+            if person.study is not None:
+                raise Refusal("refused", "A study keeps the name that you joined with.")
+            self._store.rename(person.id, checked_name("nickname", nickname, MAX_NICKNAME))
 
     def look(self, key: str, token: str) -> Lobby:
         """This alone is open to someone who has not joined."""
@@ -78,7 +133,16 @@ class Lobbies:
         self._tables.on_change([token])
         return lobby
 
-    def _make(
+    def _close_earlier(self, maker: Participant) -> list[str]:
+        """A person has one table waiting at a time. It is kept as closed, to tell its guests."""
+        earlier = [one for one in self._store.unused_invitations(maker.id) if one.maker == maker.id]
+        tokens = self._store.drop_unused_invitations(maker.id)
+        for one in earlier:
+            if self._state(one) == "waiting":
+                self._store.add_invitation(replace(one, expires=0))
+        return tokens
+
+    def _invitation(
         self, maker: Participant, opponent: Opponent, seats: Sequence[Sitter], move_seconds: float
     ) -> Invitation:
         store, game = self._store, opponent.game
@@ -87,7 +151,7 @@ class Lobbies:
             raise Refusal("invalid", message)
         if any(isinstance(sitter, Opponent) and sitter.game != game for sitter in seats):
             raise Refusal("invalid", "Every bot must play this game at this table size.")
-        invitation = Invitation(
+        return Invitation(
             secrets.token_urlsafe(12),
             maker.id,
             store.add_opponent(opponent),
@@ -97,7 +161,6 @@ class Lobbies:
             store.clock() + INVITATION_SECONDS,
             table=None,
         )
-        return self._keep(invitation)
 
     def _find(self, token: str) -> Invitation:
         invitation = self._store.invitation(token)
@@ -117,7 +180,7 @@ class Lobbies:
         return self._keep(replace(invitation, people=tuple(people)))
 
     def _leave(self, invitation: Invitation, person: Participant) -> Invitation:
-        if self._state(invitation) != "waiting":
+        if invitation.table:
             return invitation
         if person.id == invitation.maker:
             return self._keep(replace(invitation, expires=0))
@@ -134,7 +197,9 @@ class Lobbies:
             bots[seat] = invitation.opponent
         return self._keep(replace(invitation, bots=tuple(bots)))
 
-    def _shown(self, invitation: Invitation, person: Participant | None) -> Lobby:
+    def _shown(
+        self, invitation: Invitation, person: Participant | None, deep: bool = True
+    ) -> Lobby:
         store, own, seats = self._store, person and person.id, []
         game, state = store.opponent(invitation.opponent).game, self._state(invitation)
         for bot, sitter in zip(invitation.bots, invitation.people, strict=True):
@@ -145,9 +210,11 @@ class Lobbies:
                 name = store.opponent(bot).label if bot else None
                 seats.append(LobbySeat(kind="bot" if bot else "free", name=name))
         places = store.places_at(invitation.table) if invitation.table else []
+        following = store.invitation(_rematch_token(invitation.token)) if places and deep else None
+        rematch = following and self._shown(following, person, deep=False)
         return Lobby(
             token=invitation.token,
-            version=sha256(f"{state} {invitation.people}")[:12],
+            version=sha256(f"{state} {invitation.people} {rematch and rematch.version}")[:12],
             game=game.name,
             title=game.title,
             maker=self._nickname(invitation.maker),
@@ -157,6 +224,7 @@ class Lobbies:
             seats=seats,
             state=state,
             number=next((place.number for place in places if place.participant == own), None),
+            rematch=rematch,
         )
 
     def _nickname(self, participant: int) -> str:
@@ -176,6 +244,10 @@ class Lobbies:
             invitation = replace(invitation, table=table)
         self._store.add_invitation(invitation)
         return invitation
+
+
+def _rematch_token(token: str) -> str:
+    return sha256(f"rematch {token}")[:16]
 
 
 def _free_seats(invitation: Invitation) -> list[int]:

@@ -13,15 +13,17 @@ from ...envs._game import AnyGame
 from ...envs._parts import parts_of
 from ...envs._registry import GAMES, configure, game_type
 from ..store._opponent import Opponent, load_opponents
+from ._responses import MenuEntry
 
-_DESCRIPTIONS = {
-    "best": "The hardest to beat. It learned by playing itself, and looks ahead.",
-    "ppo": "A network that learned by playing itself, and answers without looking ahead.",
-    "adaptive": "Learns your habits from game to game, and tells you in the review what it saw.",
-    "nash": "Plays the game's equilibrium: it cannot be outguessed, and does not try to read you.",
-    "crowd": "A script with habits of its own, which you can learn to read.",
-    "heuristic": "Follows rules of thumb. A good first opponent.",
-    "random": "Picks any legal move. The easiest to beat.",
+# The title, the strength and the character of each shipped bot.
+_PORTRAITS = {
+    "random": ("Joker", 1, "Picks any legal move. The easiest to beat."),
+    "heuristic": ("Rookie", 2, "Follows rules of thumb. A good first opponent."),
+    "crowd": ("Regular", 2, "Has habits of its own, which you can learn to read."),
+    "ppo": ("Veteran", 3, "Learned by playing itself, and answers without looking ahead."),
+    "adaptive": ("Mind reader", 4, "Learns your habits, and tells you in the review what it saw."),
+    "nash": ("Professor", 4, "Cannot be outguessed, and does not try to read you."),
+    "best": ("Champ", 5, "The hardest to beat. It learned by playing itself, and looks ahead."),
 }
 
 
@@ -57,16 +59,29 @@ def every_table(
     return [opponent for one in games for opponent in load_opponents(_shipped(one), one)]
 
 
-def description(opponent: Opponent) -> str | None:
-    """A sentence for the menu. Where there is nothing to choose, all bots play alike."""
-    if not opponent.game.has_choices:
-        return None
+def menu_entry(handle: str, opponent: Opponent) -> MenuEntry:
+    """Where there is nothing to choose, all bots play alike, so none has a character."""
+    game, name = opponent.game, opponent.label
+    title, strength, about = _portrait(opponent) if game.has_choices else (name, None, None)
+    return MenuEntry(
+        id=handle,
+        game=game.name,
+        players=game.num_players,
+        name=name,
+        title=title,
+        strength=strength,
+        about=about,
+    )
+
+
+def _portrait(opponent: Opponent) -> tuple[str, int | None, str]:
     family = re.sub(r"-\d+$", "", opponent.name)
-    if family in _DESCRIPTIONS:
-        return _DESCRIPTIONS[family]
+    if family in _PORTRAITS:
+        title, strength, about = _PORTRAITS[family]
+        return title + opponent.name.removeprefix(family).replace("-", " "), strength, about
     own = (bot.about for bot in parts_of(opponent.game).bots if bot.answers_to(opponent.name))
     about = next(own, "a bot that the host of this page has brought")
-    return f"{about[0].upper()}{about[1:]}."
+    return opponent.label, None, f"{about[0].upper()}{about[1:]}."
 
 
 def _games_for(
@@ -106,3 +121,7 @@ def _shipped(game: AnyGame) -> list[str]:
     if game.has_choices and has_heuristic(game):
         names.append("heuristic")
     return [*names, "random"]
+
+
+def description(opponent: Opponent) -> str | None:
+    return menu_entry("", opponent).about

@@ -41,6 +41,8 @@ class MenuEntry(Body):
     game: str
     players: int
     name: str
+    title: str = ""
+    strength: int | None = None  # From 1, very easy, to 5. Only the shipped bots have one.
     about: str | None
 
 
@@ -81,6 +83,8 @@ class PastGame(Body):
     shared: bool
     status: Status
     share: float | None
+    money: float | None  # What was won or lost in a finished game for money.
+    friends: list[str]
     outcome: Outcome
     reviewable: bool
 
@@ -157,6 +161,13 @@ class Seat(Body):
     kind: Literal["you", "person", "bot"] | None  # A study keeps it secret at a shared table.
     bot: str | None = None
     taken_over: bool = False
+    away: bool = False  # A friend whose page no longer asks for news.
+
+
+class Departure(Body):
+    step: int  # The moves made until then.
+    seat: int
+    sentence: str
 
 
 class Game(About):
@@ -172,6 +183,7 @@ class Game(About):
     opponent: str | None
     names: list[str]
     seats: list[Seat]
+    departures: list[Departure]
     step: int
     since: int
     view: Json
@@ -189,6 +201,7 @@ class Game(About):
     may_leave: bool
     seconds_allowed: float | None
     seconds_left: float | None
+    turn_seconds_left: float | None  # Also on a friend's turn.
     warn_seconds: float | None
 
 
@@ -204,6 +217,7 @@ class Review(Body):
     note: str
     steps: list[ReviewStep]
     costliest: list[int]
+    verdict: str
     noticed: list[str]
 
 
@@ -224,3 +238,4 @@ class Lobby(Body):
     seats: list[LobbySeat]
     state: Literal["waiting", "started", "closed"]
     number: int | None
+    rematch: "Lobby | None" = None  # The table that was made to follow this one.

@@ -2,11 +2,12 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
+from ...bots._bot import Bot
 from ...envs._game import Json
-from ...envs._words import listed
+from ...envs._words import counted, listed
 from ...evaluation.aivat._review import review
 from ...evaluation.records._record import GameRecord
 from ...evaluation.records._replay import replay
@@ -16,7 +17,7 @@ from ._live_games import LiveGames
 from ._refusal import Refusal
 from ._responses import Review
 from ._timeout import Hung, within
-from ._views import choices, seat_names
+from ._views import NamesAt, choices, seat_names, sentences
 
 REVIEW_SECONDS = 180.0
 # Probabilities are compared as they are shown, in tenths of a percent, so that the words agree
@@ -30,43 +31,56 @@ class Reviews:
         self._tables = tables
         self._solving = defaultdict[Opponent, threading.Lock](threading.Lock)
 
-    def of(
-        self, place: Place, opponent: Opponent, record: GameRecord, names: Sequence[str]
-    ) -> Review:
-        work = partial(shown_review, record, names)
+    def of(self, place: Place, opponent: Opponent, record: GameRecord, names_at: NamesAt) -> Review:
+        if isinstance(names := names_at, list):
+            names_at = lambda step: names  # noqa: E731
+        as_played, noticed = self._go_over(place, opponent, record)
+        work = partial(shown_review, record, names_at, as_played, noticed)
         # The first review against a bot solves the game, and the next ones should wait for that.
         with self._solving[opponent]:
             try:
                 is_users = opponent.kind == "function"
-                found = within(REVIEW_SECONDS, work, in_turn=False) if is_users else work()
+                found = within(REVIEW_SECONDS, work) if is_users else work()
             except Hung:
                 raise Refusal("not_now", "The review took too long, and was stopped.") from None
-        return Review(**found, noticed=self._noticed(place, opponent))
+        return Review(**found)
 
-    def _noticed(self, place: Place, opponent: Opponent) -> list[str]:
-        """What a bot that learns its opponent had made of this person by the game's end."""
+    def _go_over(
+        self, place: Place, opponent: Opponent, record: GameRecord
+    ) -> tuple[dict[int, Bot], list[str]]:
+        """Each agent, and each bot that took over, as it was at its moves, and what was noticed."""
+        plain = {seat for seat, bot in enumerate(record.bots) if bot and bot.is_plain}
+        moves = enumerate(record.moves)
+        steps = [step for step, move in moves if move.probabilities and move.seat not in plain]
+        if not steps or not self._tables.can_play(place.table):
+            return {}, []
+        memory = self._tables.memory_before(place)
+        as_played = memory.follow(record.dice, record.moves, freeze=steps)
         tell = getattr(opponent.bot, "noticed", None)
         seat = (place.seat + 1) % opponent.game.num_players
         if tell is None or place.table.seats[seat] != place.table.opponent:
-            return []
-        return tell(self._tables.memory_after(place).seating.state_of(0, seat))
+            return as_played, []
+        return as_played, tell(memory.seating.state_of(0, seat))
 
 
-def shown_review(record: GameRecord, names: Sequence[str] | None = None) -> Json:
+def shown_review(
+    record: GameRecord,
+    names_at: NamesAt | None = None,
+    as_played: Mapping[int, Bot] | None = None,
+    noticed: Sequence[str] = (),
+) -> Json:
     """Step n is the state after n moves and the roll that follows them.
 
     A step has the `sentence` of the move that led to it, what the player is `holding` there, the
     player's `chance`, and any `decision`, whose `rows` are the choices and where each led.
     """
-    found, game = review(record), record.game
-    names = names or seat_names(game.num_players, record.seat)
-    replayed = replay(record)
-    view = replayed.end.view(record.seat)
-    sentences = [None, *(game.narrate(event, names) for event in view["history"])]
+    found, game, replayed = review(record, as_played or {}), record.game, replay(record)
+    names_at = names_at or (lambda step: seat_names(game.num_players, record.seat))
+    told = [None, *sentences(game, replayed.end.history(), names_at)]
     hedge = "probably " if found["estimated"] else ""
     decisions = {
-        one["move"]: _judged(one, choices(game, replayed.states[one["move"]], names), hedge)
-        for one in found["decisions"]
+        move: _judged(one, choices(game, replayed.states[move], names_at(move)), hedge)
+        for move, one in ((one["move"], one) for one in found["decisions"])
     }
     costly = [move for move, decision in decisions.items() if decision["better"]]
     return {
@@ -74,7 +88,7 @@ def shown_review(record: GameRecord, names: Sequence[str] | None = None) -> Json
         "note": found["note"],
         "steps": [
             {
-                "sentence": sentences[step],
+                "sentence": told[step],
                 "holding": game.words.holding(replayed.states[step], record.seat),
                 "chance": chance,
                 "decision": decisions.get(step),
@@ -82,7 +96,19 @@ def shown_review(record: GameRecord, names: Sequence[str] | None = None) -> Json
             for step, chance in enumerate(found["chances"])
         ],
         "costliest": sorted(costly, key=lambda move: -decisions[move]["cost"])[:_MARKS],
+        "verdict": _verdict(list(decisions.values()), may_praise=not noticed),
+        "noticed": noticed,
     }
+
+
+def _verdict(decisions: list[Json], may_praise: bool) -> str:
+    """There is no praise beside a bot's notes on how to beat this player."""
+    near, total = _percent(_NEAR), round(1000 * sum(one["cost"] for one in decisions))
+    if costly := sum(one["better"] is not None for one in decisions):
+        return f"{costly} of your {counted(len(decisions), 'decision')} cost {near} or more."
+    if total >= _NEAR:
+        return f"No decision cost {near} by itself, but together they cost {_percent(total)}."
+    return f"Your decisions cost less than {near}.{' Well played!' * may_praise}" * bool(decisions)
 
 
 def _judged(decision: Json, legal: list[Json], hedge: str) -> Json:

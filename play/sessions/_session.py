@@ -2,18 +2,20 @@
 
 import copy
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Self, TypeVar
 
 import numpy as np
 
 from ciaogiro._errors import InputError
 
+from ...bots._agent import map_state
+from ...bots._bot import Bot, Masks, Probabilities, State
 from ...bots._seating import Seating
 from ...envs._game import AnyGame, Json
 from ...envs._history import carried
 from ...envs._playthrough import Playthrough
-from ...envs._state import TO_ACT, share
+from ...envs._state import TO_ACT, Floats, share
 from ...evaluation.records._record import Move
 from ...evaluation.records._replay import play_back
 from ..store._opponent import Opponent
@@ -40,11 +42,6 @@ class _PlaythroughWithEvents(Playthrough):
     def history(self) -> list[Json]:
         return list(self.events)
 
-    def copy(self) -> Self:
-        twin = super().copy()
-        twin.events = self.events
-        return twin
-
 
 class Session:
     """A game with every die and move. Between calls it is over, or a seat is to act."""
@@ -57,7 +54,7 @@ class Session:
 
     @classmethod
     def begin(cls, game: AnyGame, rng: random.Random) -> Self:
-        return cls(game, lambda: rng.choice(game.kernels.FACES))
+        return cls(game, lambda: rng.choice(game.faces))
 
     @classmethod
     def resume(cls, game: AnyGame, dice: Sequence[int], moves: Sequence[Move]) -> Self:
@@ -95,7 +92,7 @@ class Session:
         return [(reward, share(play.state, play.game.rules, seat)) for seat, reward in rewards]
 
     def _make(self, move: Move, rng: random.Random) -> None:
-        self._apply(move, lambda: rng.choice(self.play.game.kernels.FACES))
+        self._apply(move, lambda: rng.choice(self.play.game.faces))
 
     def _apply(self, move: Move, roll: Callable[[], int]) -> None:
         play, before = self.play, self.play.state.copy()
@@ -109,6 +106,20 @@ class Session:
         while self.play.dice_due:
             self.dice.append(roll())
             self.play.apply_die(self.dice[-1])
+
+
+class _Frozen(Bot):
+    """An agent with its state and its history held still, which makes it a plain bot."""
+
+    def __init__(self, agent: Bot, state: State, turns: Floats) -> None:
+        super().__init__(agent.game, agent.name)
+        self._agent, self._state, self._turns = agent, state, turns
+
+    def _weights(self, observations: Floats, masks: Masks) -> Probabilities:
+        rows = len(observations)
+        state = map_state(lambda array: np.repeat(array, rows, axis=0), self._state)
+        seen = np.hstack([observations, np.tile(self._turns, (rows, 1))])
+        return self._agent.step(seen, masks, state)[0]
 
 
 class BotMemories:
@@ -140,15 +151,24 @@ class BotMemories:
         twin.seating, twin.play = self.seating.copy(), self.play.copy()
         return twin
 
-    def follow(self, dice: Sequence[int], moves: Sequence[Move]) -> None:
-        """Catch up with a game. An agent is asked again at each of its moves, for its state."""
-        play, seating = self.play, self.seating
+    def follow(
+        self, dice: Sequence[int], moves: Sequence[Move], freeze: Container[int] = ()
+    ) -> dict[int, Bot]:
+        """Catch up with a game. An agent is asked again at each of its moves, for its state.
+
+        For each step in `freeze`, it gives the bot that moved as it then was.
+        """
+        play, seating, frozen = self.play, self.seating, {}
         for move in play_back(play, dice[self._dice :], moves[self.steps :]):
             bot = seating.bots[seating.seated[0, move.seat]]
+            if self.steps in freeze:
+                turns = play.observation(move.seat, seating.history)[play.game.observation_size :]
+                frozen[self.steps] = _Frozen(bot, seating.state_of(0, move.seat), turns)
             if move.probabilities and bot.has_state and self._decided != self.steps:
                 self._guarded(lambda: seating.ask(play))
             self.steps += 1
         self._dice = len(dice)
+        return frozen
 
     def decide(self, session: Session) -> list[float]:
         """The probabilities of the bot to act."""

@@ -3,8 +3,8 @@
 It is all that the page or the terminal needs, so neither has a rule to work out.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 from ...envs._game import AnyGame, Json
 from ...envs._playthrough import Playthrough
@@ -13,10 +13,12 @@ from ..store._hashes import sha256
 from ..store._records import Place
 from ..store._store import Store
 from ._live_games import LiveGames, Snapshot
-from ._responses import About, Game, Outcome, Passage, PastGame, Seat
+from ._responses import About, Departure, Game, Outcome, Passage, PastGame, Seat
 
 _OTHER_SEATS = ("Fox", "Owl", "Hare", "Boar", "Lynx")
 _WARNING_SECONDS = 15.0
+
+NamesAt = Callable[[int], Sequence[str]]  # What each seat is called after so many moves.
 
 
 def seat_names(players: int, seat: int) -> list[str]:
@@ -30,7 +32,7 @@ def introduction(game: AnyGame) -> About:
     return About(
         game=game.name,
         title=game.title,
-        settings=game.plain_settings(),
+        settings=game.all_settings(),
         has_choices=game.has_choices,
         start={**start, **words.drawing(start)},
         rules=[Passage(topic=topic, text=text) for topic, text in words.rules()],
@@ -38,19 +40,36 @@ def introduction(game: AnyGame) -> About:
     )
 
 
+def sentences(
+    game: AnyGame, events: Sequence[Json], names_at: NamesAt, since: int = 0
+) -> list[str]:
+    def sentence(step: int) -> str:
+        event, names = events[step], names_at(step)
+        more = game.words.consequences(events[step - 1], event, names) if step else []
+        return " ".join([game.narrate(event, names), *more])
+
+    return [sentence(step) for step in range(since, len(events))]
+
+
 def display(
-    play: Playthrough, seat: int, names: Sequence[str], playing: bool, since: int = 0
+    play: Playthrough,
+    seat: int,
+    names: Sequence[str],
+    playing: bool,
+    since: int = 0,
+    names_at: NamesAt | None = None,
 ) -> Json:
     """The game from `seat`. It is offered actions only on its turn, and only while `playing`.
 
     The view's history starts at event `since`. `sentences` and `scenes` have an entry for each.
     """
     game, words, view = play.game, play.game.words, play.view(seat)
+    told = sentences(game, view["history"], names_at or (lambda step: names), since)
     view["history"] = view["history"][since:]
     asked = playing and play.to_act == seat
     return {
         "view": view,
-        "sentences": [game.narrate(event, names) for event in view["history"]],
+        "sentences": told,
         "scenes": [_scene(game, event, seat) for event in view["history"]],
         "holding": words.holding(play.state, seat),
         "prompt": words.prompt(view, names) if asked else None,
@@ -88,20 +107,24 @@ class Views:
 
     def version(self, place: Place, snapshot: Snapshot) -> str:
         """It changes whenever what this person is shown of the game does, the clock aside."""
-        stayed = sum(not one.left for one in self._company(place, snapshot))
+        stayed = sum(not one.left for one in self._company(place, snapshot.places))
         return f"{place.table.steps}-{stayed}-{place.status.replace(' ', '-')}"
 
     def game(self, place: Place, snapshot: Snapshot, since: int = 0) -> Game:
-        table, company = place.table, self._company(place, snapshot)
+        table, company = place.table, self._company(place, snapshot.places)
         session, playing = snapshot.session, place.status == "in progress"
         play, limit = session.play, table.move_seconds
         since = min(since, len(play.events))
-        names = self.names(place, snapshot)
-        on_the_clock = limit and playing and play.to_act == place.seat
-        spent = self._store.clock() - table.updated
-        shown = display(play, place.seat, names, playing, since)
+        names_at = partial(self.names, place, snapshot)
+        names = names_at(table.steps)
+        seconds_left = max(limit - (self._store.clock() - table.updated), 0) if limit else None
+        timed = {one.seat for one in (place, *company) if playing and not one.left}
+        shown = display(play, place.seat, names, playing, since, names_at)
         if place.left:  # The others may have finished, but the result is not this person's.
             shown |= {"verdict": None, "ending": None}
+        if place.left and table.shared:  # The seat's dice are the bot's now.
+            shown["view"] |= play.game.view(play.state, None)
+            shown["holding"] = {"dice": [], "sentence": None}
         return Game(
             **vars(introduction(play.game)),
             **shown,
@@ -115,6 +138,11 @@ class Views:
             opponent=self._opponent(place),
             names=names,
             seats=[self._seat(place, company, seat) for seat in range(len(names))],
+            departures=[
+                Departure(step=one.left_at, seat=one.seat, sentence=_farewell(one, names_at))
+                for one in company
+                if one.left_at is not None
+            ],
             step=table.steps,
             since=since,
             reward=place.reward,
@@ -123,12 +151,14 @@ class Views:
             reviewable=self.may_review(place) and place.status == "finished",
             may_leave=playing and not self._blind,
             seconds_allowed=limit,
-            seconds_left=max(limit - spent, 0) if limit and on_the_clock else None,
+            seconds_left=seconds_left if playing and play.to_act == place.seat else None,
+            turn_seconds_left=seconds_left if play.to_act in timed else None,
             warn_seconds=limit and min(_WARNING_SECONDS, limit / 2),
         )
 
     def past_game(self, place: Place) -> PastGame:
         game = self._store.opponent(place.table.opponent).game
+        others = self._store.places_at(place.table.id) if place.table.shared else []
         return PastGame(
             number=place.number,
             game=game.name,
@@ -140,6 +170,8 @@ class Views:
             shared=place.table.shared,
             status=place.status,
             share=place.share,
+            money=place.reward if game.pays_money else None,
+            friends=sorted(one.nickname for one in self._company(place, others)),
             outcome=self._outcome(place),
             reviewable=self.may_review(place) and place.status == "finished",
         )
@@ -147,17 +179,30 @@ class Views:
     def may_review(self, place: Place) -> bool:
         return not self._blind or place.ending is not None
 
-    def names(self, place: Place, snapshot: Snapshot) -> list[str]:
-        """Friends go by their nicknames, with the seat's number if that would be unclear."""
-        names = seat_names(len(place.table.seats), place.seat)
-        for friend in self._company(place, snapshot):
-            is_taken = friend.nickname in names
-            names[friend.seat] = friend.nickname + f" ({friend.seat + 1})" * is_taken
-        return names
+    def names(self, place: Place, snapshot: Snapshot, step: int = 1 << 30) -> list[str]:
+        """What each seat is called after so many moves. Friends all use the same names."""
+        seats = place.table.seats
+        if self._blind or not place.table.shared:
+            return seat_names(len(seats), place.seat)
+        animals, people = iter(_OTHER_SEATS), {one.seat: one for one in snapshot.places}
+        given = [
+            next(animals) if bot else people[seat].nickname if seat in people else "Somebody"
+            for seat, bot in enumerate(seats)
+        ]
 
-    def _company(self, place: Place, snapshot: Snapshot) -> list[Place]:
+        def name(seat: int) -> str:
+            left_at = people[seat].left_at if seat in people else 0  # Or else they were erased.
+            has_left = left_at is not None and step >= left_at
+            if seat == place.seat:
+                return "Your bot" if has_left else "You"
+            is_unclear = ["You", *given].count(given[seat]) > 1
+            return given[seat] + f" ({seat + 1})" * is_unclear + "'s bot" * has_left
+
+        return [given[seat] if bot else name(seat) for seat, bot in enumerate(seats)]
+
+    def _company(self, place: Place, places: Sequence[Place]) -> list[Place]:
         """The other people at the table, as far as this person may know of them."""
-        return [] if self._blind else [other for other in snapshot.places if other.id != place.id]
+        return [] if self._blind else [other for other in places if other.id != place.id]
 
     def _opponent(self, place: Place) -> str | None:
         if self._blind:
@@ -173,8 +218,8 @@ class Views:
             return Seat(kind=None if place.table.shared else "bot")
         if number := place.table.seats[seat]:
             return Seat(kind="bot", bot=self._store.opponent(number).label)
-        if any(friend.seat == seat and not friend.left for friend in company):
-            return Seat(kind="person")
+        if friend := next((one for one in company if one.seat == seat and not one.left), None):
+            return Seat(kind="person", away=self._tables.is_away(friend))
         stand_in = self._store.opponent(place.table.opponent)
         return Seat(kind="person", bot=stand_in.label, taken_over=True)
 
@@ -185,6 +230,11 @@ class Views:
             return "won" if place.share == 1 else "drawn"
         is_called_off = not place.reward and not self._tables.session(place.table).play.winners()
         return "called off" if is_called_off else "lost"
+
+
+def _farewell(place: Place, names_at: NamesAt) -> str:
+    how = "gave up" if place.left == "gave up" else "ran out of time"
+    return f"{names_at(-1)[place.seat]} {how}, and a bot has taken that seat."
 
 
 def notice(place: Place, name: str = "This game") -> str | None:

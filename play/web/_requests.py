@@ -4,13 +4,14 @@ import hashlib
 import re
 from typing import Annotated
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..sessions._host import MAX_GAMES_EACH
 from ..sessions._refusal import Refusal
 
 KEY_HEADER = "X-Ciaogiro-Key"
+POLL_SECONDS = 20.0  # Under the time after which proxies usually give up.
 
 
 class Problem(BaseModel):
@@ -30,6 +31,10 @@ class Joining(Declining):
     nickname: str | None = None
     consent: bool = False
     consent_id: str | None = None
+
+
+class Naming(RequestBody):
+    nickname: str
 
 
 class Resuming(RequestBody):
@@ -64,6 +69,7 @@ class Sight(BaseModel):
 
     number: int = Field(ge=1, le=MAX_GAMES_EACH)
     after: str | None = None  # Wait until the game is no longer at this version.
+    wait: float = Field(POLL_SECONDS, ge=0, le=POLL_SECONDS)  # But no longer than this.
     since: int = Field(0, ge=0)  # Leave out so many events, which the page has already.
 
 
@@ -94,3 +100,4 @@ async def key_of(request: Request) -> str:
 Key = Annotated[str, Depends(key_of)]
 Number = Annotated[int, Path(ge=1, le=MAX_GAMES_EACH)]
 Token = Annotated[str, Path(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+Wait = Annotated[float, Query(ge=0, le=POLL_SECONDS)]

@@ -7,22 +7,24 @@ from ..sessions._responses import Ending, Game, Lobby, Me, Offer, Review
 from ..store._opponent import Opponent
 from ._dispatcher import Dispatcher
 from ._requests import (
+    POLL_SECONDS,
     Answers,
     Declining,
     Joining,
     Key,
     Move,
+    Naming,
     NewTable,
     Number,
     OpponentChoice,
     Resuming,
     Sight,
     Token,
+    Wait,
     WhichGame,
     key_of,
 )
 
-POLL_SECONDS = 20.0  # Under the time after which proxies usually give up.
 VISIT_SECONDS = 2.0
 
 
@@ -46,7 +48,8 @@ def _add_games(app: FastAPI, dispatcher: Dispatcher) -> None:
     async def look(request: Request) -> Response:
         key, sight = await key_of(request), _sight(request)
         number, after, since = sight.number, sight.after, sight.since
-        news = after and await dispatcher.next_sight(key, number, after, since, POLL_SECONDS)
+        host.tables.expect(key, number, sight.wait if after else 0)
+        news = after and await dispatcher.next_sight(key, number, after, since, sight.wait)
         return _answer(news or await ask(host.look, key, number, since))
 
     async def move(request: Request) -> Response:
@@ -122,15 +125,28 @@ def _add_tables(app: FastAPI, dispatcher: Dispatcher) -> None:
         seats = [seat if seat in ("you", "friend") else on_menu(seat) for seat in body.seats]
         return await ask(lobbies.make, key, on_menu(body.opponent), seats, body.move_seconds)
 
+    @app.get("/api/v2/tables")
+    async def mine(key: Key) -> list[Lobby]:
+        return await ask(lobbies.mine, key)
+
+    @app.get("/api/v2/games/{number}/table")
+    async def of_game(key: Key, number: Number) -> Lobby:
+        return await ask(lobbies.of_game, key, number)
+
+    @app.post("/api/v2/nickname")
+    async def rename(key: Key, body: Naming) -> Me:
+        await ask(lobbies.rename, key, body.nickname)
+        return await ask(host.me, key)
+
     @app.get("/api/v2/tables/{token}")
-    async def lobby(key: Key, token: Token, after: str | None = None) -> Lobby:
+    async def lobby(
+        key: Key, token: Token, after: str | None = None, wait: Wait = POLL_SECONDS
+    ) -> Lobby:
         async def news() -> Lobby | None:
             found = await ask(lobbies.look, key, token)
             return None if found.version == after else found
 
-        return await dispatcher.watch(token, POLL_SECONDS, news) or await ask(
-            lobbies.look, key, token
-        )
+        return await dispatcher.watch(token, wait, news) or await ask(lobbies.look, key, token)
 
     @app.post("/api/v2/tables/{token}/sit")
     async def sit(key: Key, token: Token) -> Lobby:
@@ -143,3 +159,7 @@ def _add_tables(app: FastAPI, dispatcher: Dispatcher) -> None:
     @app.post("/api/v2/tables/{token}/start")
     async def start(key: Key, token: Token) -> Lobby:
         return await ask(lobbies.start, key, token)
+
+    @app.post("/api/v2/tables/{token}/rematch")
+    async def rematch(key: Key, token: Token) -> Lobby:
+        return await ask(lobbies.rematch, key, token)

@@ -111,7 +111,7 @@ def test_the_crowd_is_one_member_for_each_person_across_restarts(database, study
             take_part(host, key)
             with host._store.reading():
                 places = host._store.places(host._store.participant(key, "Scripted").id)
-            seatings = [host.tables.memory_after(place).seating for place in places]
+            seatings = [host.tables.memory_before(place).seating for place in places]
             [name] = {one.names(0)[1 - p.seat] for one, p in zip(seatings, places, strict=True)}
             return name
 

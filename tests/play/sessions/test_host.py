@@ -145,3 +145,19 @@ def test_past_games_are_all_listed_and_a_race_called_off_is_not_lost(database):
         assert host.offer().opponents[0].about is None
     assert [game.outcome for game in games] == ["called off"] * 11 + ["abandoned"]
     assert (games[0].title, games[0].opponent) == ("Giro d'Italia", "random")
+
+
+def test_a_past_race_for_money_has_its_amount(database):
+    with hosting(database, opponents("giro", reward="money")) as host:
+        reward = play_on(host, "key", begin(host)).reward
+        host.abandon("key", begin(host).number)
+        assert [game.money for game in host.me("key").games] == [reward, None]
+
+
+@pytest.mark.parametrize(("crosses", "least", "most"), [(0, 0, 0), (8, 0.55, 0.8)])
+def test_the_die_that_is_rolled_has_this_tables_crosses(database, crosses, least, most):
+    with hosting(database, opponents(bots=["random"], crosses=crosses)) as host:
+        for _ in range(8):
+            assert play_on(host, "key", begin(host)).settings["crosses"] == crosses
+    dice = [face for game in read_games(database) for face in game.record.dice]
+    assert least <= dice.count(0) / len(dice) <= most

@@ -5,7 +5,7 @@ from importlib.resources import files
 import pytest
 
 from ciaogiro.envs import InputError
-from ciaogiro.play.sessions._menu import every_table, one_table
+from ciaogiro.play.sessions._menu import every_table, menu_entry, one_table
 from tests.play.sessions.test_host import TABLES
 
 
@@ -29,3 +29,15 @@ def test_settings_put_the_games_that_take_them_on_the_menu():
         every_table([], None, None, None, {"reward": "mony"})
     with pytest.raises(InputError, match="Did you mean 'planks'"):
         every_table([], None, None, None, {"plancks": 3})
+
+
+def test_bots_are_shown_by_character_and_strength_where_there_are_choices():
+    def portraits(bots, game):
+        entries = [menu_entry("", one) for one in one_table(bots, game, 2, None, {})]
+        return [(one.name, one.title, one.strength) for one in entries]
+
+    assert portraits(["random", "heuristic"], "ciao_ciao") == [
+        ("random", "Joker", 1),
+        ("heuristic", "Rookie", 2),
+    ]
+    assert portraits(["random"], "giro") == [("random", "random", None)]

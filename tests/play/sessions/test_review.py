@@ -4,6 +4,7 @@ import pytest
 
 from ciaogiro.envs._registry import configure
 from ciaogiro.evaluation.records._record import GameRecord, Move
+from ciaogiro.evaluation.records._replay import replay
 from ciaogiro.play.sessions import _review
 from ciaogiro.play.sessions._refusal import Refusal
 from tests.play.serving import SHORT, hosting, opponents, play_on
@@ -22,14 +23,20 @@ from tests.play.sessions.steps import begin
 def test_a_reviews_words_agree_with_its_figures(monkeypatch, accept, challenge, advice, mark):
     game = configure("ciao_ciao", 2, None, {"planks": 1, "pawns": 1, "pawns_to_win": 1})
     options = {"accept": accept, "challenge": challenge}
-    decision = {"move": 1, "action": "accept", "options": options, "cost": challenge - accept}
+    decision = {
+        "move": 1,
+        "action": "accept",
+        "options": options,
+        "cost": max(challenge - accept, 0),
+    }
     found = {"available": True, "note": "", "chances": [0.5, 0.7, 0], "decisions": [decision]}
-    monkeypatch.setattr(_review, "review", lambda record: found | {"estimated": False})
+    monkeypatch.setattr(_review, "review", lambda *game: found | {"estimated": False})
     review = _review.shown_review(GameRecord(game, 1, (None, None), (2,), (Move(0, 1), Move(1, 4))))
     judged = review["steps"][1]["decision"]
     assert judged["advice"] == f"You chose to accept. {advice}"
     assert [row["mark"] for row in judged["rows"]] == ["your move", mark]
     assert review["costliest"] == [1] * (mark == "better")
+    assert ("Well played" in review["verdict"]) == (mark != "better")
 
 
 def test_a_review_has_a_step_for_each_state_and_marks_the_players_own_moves(database):
@@ -44,3 +51,28 @@ def test_a_review_has_a_step_for_each_state_and_marks_the_players_own_moves(data
     assert review["steps"][-1]["chance"] == (view["seat"] in view["winners"]) / len(view["winners"])
     worst = review["steps"][review["costliest"][0]]["decision"]
     assert f"to {worst['action']}. It was better to {worst['better']}" in worst["advice"]
+
+
+def test_choices_are_judged_against_what_adaptive_really_played(database, monkeypatch):
+    def spy(record, as_played):
+        seen.append((record, as_played))
+        return review(record, as_played)
+
+    seen, review = [], _review.review
+    monkeypatch.setattr(_review, "review", spy)
+    with hosting(database, opponents(bots=["adaptive"], planks=4)) as host:
+        for _ in range(3):
+            game = begin(host)
+            while legal := [one["action"] for one in game.legal]:
+                honest = max(game.view["die"] or 0, 1) - 1
+                game = host.move("key", game.number, game.step, 4 if 4 in legal else honest)
+        shown = host.review("key", 3)
+    [(record, as_played)] = seen
+    states = replay(record).states
+    assert set(as_played) == {n for n, move in enumerate(record.moves) if move.seat != record.seat}
+    for step, bot in as_played.items():
+        answer = bot.probabilities(*record.game.observe_states(states[step][None]))[0]
+        assert answer == pytest.approx(record.moves[step].probabilities, abs=1e-6)
+    assert "hardly any" in shown.noticed[0] and "Well played" not in shown.verdict
+    assert shown.steps[shown.costliest[0]].decision["better"] == "challenge"
+    assert "really played" in shown.note

@@ -23,7 +23,8 @@ def test_each_friend_sees_what_the_environment_shows_their_seat(database, clock,
     with hosting(database, offer, clock=clock) as host:
         among_friends(host, ["Ann", "You"], [offer[1], "friend", "you", offer[0]])
         last = play_together(host, clock, ["Ann", "You"], watch=watch)
-    assert last["Ann"].names == ["Owl", "You (2)", "You", "Fox"]
+    assert last["Ann"].names == ["Fox", "You (2)", "You", "Owl"]
+    assert last["You"].names == ["Fox", "You", "Ann", "Owl"]
     assert [seat.bot for seat in last["Ann"].seats] == ["random", None, None, "heuristic"]
     first, second = read_games(database)
     assert first.table == second.table and first.record.moves == second.record.moves
@@ -65,6 +66,52 @@ def test_a_bot_takes_over_from_someone_who_leaves_and_the_others_finish(
     )
     expected = [] if how == "erased" else [("abandoned", how, None, 1)]
     assert [(g.status, g.left, g.reward, len(g.record.moves)) for g in others] == expected
+
+
+@pytest.mark.parametrize("game", ["ciao_ciao", "giro_tactics"])
+def test_a_seat_that_was_given_up_is_a_bots_from_that_move_on(database, clock, game):
+    def watch(games):
+        gone = host.look("Ann", 1)
+        assert not (gone.view.get("die") or gone.view.get("hand") or gone.holding.get("pocket"))
+        assert gone.holding["dice"] == [] and gone.names == ["Your bot", "Ben"]
+
+    with hosting(database, opponents(game), clock=clock) as host:
+        among_friends(host, ["Ann", "Ben"], ["you", "friend"])
+        play_on(host, "Ann", host.look("Ann", 1), 1)
+        host.abandon("Ann", 1)
+        end = play_together(host, clock, ["Ben"], watch=watch)["Ben"]
+    [farewell] = end.departures
+    assert (farewell.step, farewell.seat, end.names) == (1, 0, ["Ann's bot", "You"])
+    assert farewell.sentence == "Ann gave up, and a bot has taken that seat."
+    first, *later = end.sentences
+    later = " ".join([*later, end.verdict, end.ending])
+    assert first.startswith("Ann ") and later.count("Ann") == later.count("Ann's bot") > 0
+
+
+def test_friends_see_the_clock_and_who_has_lost_the_connection(database, clock):
+    with hosting(database, opponents(), clock=clock) as host:
+        among_friends(host, ["Ann", "Ben"], ["you", "friend"])
+        for seconds, away in (5, False), (7, True), (1, False):
+            host.tables.expect("Ann", 1, 2)
+            pass_time(host, clock, seconds)
+            assert [seat.away for seat in host.look("Ben", 1).seats] == [away, False]
+        ben = host.look("Ben", 1)
+    assert (ben.seconds_left, ben.turn_seconds_left) == (None, 47)
+
+
+def test_a_study_shows_no_departure_absence_or_clock_of_another_seat(database, study, clock):
+    with hosting(database, study(num_players=3, table={"people": 2}), clock=clock) as host:
+        for key in ("Ann", "Ben"):
+            host.join(key, key, None, True)
+            host.wait(key)
+        while not (mover := [key for key in ("Ann", "Ben") if host.look(key, 1).legal]):
+            pass_time(host, clock, 4)
+        [other] = {"Ann", "Ben"} - set(mover)
+        before = host.look(other, 1)
+        pass_time(host, clock, before.seconds_allowed)
+        assert host.look(mover[0], 1).left == "timed out"
+        assert host.look(other, 1) == before and before.turn_seconds_left is None
+        assert host.me(other).games[0].friends == []
 
 
 def test_a_restart_takes_a_table_up_and_does_not_run_down_the_clock(database, clock):

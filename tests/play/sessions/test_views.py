@@ -33,7 +33,7 @@ def at_random(name, players, seed, **settings):
     play, rng = played(name, [], players, **settings), random.Random(seed)
     while not play.over:
         if play.dice_due:
-            play.apply_die(rng.choice(play.game.kernels.FACES))
+            play.apply_die(rng.choice(play.game.faces))
         else:
             play.apply(rng.choice(play.legal_actions()))
     return play
@@ -103,6 +103,61 @@ def test_an_end_on_points_gives_names_the_reason_and_each_seats_own_result():
     assert shown(play)["scenes"][0]["sidelined"].startswith("You are out")
     assert "may still challenge" in shown(play, 1)["scenes"][0]["sidelined"]
     assert "sidelined" not in shown(play, 2)["scenes"][0]
+
+
+@pytest.mark.parametrize(
+    ("podium", "pawns", "hint"),
+    [
+        ([0, 0], [5, 7], "Fox would win the game"),
+        ([0], [5, 7], "Fox may reach the podium"),
+        ([1, None, None], [1, 0], "Fox would win the game"),  # On points, with the last pawn.
+        ([None, 1, 1], [1, 0], "You would win the game"),
+    ],
+)
+def test_a_claim_that_would_end_the_game_says_so(podium, pawns, hint):
+    position = {"podium": podium, "pawns": pawns, "positions": [7, 0]}
+    seen = display(played("ciao_ciao", [(0,), 1], position=position), 1, ["Fox", "You"], True)
+    assert seen["legal"][0]["hint"] == hint
+    assert seen["legal"][0]["risky"] == hint.startswith("Fox would")
+    assert ("game is at stake" in seen["prompt"]) == ("win" in hint)
+
+
+@pytest.mark.parametrize(
+    ("podium", "pawns", "more"),
+    [
+        ([], 2, ""),
+        ([], 1, " Fox went out of the game."),
+        ([1], 1, " Fox ran out of pawns to race."),
+        ([0, 1, 1], 0, " Fox had staked a podium pawn, worth 2 points."),
+        ([1], 0, " Fox had staked a podium pawn, worth 1 point. Fox went out of the game."),
+    ],
+)
+def test_what_a_wrong_challenge_cost_is_said(podium, pawns, more):
+    play = played("ciao_ciao", [(2,), 1, 5], position={"podium": podium, "pawns": [3, pawns]})
+    assert shown(play)["sentences"][-1].endswith(f"Fox lost a pawn. You advanced 2.{more}")
+
+
+def test_with_nobody_left_to_challenge_there_is_no_talk_of_bluffing():
+    seen = shown(played("ciao_ciao", [(0,)], position={"pawns": [3, 0], "podium": [None]}))
+    assert "Nobody is left to challenge" in seen["prompt"]
+    assert {(one["hint"], one["risky"]) for one in seen["legal"]} == {("safe", False)}
+
+
+@pytest.mark.parametrize(("square", "more"), [(31, " You got free."), (32, "")])
+def test_a_rider_who_is_freed_is_told(square, more):
+    throw = (2, square - 30)
+    steps = [0, throw, 0, (3, square - 29)]
+    play = played("giro", steps, position={"positions": [28, 26]})
+    assert shown(play)["sentences"][-1].endswith(f"went to 26, paying 1.{more}")
+
+
+@pytest.mark.parametrize(
+    ("crosses", "faces"), [(0, "and 4, with no cross"), (1, "and a cross"), (8, "and 8 crosses")]
+)
+def test_the_rules_and_the_guide_describe_this_tables_die(crosses, faces):
+    about = introduction(configure("ciao_ciao", 2, None, {"crosses": crosses}))
+    for passages in (about.rules, about.guide):
+        assert faces in str(passages) and ("On a cross" in str(passages)) == bool(crosses)
 
 
 def test_a_called_off_race_is_no_loss():
