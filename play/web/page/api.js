@@ -19,17 +19,19 @@ export class Refusal extends Error {
 }
 
 async function send(address, { seconds = SECONDS.usual, signal, ...options } = {}) {
-  const late = new AbortController();
-  const timer = setTimeout(() => late.abort(), 1000 * seconds);
+  const stop = new AbortController();
+  const abort = () => stop.abort();
+  const timer = setTimeout(abort, 1000 * seconds);
+  signal?.addEventListener("abort", abort);
   try {
-    const either = AbortSignal.any([late.signal, signal].filter(Boolean));
-    const response = await fetch(address, { ...options, signal: either });
+    const response = await fetch(address, { ...options, signal: stop.signal });
     return [response, await response.text()];
   } catch {
-    const what = late.signal.aborted ? "did not answer in time" : "cannot be reached";
+    const what = stop.signal.aborted ? "did not answer in time" : "cannot be reached";
     throw new Refusal(0, `The server ${what}. Nothing is lost: please try again.`);
   } finally {
     clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
   }
 }
 
@@ -66,28 +68,39 @@ async function ask(path, body, { key, ...options } = {}) {
 }
 
 const link = () => Object.fromEntries(new URLSearchParams(location.search));
-const held = (signal) => ({ seconds: SECONDS.held, signal });
-const after = (version) => `after=${encodeURIComponent(version)}`;
+
+/** Makes long polls. After one has failed, the next asks for the present state at once. */
+export function poller(signal, seconds = 20) {
+  let wait = seconds;
+  return async (path, query) => {
+    const address = `${path}?${new URLSearchParams({ ...query, wait })}`;
+    wait = 0;
+    const answer = await ask(address, undefined, { seconds: seconds + SECONDS.usual, signal });
+    wait = seconds;
+    return answer;
+  };
+}
 
 export const api = {
   offer: () => ask(`offer${location.search}`, undefined, { key: null }),
   me: (key) => ask("me", undefined, { key }),
   join: (person) => ask("me", { ...person, link: link() }),
+  rename: (nickname) => ask("nickname", { nickname }),
   decline: () => ask("decline", { link: link() }),
   resume: (token, key) => ask("resume", { token }, { key }),
   answer: (form, answers) => ask("answers", { form, answers }),
   wait: (signal) => ask("waiting", {}, { signal }),
-  start: (opponent) => ask("games", { opponent }, held()),
+  start: (opponent) => ask("games", { opponent }, { seconds: SECONDS.held }),
   game: (number, since = 0) => ask(`games/${number}?since=${since}`),
-  nextGame: ({ number, version }, since, signal) =>
-    ask(`games/${number}?since=${since}&${after(version)}`, undefined, held(signal)),
+  nextGame: (poll, { number, version }, since) => poll(`games/${number}`, { since, after: version }),
   move: ({ number, id, step }, since, move) =>
     ask(`games/${number}/moves?since=${since}`, { game: id, step, ...move }),
   abandon: ({ number, id }) => ask(`games/${number}/abandon`, { game: id }),
   review: (number) => ask(`games/${number}/review`, undefined, { seconds: SECONDS.review }),
   makeTable: (table) => ask("tables", table),
   table: (token) => ask(`tables/${token}`),
-  nextTable: ({ token, version }, signal) =>
-    ask(`tables/${token}?${after(version)}`, undefined, held(signal)),
+  myTables: () => ask("tables"),
+  tableOf: (number) => ask(`games/${number}/table`),
+  nextTable: (poll, { token, version }) => poll(`tables/${token}`, { after: version }),
   atTable: ({ token }, deed) => ask(`tables/${token}/${deed}`, {}),
 };

@@ -3,13 +3,32 @@
 import { html, put } from "./dom.js";
 import { GAMES, setRules } from "./games.js";
 import { poster } from "./parts.js";
+import { art, icon } from "./pieces.js";
 import { recall, remember } from "./storage.js";
 
 const group = (title, name) =>
-  html("fieldset", { class: name }, html("legend", {}, title), html("div"));
+  html("fieldset", { class: name, "aria-label": title }, html("legend", {}, title), html("div"));
 
+const STRENGTHS = [null, "Very easy", "Easy", "Hard", "Very hard", "Hardest"];
+
+/** The weakest first, after any that the host has brought. */
 export const opponentsAt = (offer, game, players) =>
-  offer.opponents.filter((one) => one.game === game && one.players === players);
+  offer.opponents
+    .filter((one) => one.game === game && one.players === players)
+    .sort((one, other) => one.strength - other.strength);
+
+export const titleOf = (offer, name) =>
+  offer.opponents.find((one) => one.name === name)?.title ?? name;
+
+function portrait({ title, name, strength }) {
+  const costume = `as-${title.toLowerCase().replaceAll(" ", "-")}`;
+  return [
+    icon(art("robot"), document.getElementById(costume) && art(costume)),
+    html("strong", {}, title),
+    strength && html("span", { class: `strength-${strength}` }, STRENGTHS[strength]),
+    name !== title && html("small", {}, name),
+  ];
+}
 
 export function chooser(offer) {
   // What the person last asked for. It is kept even while a table does not have it.
@@ -22,9 +41,9 @@ export function chooser(offer) {
   ];
   const remark = html("p", { class: "keys", role: "status" });
 
-  /** Fill a group, and give the item that is chosen: the wanted one, or else the first. */
-  function fill(fieldset, name, items, describe, then) {
-    const chosen = items.find((item) => describe(item).known === wanted[name]) ?? items[0];
+  /** Fill a group, and give the item that is chosen: the wanted one, or else the usual. */
+  function fill(fieldset, name, items, describe, then, usual = items[0]) {
+    const chosen = items.find((item) => describe(item).known === wanted[name]) ?? usual;
     const option = (item) => {
       const { known, value = known, content } = describe(item);
       const onchange = () => {
@@ -47,21 +66,15 @@ export function chooser(offer) {
 
   function fillOpponents(game, players) {
     const here = opponentsAt(offer, game.game, players);
-    const describe = ({ id, name, about }) => ({
-      known: name,
-      value: id,
-      content: () => [html("strong", {}, name), about && html("small", {}, about)],
-    });
-    const { name } = fill(botGroup, "opponent", here, describe, () => put(remark));
-    const elsewhere = offer.opponents.some((one) => one.name === wanted.opponent);
+    const describe = (one) => ({ known: one.name, value: one.id, content: () => portrait(one) });
+    const easy = here.find(({ strength }) => STRENGTHS[strength] === "Easy");
+    const introduce = ({ name, about }) => {
+      const missed = offer.opponents.find((one) => one.name === wanted.opponent);
+      const why = missed && missed.name !== name && `${missed.title} does not play at this table. `;
+      put(remark, game.has_choices ? [why, about] : "This game is all luck: any bot will do.");
+    };
     botGroup.hidden = !game.has_choices;
-    if (!game.has_choices) {
-      put(remark, "This game has no choices, so every opponent plays it alike.");
-    } else if (elsewhere && name !== wanted.opponent) {
-      put(remark, `${wanted.opponent} does not play at this table, so ${name} is chosen for now.`);
-    } else {
-      put(remark, name === wanted.opponent && `Your choice of ${name} is kept.`);
-    }
+    introduce(fill(botGroup, "opponent", here, describe, introduce, easy));
   }
 
   function fillSizes(game) {

@@ -1,6 +1,6 @@
 // What opens over the page: the rules, lists that are too long for a phone, and confirmations.
 
-import { button, html } from "./dom.js";
+import { button, guard, html } from "./dom.js";
 
 /** Show a dialog until it is closed. It gives the value that it was closed with. */
 function open(title, content, footer) {
@@ -17,6 +17,7 @@ function open(title, content, footer) {
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();
+      for (const uncovered of document.querySelectorAll("main button")) guard(uncovered);
       resolve(dialog.returnValue);
     });
   });

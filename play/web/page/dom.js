@@ -10,8 +10,19 @@ function fill(element, attributes, children) {
 
 const isGiven = (value) => value !== false && value !== null && value !== undefined;
 
-export const html = (tag, attributes = {}, ...children) =>
-  fill(document.createElement(tag), attributes, children);
+const GUARD = 400;
+
+/** Let taps pass an element by for a moment: they were aimed at what was there before. */
+export function guard(element) {
+  element.classList.add("guarded");
+  setTimeout(() => element.classList.remove("guarded"), GUARD);
+}
+
+export function html(tag, attributes = {}, ...children) {
+  const element = fill(document.createElement(tag), attributes, children);
+  if (element.matches("button, .button")) guard(element);
+  return element;
+}
 
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);

@@ -14,3 +14,14 @@ export function shrink(element, fits) {
 
 export const holdsItsContent = (box) =>
   box.scrollHeight <= box.clientHeight && box.scrollWidth <= box.clientWidth;
+
+/** Cut a name in its middle until it fits, since names that begin alike differ at their ends. */
+export function abridge(element, name) {
+  const letters = [...name];
+  element.textContent = name;
+  const overflows = () => element.scrollWidth > element.clientWidth;
+  for (let kept = letters.length - 1; kept > 3 && overflows(); kept -= 1) {
+    const tail = kept > 5 ? 3 : 2;
+    element.textContent = [...letters.slice(0, kept - tail), "…", ...letters.slice(-tail)].join("");
+  }
+}

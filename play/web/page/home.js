@@ -3,20 +3,19 @@
 import { api } from "./api.js";
 import { chooser } from "./chooser.js";
 import { confirmed } from "./dialogs.js";
-import { button, capital, count, heading, html } from "./dom.js";
+import { button, capital, heading, html, put } from "./dom.js";
 import { attempt, form, go, refresh, showPage, startGame } from "./flow.js";
 import { GAMES, kindOf, setRules } from "./games.js";
 import { newKey } from "./identity.js";
+import { enter, GUEST, isNamed, waitingTable, watchMyTables } from "./lobby.js";
 import { card, link, nicknameField, row, storageWarning } from "./parts.js";
 import { giveUp } from "./play.js";
+import { rivalsIn, tally } from "./rematch.js";
 
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const MONEY = new Intl.NumberFormat("en-GB", { signDisplay: "exceptZero", maximumFractionDigits: 2 });
 
-function company({ game, players, opponent, shared }, offer) {
-  const matters = offer.games.find((one) => one.game === game)?.has_choices ?? true;
-  if (shared) return `${players} players, at a shared table`;
-  return `${players} players${matters ? `, against ${opponent}` : ""}`;
-}
+const company = (game, offer) => `${game.players} players, against ${rivalsIn(game, offer)}`;
 
 function unfinished(game, offer) {
   const leave = () => attempt(async () => (await giveUp(await api.game(game.number))) && refresh());
@@ -27,22 +26,23 @@ function unfinished(game, offer) {
 }
 
 function record({ games }, offer) {
-  const outcomes = games.map(({ outcome }) => outcome);
-  const decided = outcomes.filter((outcome) => ["won", "drawn", "lost"].includes(outcome)).length;
-  const won = outcomes.filter((outcome) => outcome === "won").length;
+  const result = ({ outcome, money }) => outcome + (money === null ? "" : `, ${MONEY.format(money)}`);
   const line = (game) =>
     html(
       "li",
       {},
-      html("a", { href: `#game/${game.number}` }, `Game ${game.number}: ${game.outcome}`),
+      html("a", { href: `#game/${game.number}` }, `Game ${game.number}: ${result(game)}`),
       html("span", {}, `${capital(game.title)}, ${company(game, offer)}`),
       html("time", {}, DATE.format(1000 * game.started)),
       game.reviewable && html("a", { href: `#review/${game.number}` }, "Review"),
     );
-  return card(
-    html("h2", {}, decided ? `You have won ${won} of ${count(decided, "game")}` : "Your games"),
-    html("ul", { class: "past" }, games.map(line).reverse()),
-  );
+  const title = html("h2", { tabindex: -1 }, `Your games: ${tally(games)}`);
+  const reveal = () => {
+    title.scrollIntoView();
+    title.focus();
+  };
+  put(document.getElementById("tools"), button("Your games", reveal));
+  return card(title, html("ul", { class: "past" }, games.map(line).reverse()));
 }
 
 /** The way for a second person to use this browser. */
@@ -56,7 +56,7 @@ export function somebodyElse(label, loss) {
 }
 
 export async function menuScreen(main, offer, signal) {
-  const me = await api.me();
+  const [me, tables] = await Promise.all([api.me(), watchMyTables()]);
   if (signal.aborted) return;
   if (!offer.games.some(({ game }) => Object.hasOwn(GAMES, game))) kindOf(offer.games[0]);
   const joined = me.stage === "menu";
@@ -64,12 +64,12 @@ export async function menuScreen(main, offer, signal) {
   setRules(offer.games.find(({ game }) => game === open?.game) ?? offer.games[0]);
   if (!joined && me.stage !== "join") newKey(); // The old one was erased.
   const begin = async ({ nickname, opponent, friends }) => {
-    if (!joined) await api.join({ nickname });
+    await enter(me, nickname);
     if (friends) go(`seats/${opponent}`);
     else await startGame(opponent);
   };
   const onward = row(
-    !joined && nicknameField(),
+    !isNamed(me) && nicknameField({ placeholder: GUEST }),
     html("button", { class: "primary" }, "Play"),
     html("button", { name: "friends", value: "yes" }, "Invite friends"),
   );
@@ -79,6 +79,7 @@ export async function menuScreen(main, offer, signal) {
     heading(joined ? ["Ciao, ", html("bdi", {}, me.nickname), "!"] : "Can you beat the bots?"),
     me.notice && html("p", { class: "card warning" }, me.notice),
     !joined && storageWarning(),
+    tables.map(waitingTable),
     open ? unfinished(open, offer) : form(begin, chooser(offer), onward),
     me.games.length > 0 && record(me, offer),
     joined && somebodyElse("Play as somebody else", loss),

@@ -6,7 +6,7 @@ import { button, heading, html, notify, put } from "./dom.js";
 import { go, isOutdated, refresh, showPage, takeMessage } from "./flow.js";
 import { menuScreen } from "./home.js";
 import { identify, myKey } from "./identity.js";
-import { lobbyScreen, seatsScreen } from "./lobby.js";
+import { lobbyScreen, seatsScreen, watchMyTables } from "./lobby.js";
 import { link, row } from "./parts.js";
 import { loadArt } from "./pieces.js";
 import { playScreen } from "./play.js";
@@ -21,13 +21,16 @@ const SCREENS = {
   resume: resumeScreen,
 };
 
+const NOWHERE = "This address leads nowhere. It may have been mistyped, or cut short.";
+
 const main = document.querySelector("main");
 let leaving = new AbortController();
 
 async function show() {
   leaving.abort();
   const { signal } = (leaving = new AbortController());
-  const [, name, detail] = location.hash.match(/^#(\w+)\/([\w.-]+)$/) ?? [];
+  // A link in a message often takes along the full stop or the bracket that follows it.
+  const [, name, detail, step] = location.hash.match(/^#(\w+)\/([\w-]+)(?:\/(\d+))?/) ?? [];
   const screen = Object.hasOwn(SCREENS, name) && SCREENS[name];
   closeDialogs();
   notify(takeMessage());
@@ -38,19 +41,24 @@ async function show() {
     if (signal.aborted) return;
     // The home screen says who is playing, so only there may a tab become somebody else.
     if (!screen || !myKey()) identify(offer.study);
-    await (screen || (offer.study ? studyScreen : menuScreen))(main, offer, signal, detail);
+    if (screen && !offer.study) watchMyTables().catch(() => {}); // The screen reports any trouble.
+    await (screen || (offer.study ? studyScreen : menuScreen))(main, offer, signal, detail, step);
   } catch (error) {
     if (signal.aborted) return;
     if (screen && isOutdated(error))
       return go("", error.code === "join_first" ? "" : error.message);
+    const isWrongAddress = ["invalid", "no_game", "no_table"].includes(error.code);
     showPage(main, [
       heading("That did not work"),
-      html("p", { role: "alert" }, error.message),
-      row(button("Try again", refresh), screen && link("Menu", "#")),
+      html("p", { role: "alert" }, error.code === "invalid" ? NOWHERE : error.message),
+      row(!isWrongAddress && button("Try again", refresh), screen && link("Menu", "#")),
     ]);
     if (!(error instanceof Refusal)) console.error(error);
   }
 }
 
-addEventListener("hashchange", show);
-show();
+// In a browser that is too old, index.html has put its message in the place of `main`.
+if (main) {
+  addEventListener("hashchange", show);
+  show();
+}

@@ -7,12 +7,12 @@ import { storageWorks } from "./storage.js";
 import { castOf } from "./table.js";
 
 // The server counts characters. `maxlength` would count halves of emoji, and cut a name short.
-export const nicknameField = () =>
+export const nicknameField = (attributes = { required: true }) =>
   html(
     "label",
     { class: "field" },
     "Your nickname",
-    html("input", { type: "text", name: "nickname", required: true, autocomplete: "off" }),
+    html("input", { type: "text", name: "nickname", autocomplete: "off", ...attributes }),
   );
 
 export const storageWarning = () =>

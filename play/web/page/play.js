@@ -1,18 +1,22 @@
 // Playing one game. The server has the game: this shows what it sends, and sends back a choice.
 
-import { api } from "./api.js";
+import { api, poller } from "./api.js";
+import { titleOf } from "./chooser.js";
 import { Clock } from "./clock.js";
 import { confirmed, inform } from "./dialogs.js";
 import { button, html, notify, onKey, put, range } from "./dom.js";
-import { attempt, follow, go, report, startGame } from "./flow.js";
+import { attempt, follow, go, report } from "./flow.js";
 import { guide, needsGuide } from "./guide.js";
 import { hurried, lively, Motion, quickSwitch, still } from "./motion.js";
 import { link } from "./parts.js";
+import { rematch, tellRecord } from "./rematch.js";
 import { choiceFace, eventsOf, Table } from "./table.js";
 
 // Even with no animation, the second half of a double tap must not find a new button.
 const SHORTEST_TURN = 300;
 const SLOW_ANSWER = 2000;
+// Friends' pages ask so often, in seconds, that the server soon misses one that has gone.
+const POLL_AMONG_FRIENDS = 2;
 
 const isOn = ({ status }) => status === "in progress";
 
@@ -44,12 +48,15 @@ function confetti(over) {
 /** `shown` and `events` are the newest that the server has sent. The board follows at its pace. */
 class Sitting {
   constructor(main, offer, shown, signal) {
-    Object.assign(this, { offer, shown, signal, events: eventsOf(shown), busy: true });
+    Object.assign(this, { offer, shown, signal, events: eventsOf(shown), log: [], busy: true });
     this.table = new Table(shown, signal);
     this.clock = new Clock(signal, () => this.guide?.finish());
     this.motion = new Motion(() => this.pace().scale());
     const leave = () => attempt(async () => (await giveUp(this.shown)) && go(""));
     this.leave = button("Give up", leave, { hidden: !shown.may_leave });
+    // It is on the board, where no choice will ever take its place.
+    this.skip = button("Skip ahead", () => (this.skipping = true), { class: "skip", hidden: true });
+    this.table.stage.append(this.skip);
     this.table.open(main, {
       kind: shown.shared ? "shared" : "",
       title: shown.title,
@@ -70,7 +77,7 @@ class Sitting {
   subtitle() {
     const { number, practice, opponent, shared, has_choices: matters } = this.shown;
     if (!this.offer.study)
-      return `Game ${number}${matters && !shared ? `, against ${opponent}` : ""}`;
+      return `Game ${number}${matters && !shared ? `, against ${titleOf(this.offer, opponent)}` : ""}`;
     const { practice_games: practices, games } = this.offer.study;
     return practice
       ? `Practice ${number} of ${practices}`
@@ -78,7 +85,7 @@ class Sitting {
   }
 
   listMoves() {
-    const told = this.events.slice(0, this.told).map(({ sentence }) => html("li", {}, sentence));
+    const told = this.log.map(({ sentence }) => html("li", {}, sentence));
     const list = told.length
       ? html("ol", { reversed: true }, told.reverse())
       : "Nobody has moved yet.";
@@ -92,14 +99,15 @@ class Sitting {
     this.told = begun ? events.length : 0;
     this.skipping = begun;
     await table.jump(events, this.told);
-    table.tell(...events.slice(0, this.told));
+    this.tell(...events.slice(0, this.told));
     if (!this.told) {
       const first = table.cast[events[0]?.seat ?? shown.view.to_act];
       table.tell({ sentence: first.mine ? "You go first." : `${first.name} goes first.` });
     }
     if (isOn(shown) && needsGuide(shown)) this.guide = guide(table);
     this.note(shown, {});
-    const next = () => api.nextGame(this.shown, this.events.length, signal);
+    const poll = poller(signal, this.offer.study ? undefined : POLL_AMONG_FRIENDS);
+    const next = () => api.nextGame(poll, this.shown, this.events.length);
     if (shown.shared)
       follow(
         signal,
@@ -133,13 +141,28 @@ class Sitting {
     this.leave.hidden = !shown.may_leave;
     if (!isOn(shown)) this.guide?.finish();
     else if (shown.notice && shown.notice !== before.notice) notify(shown.notice);
-    shown.seats.forEach(({ taken_over: taken }, seat) => {
-      if (taken && before.seats?.[seat].taken_over === false && seat !== shown.view.seat)
-        this.table.tell({
-          seat,
-          sentence: `${shown.names[seat]} left, and a bot has taken that seat.`,
-        });
-    });
+    this.table.cast.forEach((one, seat) => (one.name = shown.names[seat]));
+  }
+
+  /** Log these events, and who left between them. What the player's own move led to is pinned. */
+  tell(...events) {
+    const { log, shown } = this;
+    const from = log.length;
+    const departures = () =>
+      shown.departures.filter(
+        ({ step, seat }) =>
+          step <= log.filter((line) => !line.left).length &&
+          !log.some((line) => line.left && line.seat === seat),
+      );
+    const logDepartures = () => log.push(...departures().map((one) => ({ ...one, left: true })));
+    logDepartures();
+    for (const event of events) {
+      const awaited = this.awaited || event.seat === shown.view.seat;
+      this.awaited = awaited && event.pending;
+      log.push({ ...event, pinned: awaited && !event.pending });
+      logDepartures();
+    }
+    if (log.length > from) this.table.tell(...log.slice(from));
   }
 
   pace() {
@@ -157,6 +180,8 @@ class Sitting {
       while (this.told < this.events.length && !this.signal.aborted)
         await this.act(this.events[this.told]);
       drawn = this.shown;
+      this.tell();
+      this.skip.hidden = true;
       this.showSeats(isOn(drawn) ? drawn.view.to_act : null);
       if (!isOn(drawn)) await this.end();
       else if (drawn.legal.length) await this.ask();
@@ -168,9 +193,7 @@ class Sitting {
 
   showSeats(toAct) {
     const { seats, shared, start } = this.shown;
-    const notes = seats.map(
-      ({ kind, taken_over: taken }) => shared && (kind === "bot" || taken) && "bot",
-    );
+    const notes = seats.map(({ kind, away }) => (away ? "offline" : shared && kind === "bot" && "bot"));
     this.table.showSeats(this.events[this.told - 1] ?? start, toAct, notes);
   }
 
@@ -181,7 +204,7 @@ class Sitting {
     await table.board.play(event, motion);
     const last = !isOn(this.shown) && event === this.events.at(-1);
     const news = !last && event.sidelined !== this.events[this.told - 1]?.sidelined;
-    table.tell({ ...event, aside: news && event.sidelined });
+    this.tell({ ...event, aside: news && event.sidelined });
     await table.board.resolve(event, motion);
     this.told += 1;
   }
@@ -190,17 +213,15 @@ class Sitting {
   waitFor(seat) {
     const { table, shown } = this;
     const sidelined = this.events[this.told - 1]?.sidelined;
-    put(
-      table.prompt,
-      sidelined ?? (seat === shown.view.seat ? "…" : `${shown.names[seat]} is playing…`),
-    );
+    const doing = shown.seats[seat].away ? "has lost the connection." : "is playing…";
+    const whose = seat === shown.view.seat ? "…" : `${shown.names[seat]} ${doing}`;
+    const words = shown.seats[seat].away ? whose : (sidelined ?? whose);
+    if (table.prompt.textContent !== words) put(table.prompt, words);
     this.enable(false);
-    const skippable = sidelined && this.events.length - this.told > 1;
-    if (skippable && !this.skip?.isConnected) {
-      this.skip = button("Skip ahead", () => (this.skipping = true));
-      table.offer(this.skip);
+    if (sidelined && this.events.length - this.told > 1 && this.skip.hidden) {
+      this.skip.hidden = false;
       this.focus(this.skip);
-    } else if (this.told === this.events.length) this.skip?.remove();
+    }
   }
 
   enable(enabled) {
@@ -246,7 +267,8 @@ class Sitting {
   async move(asked, action, seconds) {
     const { prompt } = this.table;
     const unmoved = () => this.shown.step === asked.step && isOn(this.shown);
-    const slow = setTimeout(() => unmoved() && put(prompt, "Waiting for the server…"), SLOW_ANSWER);
+    const waiting = html("span", { class: "waiting" }, "Waiting for the answer…");
+    const slow = setTimeout(() => unmoved() && put(prompt, waiting), SLOW_ANSWER);
     this.enable(false);
     this.rested = new Promise((resolve) => setTimeout(resolve, SHORTEST_TURN));
     notify("");
@@ -269,11 +291,10 @@ class Sitting {
 
   async end() {
     const { shown, offer, table } = this;
-    const { game, names, number, opponent, view } = shown;
+    if (this.ended) return;
+    this.ended = true;
+    const { number, view } = shown;
     const finished = shown.status === "finished";
-    const same = offer.opponents.find(
-      (one) => one.game === game && one.players === names.length && one.name === opponent,
-    );
     const won = finished && view.winners.length === 1 && view.winners[0] === view.seat;
     if (won && this.motion.scale()) confetti(table.stage);
     await this.rested;
@@ -283,10 +304,11 @@ class Sitting {
       : [stopped ?? "This game was not finished.", shown.notice];
     put(table.prompt, html("strong", { class: "verdict" }, verdict), why && ` ${why}`);
     table.offer(
-      same && !shown.shared && button("Play again", () => startGame(same.id), { class: "primary" }),
+      !offer.study && rematch(shown, offer, table, this.signal),
       !offer.study && shown.reviewable && link("Review", `#review/${number}`),
       offer.study ? link("Continue", "#", "primary") : link("Menu", "#"),
     );
     this.focus(table.prompt);
+    if (finished && !offer.study) tellRecord(shown, offer, table.prompt).catch(report);
   }
 }

@@ -28,7 +28,7 @@ export function plot({ steps, costliest }, go) {
       label(`${100 * chance}%`, LEFT - 8, y(chance) + 4, { "text-anchor": "end" }),
     ]),
     label("start", LEFT, 153),
-    label(`move ${last}`, RIGHT, 153, { "text-anchor": "end" }),
+    label("end", RIGHT, 153, { "text-anchor": "end" }),
     rule,
     svg("path", { class: "line", d: `M${line}` }),
     dot,

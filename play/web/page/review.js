@@ -2,8 +2,7 @@
 
 import { api } from "./api.js";
 import { closeDialogs, inform } from "./dialogs.js";
-import { button, capital, heading, html, onKey, put } from "./dom.js";
-import { showPage } from "./flow.js";
+import { button, capital, html, onKey, put } from "./dom.js";
 import { still } from "./motion.js";
 import { link } from "./parts.js";
 import { percent, plot, sparkline } from "./plot.js";
@@ -22,7 +21,8 @@ const framesOf = (steps) =>
 
 /** The whole game at a glance: the plot, the costliest decisions, and what the bot noticed. */
 function summary(review, goToStep) {
-  const { steps, costliest, noticed, note } = review;
+  const { steps, costliest, noticed, note, verdict } = review;
+  if (!review.available) return { content: html("p", {}, note), mark() {} };
   const chart = plot(review, goToStep);
   const costly = (step, rank) => {
     const { action, better, lost } = steps[step].decision;
@@ -44,9 +44,8 @@ function summary(review, goToStep) {
     chart.element,
     steps.some((step) => step.decision) && [
       html("h2", {}, "Your costliest decisions"),
-      costliest.length
-        ? html("ol", { class: "costliest" }, costliest.map(costly))
-        : html("p", {}, "None cost as much as 0.5%. Well played!"),
+      costliest.length > 0 && html("ol", { class: "costliest" }, costliest.map(costly)),
+      html("p", {}, verdict),
     ],
     noticed.length > 0 && [
       html("h2", {}, "What the bot has noticed"),
@@ -63,16 +62,16 @@ function summary(review, goToStep) {
 
 const tile = (kind, ...content) => html("div", { class: `tile ${kind}` }, content);
 
-export async function reviewScreen(main, offer, signal, number) {
+export async function reviewScreen(main, offer, signal, number, opened = 0) {
   const wait = "Working out your chances. The first review can take a minute.";
   put(main, html("p", { class: "page waiting", role: "status" }, wait));
   const [shown, review] = await Promise.all([api.game(number), api.review(number)]);
   if (signal.aborted) return;
-  if (!review.available)
-    return showPage(main, [heading("Review"), html("p", {}, review.note), link("Done", "#")]);
-
-  const { steps } = review;
-  const [events, frames, table] = [eventsOf(shown), framesOf(steps), new Table(shown, signal)];
+  const events = eventsOf(shown);
+  // Where the chances are not known, the moves can still be gone through.
+  const bare = ({ sentence }) => ({ sentence, holding: {}, chance: null });
+  const steps = review.available ? review.steps : [{}, ...events].map(bare);
+  const [frames, table] = [framesOf(steps), new Table(shown, signal)];
   const chances = frames.map(({ step }) => steps[step].chance);
   const frameOf = (step) => frames.findLastIndex((frame) => frame.step <= step);
   const goToStep = (step) => {
@@ -91,25 +90,26 @@ export async function reviewScreen(main, offer, signal, number) {
   function told({ step, rolled }) {
     const { holding, sentence } = steps[step];
     if (rolled) return { seat: shown.view.seat, sentence: holding.sentence };
-    const aside = review.noticed.length > 0 && "The summary has what the bot noticed about you.";
+    const noticed = review.noticed.length > 0 && "The summary has what the bot noticed about you.";
+    const aside = review.available ? noticed : review.note;
     if (!step) return { sentence: "The start.", aside };
-    return { seat: events[step - 1].seat, sentence: `Move ${step}: ${sentence}` };
+    return { seat: events[step - 1].seat, sentence };
   }
 
   function words({ step, judged }) {
     const { decision } = steps[step];
     if (step === steps.length - 1)
       return [html("strong", { class: "verdict" }, shown.verdict), ` ${shown.ending}`];
-    if (!judged) return "Your roll comes next.";
-    if (decision) return decision.advice;
     const { name, mine } = table.cast[events[step].seat];
-    return mine ? "Your move comes next." : `${name} moves next.`;
+    const next = mine ? "Your move comes next." : `${name} moves next.`;
+    const what = judged ? (decision?.advice ?? next) : "Your roll comes next.";
+    return [html("b", {}, `Move ${step + 1}. `), what];
   }
 
   function tiles({ step, judged }) {
     const { chance, decision, holding } = steps[step];
     // A step's chance allows for the roll, so it is not shown before the roll is.
-    if (!judged) return [];
+    if (!judged || chance === null) return [];
     if (!decision) {
       const bar = html("progress", { value: chance, "aria-hidden": "true" });
       return tile("chance", html("strong", {}, `Your chance: ${percent(chance)}`), bar);
@@ -127,6 +127,14 @@ export async function reviewScreen(main, offer, signal, number) {
     });
   }
 
+  // For a reload. Safari refuses to change the address many times a second.
+  let keeping;
+  function keepInAddress() {
+    const keep = () => history.replaceState(history.state, "", `#review/${number}/${slider.value}`);
+    clearTimeout(keeping);
+    keeping = setTimeout(() => !signal.aborted && keep(), 300);
+  }
+
   // Drawing takes several turns of the event loop, and two frames must not be drawn into each other.
   let drawing = Promise.resolve();
   function go(wanted) {
@@ -135,6 +143,7 @@ export async function reviewScreen(main, offer, signal, number) {
     const { step, rolled } = frame;
     const { holding, decision } = steps[step];
     beside.mark(step);
+    keepInAddress();
     put(table.latest);
     table.tell(...frames.slice(Math.max(slider.value - 4, 0), +slider.value + 1).map(told));
     put(table.prompt, words(frame));
@@ -162,7 +171,12 @@ export async function reviewScreen(main, offer, signal, number) {
       "div",
       { class: "stepper" },
       button("Back", () => go(+slider.value - 1)),
-      html("div", { class: "track" }, sparkline(chances, review.costliest.map(frameOf)), slider),
+      html(
+        "div",
+        { class: "track" },
+        review.available && sparkline(chances, review.costliest.map(frameOf)),
+        slider,
+      ),
       button("Next", () => go(+slider.value + 1)),
     ),
   });
@@ -171,5 +185,5 @@ export async function reviewScreen(main, offer, signal, number) {
     if (change && event.target !== slider) go(+slider.value + change);
   }, signal);
   document.querySelector("h1").focus();
-  go(0);
+  go(+opened);
 }

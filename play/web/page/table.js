@@ -1,19 +1,20 @@
 // A game's board with its players, sentences and controls, which playing and reviewing both show.
 // Everything has a place of its own in the window (see table.css), and only the board gives way.
 
-import { html, put, svg } from "./dom.js";
-import { holdsItsContent, shrink } from "./fit.js";
+import { capital, html, put, svg } from "./dom.js";
+import { abridge, holdsItsContent, shrink } from "./fit.js";
 import { kindOf, setRules } from "./games.js";
 import { still } from "./motion.js";
 import { die, FACES, face, icon } from "./pieces.js";
 
-/** Who sits where. The player is always the star, and the other faces follow round the table. */
-export const castOf = (names, mine) =>
-  names.map((name, seat) => ({
-    name,
-    mine: seat === mine,
-    face: FACES[(seat - mine + names.length) % names.length],
-  }));
+/** Who sits where. The player is the star, Fox is the fox, and friends get the faces left over. */
+export function castOf(names, mine) {
+  const own = names.map((name, seat) =>
+    seat === mine ? FACES[0] : FACES.find((one) => capital(one) === name),
+  );
+  const spare = FACES.filter((one) => !own.includes(one));
+  return names.map((name, seat) => ({ name, mine: seat === mine, face: own[seat] ?? spare.pop() }));
+}
 
 /** The events of a game, each with all that the server has said of it. */
 export const eventsOf = ({ view, scenes, sentences }) =>
@@ -32,8 +33,9 @@ export class Table {
     this.board = new this.kind.Board(shown, cast);
     this.shade = this.board.element.appendChild(svg("path", { class: "shade" }));
     this.stage = html("div", { class: "stage" }, this.board.element);
+    const crowded = shown.shared && cast.length > 4 ? "crowded" : "";
     this.seats = html("ul", {
-      class: `seats ${this.kind.seatWidth > 100 ? "roomy" : ""}`,
+      class: `seats ${this.kind.seatWidth > 100 ? "roomy" : crowded}`,
       "aria-label": "Players, in playing order",
     });
     this.seats.style.setProperty("--seat", `${this.kind.seatWidth}px`);
@@ -74,6 +76,7 @@ export class Table {
     this.spotlight(this.topic);
     this.fitSentence();
     this.fitChoices();
+    this.fitNames();
   }
 
   /** Dim the board, but for one part. */
@@ -94,36 +97,51 @@ export class Table {
     }
   }
 
-  line({ seat, sentence, aside }) {
+  line({ seat, sentence, aside, pinned }) {
     const speaker = this.cast[seat];
     return html(
       "p",
-      {},
+      { class: pinned && "pinned" },
       speaker && icon(face(speaker.face)),
       html("span", {}, sentence, aside && html("em", {}, ` ${aside}`)),
     );
   }
 
-  /** Add events' sentences to the log, and keep the newest wholly in sight. */
+  /** Add events' sentences to the log. The newest stays in sight, and so does one `pinned`. */
   tell(...events) {
-    this.latest.lastChild?.style.removeProperty("font-size");
-    this.latest.append(...events.map((event) => this.line(event)));
+    for (const event of events) {
+      if (this.cast[event.seat]?.mine)
+        this.latest.querySelector(".pinned")?.classList.remove("pinned");
+      this.latest.append(this.line(event));
+    }
     this.fitSentence();
   }
 
   fitSentence() {
     const { latest } = this;
-    if (latest.lastChild)
-      shrink(latest.lastChild, () => latest.lastChild.offsetHeight <= latest.clientHeight);
+    const [newest, pinned] = [latest.lastChild, latest.querySelector(".pinned:not(:last-child)")];
+    const spare = (...lines) =>
+      lines.reduce((room, line) => room - (line?.offsetHeight ?? 0), latest.clientHeight);
+    shrink(latest, () => spare(newest, pinned) >= 0);
+    const pinning = pinned !== null && spare(newest, pinned) >= 0;
+    if (pinned && !pinning) shrink(latest, () => spare(newest) >= 0);
     latest.scrollTop = latest.scrollHeight;
-    const spare = latest.clientHeight - (latest.lastChild?.offsetHeight ?? 0);
-    latest.classList.toggle("fading", latest.scrollTop > 0 && spare > 0);
-    latest.style.setProperty("--fade", `${Math.min(spare, 24)}px`);
+    latest.classList.toggle("pinning", pinning);
+    latest.classList.toggle("fading", !pinning && latest.scrollTop > 0 && spare(newest) > 0);
+    latest.style.setProperty("--fade", `${Math.min(spare(newest), 24)}px`);
   }
 
   offer(...choices) {
+    const before = this.choices.textContent;
     put(this.choices, choices);
+    // A tap cannot go astray among the same buttons in the same places.
+    if (this.choices.textContent === before)
+      for (const choice of this.choices.children) choice.classList.remove("guarded");
     this.fitChoices();
+  }
+
+  fitNames() {
+    this.seats.querySelectorAll("bdi").forEach((one, seat) => abridge(one, this.cast[seat].name));
   }
 
   fitChoices() {
@@ -135,12 +153,12 @@ export class Table {
     const seat = (one, index) =>
       html(
         "li",
-        { "aria-current": index === toAct && "true" },
+        { class: notes[index], "aria-current": index === toAct && "true" },
         icon(face(one.face)),
         html(
           "strong",
           {},
-          html("bdi", {}, one.name),
+          html("bdi", { title: one.name }),
           notes[index] && html("em", {}, ` ${notes[index]}`),
         ),
         html(
@@ -152,5 +170,6 @@ export class Table {
         ),
       );
     put(this.seats, this.cast.map(seat));
+    this.fitNames();
   }
 }

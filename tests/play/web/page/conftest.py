@@ -10,6 +10,13 @@ from tests.play.web.page.steps import SIZES, viewport
 TIMEOUT = 120_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one is slow.
+# The page plays in Safari 15.4, so every test runs without what that lacks.
+AS_SAFARI_15 = """
+delete AbortSignal.any; delete AbortSignal.timeout; delete Promise.withResolvers;
+delete Object.groupBy; delete Array.prototype.toSorted; delete Array.prototype.toReversed;
+delete HTMLFormElement.prototype.requestSubmit;
+window.FormData = class extends FormData { constructor(form) { super(form); } };
+"""
 
 
 @pytest.fixture(scope="package")
@@ -36,6 +43,7 @@ def visit(browser):
         )
         contexts.append(context)
         context.set_default_timeout(TIMEOUT)
+        context.add_init_script(AS_SAFARI_15)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", note)
         page = context.new_page()

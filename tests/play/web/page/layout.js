@@ -72,7 +72,7 @@ function survey() {
   }
   const buttons = all("button, a, input");
   const parts =
-    ".square, .plank, .step, #prompt, .latest p:last-child, .seats li, .tile, .clock.running, .summary .plot";
+    ".square, .plank, .step, #prompt, .latest p:last-child, .pinning .pinned, .seats li, .tile, .clock.running, .summary .plot";
   for (const one of [...all(parts), ...buttons]) expectInSight(one);
   for (const one of all("button, .button, .tile, .seats li, .seats bdi, #prompt")) {
     if (one.scrollWidth > one.clientWidth + 1 || one.scrollHeight > one.clientHeight + 1) {

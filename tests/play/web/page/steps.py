@@ -21,6 +21,11 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def leave(page):
+    press(page, "Give up")
+    page.get_by_role("dialog").get_by_role("button", name="Give up").click()
+
+
 def skip_guide(page):
     press(page, "Skip the guide")
     return page

@@ -1,5 +1,7 @@
 """One person against bots: that the page plays the stored game, whatever goes wrong."""
 
+import re
+from importlib.resources import files
 from itertools import pairwise
 from urllib.parse import urlsplit
 
@@ -10,7 +12,17 @@ from ciaogiro.evaluation.records._replay import replay
 from ciaogiro.play.sessions._views import seat_names
 from tests.play.reporting import read_games
 from tests.play.serving import SHORT, opponents, serving
-from tests.play.web.page.steps import TURN, begin, behind, hurry, own_moves, play_out, press
+from tests.play.web.page.steps import (
+    TURN,
+    begin,
+    behind,
+    hurry,
+    leave,
+    own_moves,
+    play_out,
+    press,
+    skip_guide,
+)
 
 LAP = {"finish": 20, "aces": [9], "openings": [], "black_squares": [{"square": 7, "go_to": 12}]}
 
@@ -20,6 +32,7 @@ def press_its_key(page, choice):
 
 
 def tap_in_place(page, choice):
+    expect(choice).not_to_contain_class("guarded")
     box = choice.bounding_box()
     page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
@@ -61,7 +74,9 @@ def test_a_game_is_chosen_and_played_to_its_end(visit, database, game, players, 
         assert {name for name in seat_names(players, 0)[1:] if name in verdict} == winners - {"You"}
         assert verdict.startswith("You lose") == ("You" not in winners)
         assert page.get_by_role("link", name="Review").count() == 1
-        page.get_by_role("button", name="Play again").press("Enter")
+        outcome = {"You lo": "0 won, 1 lost", "You wi": "1 won, 0 lost"}.get(verdict[:6], "1 drawn")
+        expect(page.locator(".record")).to_contain_text(outcome)
+        page.get_by_role("button", name="Rematch").press("Enter")
         expect(page.locator(".title p")).to_contain_text("Game 2")
         page.wait_for_selector(".choice:enabled")  # With no guide this time.
         assert ("against" in page.inner_text(".title")) == (game != "giro")
@@ -70,14 +85,63 @@ def test_a_game_is_chosen_and_played_to_its_end(visit, database, game, players, 
     assert (first.status, second.opponent_id) == ("finished", first.opponent_id)
 
 
+def test_a_newcomer_on_a_phone_sees_every_opponent_and_gets_an_easy_one_in_a_tap(visit, database):
+    offer = [*opponents(players=4, bots=["best", "heuristic", "random"]), *opponents("giro")]
+    with serving(database, offer) as link:
+        page = visit(link, phone=True)
+        bar = page.wait_for_selector(".onward").bounding_box()
+        options = page.locator(".opponents .option")
+        assert options.locator("strong").all_inner_texts() == ["Joker", "Rookie", "Champ"]
+        assert all(
+            (box := one.bounding_box())["y"] + box["height"] < bar["y"] for one in options.all()
+        )
+        press(page, "Play")
+        page.wait_for_selector(".guiding")
+        # A button that has just appeared lets a tap pass by.
+        assert page.evaluate("""() => {
+            document.querySelector("#open-rules").click();
+            const close = document.querySelector("dialog button");
+            const { x, y } = close.getBoundingClientRect();
+            return document.elementFromPoint(x + 20, y + 20) !== close;
+        }""")
+        press(page, "Close")
+        skip_guide(page)
+        while page.locator(".choice:enabled").first.inner_text().startswith("Accept"):
+            page.locator(".choice").first.press("Enter")
+        page.locator(".choice").first.press("Enter")
+        page.wait_for_selector(".choice:enabled")
+        expect(page.locator(".pinning .pinned")).to_be_in_viewport(ratio=1)
+        assert re.search("You (advanced|lost)", page.inner_text(".pinned"))
+        for address in "game/abc", "review/0":
+            page.goto(f"{link}#{address}")
+            expect(page.get_by_role("alert")).to_contain_text("This address leads nowhere")
+        page.add_init_script("CSS.supports = () => false")
+        page.reload()
+        expect(page.get_by_role("alert")).to_contain_text("This browser is too old")
+    [game] = read_games(database)
+    assert (game.nickname, game.opponent) == ("Guest", "heuristic")
+
+
+def test_no_style_is_nested_which_safari_15_would_drop():
+    for sheet in (files("ciaogiro.play.web") / "page").iterdir():
+        if sheet.name.endswith(".css"):
+            blocks = []
+            for head, brace in re.findall(r"([^{}]*)([{}])", sheet.read_text("utf-8")):
+                if brace == "}":
+                    blocks.pop()
+                else:
+                    assert all("@" in outer for outer in blocks), head
+                    blocks.append(head)
+
+
 def test_the_keyboard_alone_goes_through_the_guide_to_a_game_and_its_rules(visit, database):
     with serving(database, opponents(bots=["heuristic", "random"], planks=5)) as link:
         page = visit(link)
         expect(page.get_by_role("heading")).to_be_focused()
-        for key in ["Tab", "Tab", "Tab", "ArrowRight", "Tab", *"rar", "Enter"]:
+        for key in ["Tab", "Tab", "Tab", "ArrowLeft", "Tab", *"rar", "Enter"]:
             page.keyboard.press(key)
         shades = set()
-        for words in "to the podium", "have to bluff", "challenge", "starts afresh":
+        for words in "to the podium", "have to bluff", "challenge", "starts afresh", "most points":
             expect(page.locator("#prompt")).to_contain_text(words)
             shades.add(page.get_attribute(".shade", "d"))
             page.keyboard.press("Enter")
@@ -125,6 +189,8 @@ def test_a_trapped_rider_is_told_how_a_trap_ends_and_can_skip_ahead(visit, datab
         page.click(".choice")
         expect(page.locator("#prompt")).to_contain_text("You are trapped until another rider lands")
         assert page.locator(".latest p").count() < 15
+        skip = page.get_by_role("button", name="Skip ahead").bounding_box()
+        assert skip["y"] + skip["height"] < page.locator(".controls").bounding_box()["y"]
         press(page, "Skip ahead")
         expect(page.locator(".verdict")).to_have_text("You lose. Fox wins.", timeout=10_000)
         assert page.locator(".latest p").count() > 30
@@ -238,8 +304,7 @@ def test_giving_up_is_at_the_table_and_is_confirmed_there_and_on_the_menu(visit,
         press(page, "Keep playing")
         page.get_by_role("link", name="Go on with it").click()
         assert [game.status for game in read_games(database)] == ["in progress"]
-        press(page, "Give up")
-        page.get_by_role("dialog").get_by_role("button", name="Give up").click()
+        leave(page)
         expect(page.get_by_role("link", name="Game 1: abandoned")).to_be_visible()
 
 
@@ -248,10 +313,9 @@ def test_the_menu_keeps_the_opponent_describes_each_and_lists_every_game(visit, 
     offer += [*opponents(players=4, bots=["heuristic", "random"])]
     with serving(database, [*offer, *opponents("giro", bots=["random"], max_turns=3)]) as link:
         page, name = visit(link), "山田　太郎 👩‍💻 🫨"
-        chosen, remark = page.locator(".opponents :checked + strong"), page.get_by_role("status")
-        page.locator(".opponents .option", has_text="random").click()
-        assert page.locator(".opponents small").count() == 2
-        for players, bot, words in (3, "heuristic", "does not play"), (4, "random", "is kept"):
+        chosen, remark = page.locator(".opponents :checked ~ small"), page.get_by_role("status")
+        page.locator(".opponents .option", has_text="Joker").click()
+        for players, bot, words in (3, "heuristic", "does not play"), (4, "random", "any legal"):
             page.check(f"[name=players][value='{players}']")
             assert chosen.inner_text() == bot and words in remark.inner_text()
         with behind(page) as client:
@@ -269,7 +333,9 @@ def test_the_menu_keeps_the_opponent_describes_each_and_lists_every_game(visit, 
         expect(page.locator(".past li")).to_have_count(12)
         assert page.text_content("h1") == f"Ciao, {name}!"
         oldest = page.locator(".past li").last
-        assert oldest.inner_text().startswith("Game 1: called off\nGiro d'Italia, 2 players\n")
+        assert oldest.inner_text().startswith(
+            "Game 1: called off\nGiro d'Italia, 2 players, against the bots\n"
+        )
         assert len(oldest.locator("time").inner_text()) > 12
 
 
@@ -301,7 +367,12 @@ def test_a_review_has_what_was_noticed_each_roll_as_a_step_and_who_won(visit, da
         assert page.locator(".summary .mark").count() == len(review["costliest"]) > 0
         page.locator(".costly").first.click()
         decision = review["steps"][review["costliest"][0]]["decision"]
-        expect(page.locator("#prompt")).to_have_text(decision["advice"])
+        move = f"Move {review['costliest'][0] + 1}"
+        assert move.lower() in page.locator(".costly").first.inner_text()
+        expect(page.locator("#prompt")).to_have_text(f"{move}. {decision['advice']}")
+        page.wait_for_url(f"**/#review/1/{page.input_value('.stepper input')}")
+        page.reload()
+        expect(page.locator("#prompt")).to_contain_text(move)
         best = max(decision["options"].values())
         assert f"{best:.1%}" in " ".join(page.locator(".tile.better").all_inner_texts())
 
@@ -318,3 +389,12 @@ def test_the_pocket_is_drawn_and_a_review_shows_where_each_choice_led(visit, dat
         rows = review["steps"][review["costliest"][0]]["decision"]["rows"]
         expect(page.locator(".target")).to_have_count(len(rows))
         assert set(page.locator(".tile small").all_inner_texts()) == {row["hint"] for row in rows}
+
+
+def test_a_game_with_no_known_chances_is_reviewed_by_its_moves(visit, database):
+    with serving(database, opponents("giro_tactics", 3, **LAP)) as link:
+        page = begin(visit(link))
+        assert not review_of(page)["available"]
+        page.keyboard.press("ArrowRight")
+        expect(page.locator(".latest p").last).to_contain_text("played")
+        expect(page.locator("#prompt")).to_contain_text("Move 2.")
