@@ -46,11 +46,11 @@ class Model(Protocol):
 
 def has_bfloat16() -> bool:
     """Whether this processor multiplies bfloat16 itself. Elsewhere it is emulated, slowly."""
-    try:
-        features = get_host_cpu_features()
+    try:  # An older torch cannot say. LLVM can, though not for Arm.
+        features = getattr(torch.cpu, "get_capabilities", get_host_cpu_features)()
     except RuntimeError:
         return False
-    return any(features.get(name) for name in ("avx512bf16", "amx-bf16", "bf16"))
+    return any(has for name, has in features.items() if name.endswith("bf16"))
 
 
 @kernel
