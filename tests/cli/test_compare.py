@@ -1,0 +1,96 @@
+"""`ciaogiro compare`."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from ciaogiro.evaluation import exploitability
+from ciaogiro.training import compare
+from ciaogiro.training.benchmark import _compare, _output
+
+from ..training import learners
+from ..training.runs import contents
+
+pytestmark = pytest.mark.usefixtures("no_curves")
+SMALL = {"planks": 4, "pawns": 3, "pawns_to_win": 2}
+WORSENING = "tests.training.learners:worsening"
+
+
+@pytest.fixture
+def no_picture(monkeypatch):
+    monkeypatch.setattr(_compare, "draw", lambda comparison: None)
+    monkeypatch.setattr(_compare, "to_png", lambda figure: b"")
+
+
+def test_the_score_is_the_last_policys_and_stands_beside_the_published_ones(ciaogiro, tmp_path):
+    flags = "--steps", 30, "--seeds", 2, "--workers", 1, "--out", tmp_path
+    found = json.loads(ciaogiro("compare", WORSENING, *flags, "--json").out)
+    good, bad = (exploitability(bot, **SMALL) for bot in ("heuristic", "random"))
+    [result] = found["results"]
+    assert (result["algorithm"], result["task"], result["steps"]) == (WORSENING, "small", 30)
+    assert result["exploitability"] == pytest.approx([bad, bad])
+    assert result["curves"][0]["exploitability"] == pytest.approx([good] * 19 + [bad])
+    assert not (found["on_protocol"] or result["on_protocol"])
+    assert found == json.loads((tmp_path / "results.json").read_text())
+    assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+    for name in "table.txt", "table.md", "table.tex":
+        table = (tmp_path / name).read_text()
+        assert f"{bad:.3f}" in table and "off the protocol" in table
+    by_steps, by_time = _output.draw(found).axes
+    assert len(by_steps.lines) == len(by_time.lines) == 1 + len(found["published"])
+
+
+def test_finished_runs_are_kept_but_not_those_of_other_settings_or_code(
+    tmp_path, monkeypatch, no_picture
+):
+    def score(algorithm, **more):
+        found = compare(algorithm, tmp_path / "out", steps=20, seeds=1, **more)
+        return found["results"][0]["mean"]
+
+    source, module = Path(learners.__file__).read_text(), tmp_path / "edited.py"
+    module.write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    first = score("edited:worsening")
+    runs = contents(tmp_path / "out" / "small")
+    assert score("edited:worsening") == first and contents(tmp_path / "out" / "small") == runs
+    module.write_text(source.replace("else uniform", 'else "heuristic"'))
+    del sys.modules["edited"]
+    assert score("edited:worsening") < first
+    del sys.modules["edited"]
+    scores = set()
+    for slope in 0, 1:
+        config = f'algorithm = "{learners.__name__}:counting"\nstride = 1\nslope = {slope}\n'
+        (tmp_path / "mine.toml").write_text(config + "minutes = 9\n[settings]\ncrosses = 1")
+        scores.add(score(tmp_path / "mine.toml"))
+    assert len(scores) == 2
+
+
+def test_a_name_stays_text_in_every_table_and_a_task_may_have_no_published_results():
+    result = {"algorithm": "a_b|$1 & 50%\n\\x", "task": "small", "steps": 20, "seeds": [0]}
+    result |= {"mean": 0.5, "interval": None, "cpu_seconds": [1], "note": "", "on_protocol": True}
+    comparison = {"protocol": 1, "tasks": ["small"], "results": [result], "published": []}
+    assert r"a\_b\textbar{}\$1 \& 50\% \textbackslash{}x &" in _output.as_latex(comparison)
+    assert r"| a_b\|$1 & 50% \\x |" in _output.as_markdown(comparison)
+    assert "No results are published for small" in _output.as_text(comparison)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["mdd"], "Did you mean 'mmd'?"),
+        (["mmd", "--task", "smal"], "Did you mean 'small'?"),
+        (["mmd", "--seeds", 0], "--seeds"),
+        (["mmd", "--steps", 5], "--steps"),
+        (["mmd", "--workers", 0], "workers"),
+        (["mmd", "mmd.toml"], "two algorithms are called mmd"),
+        (["psro", "--task", "three", "--seeds", 1], "psro needs two players"),
+        (["history.toml", "--seeds", 1], "no exact exploitability"),
+    ],
+)
+def test_a_mistake_is_named(ciaogiro, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    Path("history.toml").write_text(f'algorithm = "{WORSENING}"\nhistory = 1')
+    outcome = ciaogiro("compare", *arguments)
+    assert (outcome.status, outcome.out) == (2, "") and cause in outcome.err
