@@ -54,6 +54,7 @@ nav:
       - ciao-ciao.md
       - giro.md
       - giro-tactics.md
+      - explain.md
       - perfect-play.md
       - three-players.md
   - Training and measuring:
