@@ -22,6 +22,7 @@ async function drawn() {
 
 /** Survey the page once it has taken in a change of size, and a review at each of `steps`. */
 async function _surveys(steps) {
+  while (document.querySelector(".guarded")) await pause(50); // It would seem to be covered.
   await drawn();
   const slider = document.querySelector(".stepper input");
   const surveys = [survey()];
