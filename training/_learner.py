@@ -1,5 +1,6 @@
 """A learner, which is a generator function, as a trainer that a run can drive."""
 
+import copy
 import inspect
 import json
 import random
@@ -10,7 +11,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from pydantic import PydanticUserError, TypeAdapter, create_model
 
 from ciaogiro._errors import InputError
@@ -37,11 +38,22 @@ class _RunIsOver(GeneratorExit):
 
 
 class _CountedBatch(BatchEnv):
-    spend: Callable[[int, Callable[[], BatchStep]], BatchStep]
+    _spend: Callable[[int, Callable[[], BatchStep]], BatchStep]
 
     def step(self, actions: ArrayLike, *, where: ArrayLike | None = None) -> BatchStep:
         decisions = self.num_envs if where is None else int(np.count_nonzero(where))
-        return self.spend(decisions, lambda: BatchEnv.step(self, actions, where=where))
+        return self._spend(decisions, lambda: BatchEnv.step(self, actions, where=where))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_CountedBatch":
+        """The steps of a copy count too."""
+        make, arguments, stored = BatchEnv.__reduce__(self)
+        twin = make(*arguments)
+        twin.__setstate__(copy.deepcopy(stored, memo))
+        twin.__class__, twin._spend = _CountedBatch, self._spend
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise InputError("a task's batch cannot be pickled, as the run could not count its steps")
 
 
 class Task:
@@ -72,7 +84,7 @@ class Task:
         later = int(np.random.default_rng([self.seed, self._batches]).integers(2**63))
         seed = later if self._batches else self.seed
         batch = _CountedBatch(learner.game, num_envs, seed, history=history, **options)
-        batch.spend = lambda *step: learner.count(*step)  # A deep copy shares a lambda.
+        batch._spend = learner.count
         self._batches += 1
         learner.history = max(learner.history, history)
         return batch
@@ -104,18 +116,22 @@ class Learner(Trainer[RunConfig]):
         self.numbers: dict[str, float] = {}
         self._yielded: Any = None
         self._idle_yields, self._fault = 0, None
-        given = {
-            name: objects.get(key, getattr(config, key)) for key, name in self.keywords.items()
-        }
-        self._generator: Any = type(self).function(Task(self), **given)
-        if not isinstance(self._generator, Generator):
-            raise InputError(f"{self.name} must be a generator function, which yields its bot")
+        self._generator = self._bots(objects)
         self._undo = ExitStack()
         self._undo.callback(np.random.set_state, np.random.get_state())
         self._undo.callback(random.setstate, random.getstate())
         self._undo.callback(self._generator.close)
         np.random.seed(divmod(config.seed, 2**32))
         random.seed(config.seed)
+
+    def _bots(self, objects: dict[str, Any]) -> Generator[Any]:
+        """The function is first called in an iteration, where its steps and errors are expected."""
+        keys = self.keywords.items()
+        given = {name: objects.get(key, getattr(self.config, key)) for key, name in keys}
+        bots = type(self).function(Task(self), **given)
+        if not isinstance(bots, Iterator):
+            raise InputError(f"{self.name} must be a generator function, which yields its bot")
+        yield from bots
 
     def count(self, decisions: int, step: Callable[[], BatchStep]) -> BatchStep:
         try:
@@ -134,8 +150,6 @@ class Learner(Trainer[RunConfig]):
             self._yielded = next(self._generator)
         except (StopIteration, _RunIsOver):
             self.has_ended = True
-        except OSError:
-            raise
         except Exception as error:
             raise self._failure(error) from error
         else:
@@ -151,9 +165,11 @@ class Learner(Trainer[RunConfig]):
         return dict(self.numbers)
 
     def _failure(self, error: Exception) -> InputError:
-        own = traceback.extract_tb(error.__traceback__)[1:]
-        frame = [frame for frame in own if frame.filename == own[0].filename][-1]
-        if isinstance(error, InputError) and frame is own[-1]:  # It refuses the task, in words.
+        frames = traceback.extract_tb(error.__traceback__)
+        function = inspect.unwrap(getattr(type(self).function, "func", type(self).function))
+        file = getattr(getattr(function, "__code__", None), "co_filename", None)
+        frame = ([frame for frame in frames if frame.filename == file] or frames)[-1]
+        if isinstance(error, InputError) and frame is frames[-1]:  # A refusal, in its own words.
             return InputError(error)
         return InputError(
             f"{self.name} raised {type(error).__name__} at step {self.steps:,}, in line "
@@ -194,8 +210,8 @@ class Learner(Trainer[RunConfig]):
     def state(self) -> Arrays:
         return {}
 
-    def restore(self, state: dict[str, NDArray[Any]]) -> None:
-        raise NotImplementedError
+    def restore(self, state: Arrays) -> None:
+        raise NotImplementedError("a generator cannot be saved, so a learner starts again")
 
     def close(self) -> None:
         self._undo.close()
@@ -203,13 +219,10 @@ class Learner(Trainer[RunConfig]):
 
 def learner_type(function: Any, name: str) -> type[Learner]:
     """The trainer of this function, with a config whose own keys are its keywords."""
-    how = f"the learner {name} must be a generator function that takes a task and yields bots"
     try:
-        task, *parameters = inspect.signature(function).parameters.values()
+        _, *parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
-        raise InputError(how) from None
-    if task.kind is task.KEYWORD_ONLY or not inspect.isgeneratorfunction(inspect.unwrap(function)):
-        raise InputError(how)
+        raise InputError(f"the learner {name} must be a function that takes a task") from None
     settings = {key for game in GAMES.values() for key in game.settings_type.model_fields}
     taken = {*RunConfig.model_fields, *dir(RunConfig), *settings, "format", "address", "seeds"}
     hints, fields, keywords = {}, {}, {}

@@ -29,7 +29,7 @@ def logs_by_config(paths: Sequence[Path]) -> dict[str, list[Log]]:
     for config, runs in zip(configs, groups.values(), strict=True):
         first, *others = runs
         name = f"{first} and others" if others else str(first)
-        if others and sorted(runs) == _runs_inside(first.parent):
+        if others and sorted(runs) == _runs_inside(first.parent, "*"):
             name = str(first.parent)
         keys = _differences(config, configs)
         by_seed = {record.config.get("seed"): record.log for record in runs.values()}
@@ -54,14 +54,14 @@ def _name(differences: Sequence[str], folder: object) -> str:
     return printable(f"{', '.join(differences)} ({folder})" if differences else folder)
 
 
-def _runs_inside(path: Path) -> list[Path]:
-    return sorted(state.parent for state in path.rglob("state.safetensors"))
+def _runs_inside(path: Path, pattern: str) -> list[Path]:
+    return sorted(state.parent for state in path.glob(f"{pattern}/state.safetensors"))
 
 
 def _runs_in(path: Path) -> list[Path]:
     if RunFolder(path).state.exists():
         return [path]
-    if inside := _runs_inside(path):
+    if inside := _runs_inside(path, "**"):
         return inside
     cause = "holds no run" if path.is_dir() else "is not a folder"
     raise InputError(f"{path} {cause}: give a folder that `ciaogiro train` wrote as --out")

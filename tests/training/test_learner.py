@@ -1,6 +1,8 @@
 """A learner of your own: what the run gives it, counts and measures, and how it fails."""
 
+import copy
 import json
+import pickle
 import random
 import shutil
 from functools import partial
@@ -66,7 +68,7 @@ def test_the_decisions_on_all_its_batches_count_and_it_is_ended_at_the_budget(tm
                 try:
                     actions = second.reset().action_mask.argmax(axis=1)
                     second.step(actions, where=np.arange(50) < 3)
-                    first_moves(first)
+                    first_moves(copy.deepcopy(first))
                 except Exception:
                     happened.append("caught")
         finally:
@@ -132,13 +134,14 @@ def test_a_module_gets_the_history_of_its_batch(tmp_path):
 
 
 def test_one_that_raises_is_named_with_its_line_and_its_snapshots_stay(tmp_path):
+    @torch.no_grad()
     def learner(task):
         for policy in counting(task):
             yield policy
             if task.progress >= 0.5:
                 torch.zeros(2) @ torch.zeros(3)
 
-    line = learner.__code__.co_firstlineno + 4
+    line = learner.__wrapped__.__code__.co_firstlineno + 5
     with pytest.raises(InputError, match=f"RuntimeError at step 30, in line {line} of .*test_lea"):
         train(learner, tmp_path, **SHORT | {"measurements": 2})
     assert [int(path.stem) for path in sorted(tmp_path.glob("snapshots/*"))] == [0, 30]
@@ -182,6 +185,9 @@ def with_seed(task, seed=0):
         (partial(logging, {"loss": torch.zeros(2)}), "loss must be one number"),
         (partial(logging, {"exploitability": 0}), "the run logs exploitability itself"),
         (lambda task: uniform, "must be a generator function"),
+        (partial(counting, num_envs=0), "raised InputError at step 0, in line"),
+        (lambda: None, "must be a function that takes a task"),
+        (lambda task: pickle.dumps(task.make_batch(1)), "could not count its steps"),
         (with_seed, "keyword seed, which is a key of every run"),
         ("nowhere:mine", "cannot be imported"),
         ("mine.py:mine", "must be module:function"),
