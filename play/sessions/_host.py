@@ -4,6 +4,7 @@ import random
 import statistics
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 from ..store._hashes import sha256
@@ -27,9 +28,9 @@ from ..study._waiting_room import WaitingRoom
 from ._bot_pauses import Pauses
 from ._live_games import LiveGames, Snapshot
 from ._lobbies import Lobbies
-from ._menu import description
+from ._menu import menu_entry
 from ._refusal import MAX_NICKNAME, Refusal, checked_name
-from ._responses import Ending, Game, Me, MenuEntry, Offer, PastGame, ResumeLink, Review
+from ._responses import Ending, Game, Me, Offer, PastGame, ResumeLink, Review
 from ._review import Reviews
 from ._session import ENTROPY
 from ._views import Views, game_id, introduction, notice
@@ -153,16 +154,7 @@ class Host:
             with self._store.writing():
                 study = self._flow.offer(link or {})
         games = {opponent.game.name: opponent.game for opponent in self.opponents}
-        entries = [
-            MenuEntry(
-                id=handle,
-                game=opponent.game.name,
-                players=opponent.game.num_players,
-                name=opponent.label,
-                about=description(opponent),
-            )
-            for handle, opponent in self.menu.items()
-        ]
+        entries = [menu_entry(handle, opponent) for handle, opponent in self.menu.items()]
         return Offer(
             study=study,
             games=list(map(introduction, games.values())),
@@ -372,10 +364,10 @@ class Host:
                 raise Refusal("refused", "Reviews open after your last game.")
             if place.status != "finished":
                 raise Refusal("not_now", "Only finished games have a review.")
-            names = self._views.names(place, self.tables.snapshot(place))
+            names_at = partial(self._views.names, place, self.tables.snapshot(place))
             record = store.game(place).record
             opponent = store.opponent(place.table.opponent)
-        return self._reviews.of(place, opponent, record, names)
+        return self._reviews.of(place, opponent, record, names_at)
 
     def _person(self, key: str) -> Participant:
         if person := self._store.participant(key, self._study_name):
