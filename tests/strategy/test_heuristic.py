@@ -28,6 +28,16 @@ def test_it_always_challenges_a_claim_that_would_win(claim, is_sure):
     assert (choice(load_bot("heuristic"), env)[CHALLENGE] == 1) == is_sure
 
 
+@pytest.mark.parametrize("name", ["heuristic", "crowd-3"])
+def test_scripts_challenge_more_with_more_crosses(name):
+    def doubt(crosses):
+        env = start("ciao_ciao", dice=[2], crosses=crosses)
+        env.step(announce(2))
+        return choice(load_bot(name, crosses=crosses), env)[CHALLENGE]
+
+    assert 0 < doubt(0) < doubt(2) < doubt(8) < 1
+
+
 @pytest.mark.parametrize(
     ("square", "hand", "keep"),
     [(60, [1, 2, 6], 6), (47, [4, 5, 6], 5), (21, [1, 4, 6], 4)],

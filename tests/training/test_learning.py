@@ -38,7 +38,7 @@ SHORT_PPO = TINY_CIAO_CIAO | {"averaging": 0.3}
     [
         ("ciao_ciao_2p_ppo", SHORT_PPO, 250_000, 0.15),
         ("ciao_ciao_2p_ppo", SHORT_PPO | {"optimiser": "adam"}, 400_000, 0.15),
-        ("ciao_ciao_2p_lookahead", TINY_CIAO_CIAO | {"memory": 2048}, 100_000, 0.04),
+        ("ciao_ciao_2p_lookahead", TINY_CIAO_CIAO | {"memory": 2048, "crosses": 6}, 100_000, 0.04),
         ("giro_tactics_2p_ppo", SHORT_BOARD, 300_000, 0.2),
         ("giro_tactics_2p_lookahead", SHORT_BOARD | {"memory": 2048}, 100_000, 0.03),
     ],

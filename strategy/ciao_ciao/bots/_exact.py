@@ -13,7 +13,7 @@ from ....envs._game import AnyGame
 from ....envs._state import Floats, GameState
 from ....solvers._state_index import ABSENT, distinct
 from ..solver._multiplayer import MultiplayerSolver, shared_multiplayer_solver
-from ..solver._turn import Flags, Strategy, TurnDecisions, tabulate
+from ..solver._turn import Strategy, TurnDecisions, face_probabilities, tabulate
 from ..solver._two_players import CiaoCiaoSolver, shared_solver
 from ._lookahead import best_responses
 
@@ -57,24 +57,22 @@ class MultiplayerBot(Bot):
             return solver, solver.equilibrium.values
         return solver, solver.best_response(self._rival)
 
-    def _look(self, states: GameState) -> tuple[NDArray[Any], Flags]:
+    def _turns(self, states: GameState) -> Strategy:
         for solver, values in self._solutions:
             if (located := solver.space.find(states)) is not None:
-                return solver.space.payoffs(values, located), solver.space.asked(located)
+                payoffs, asked = solver.space.payoffs(values, located), solver.space.asked(located)
+                if self._rival is None:
+                    return solver.equilibrium_turns(payoffs, asked)
+                rivals = tabulate(self.game, states, self._rival)
+                return best_responses(payoffs, asked, rivals, face_probabilities(self.game))
         # A game was set up in a position that the start cannot reach.
         self._solutions[1:] = [self._solved(MultiplayerSolver(self.game, states))]
-        return self._look(states)
+        return self._turns(states)
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
         decisions = TurnDecisions(self.game, observations)
         states, rows = distinct(decisions.states)
-        payoffs, asked = self._look(states)
-        if self._rival is None:
-            return decisions.probabilities(
-                MultiplayerSolver.equilibrium_turns(payoffs, asked), rows
-            )
-        rivals = tabulate(self.game, states, self._rival)
-        return decisions.probabilities(best_responses(payoffs, asked, rivals), rows)
+        return decisions.probabilities(self._turns(states), rows)
 
 
 def nash(game: AnyGame, name: str) -> Bot:

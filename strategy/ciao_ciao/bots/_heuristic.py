@@ -14,6 +14,12 @@ Weights = NDArray[np.float64]
 
 
 @kernel
+def wariness(crosses: int) -> float:
+    """A factor for a scripted player's doubts: 1 with the usual die, and from 0.5 to 1.5."""
+    return 2 * (1 + crosses) / (ciao.CLAIMS + crosses)
+
+
+@kernel
 def _weigh(state: GameState, rules: Rules, scratch: GameState, weights: Weights) -> None:
     """Of the secrets, it reads only the die of a seat that is to announce."""
     announcer, claim = state[ciao.ANNOUNCER], state[ciao.CLAIM]
@@ -28,7 +34,7 @@ def _weigh(state: GameState, rules: Rules, scratch: GameState, weights: Weights)
     wins = arrives & ciao.wins_with(rules, state[ciao.ON_PODIUM + announcer] + 1)
     at_stake = state[ciao.POSITION + state[TO_ACT]] / rules[ciao.PLANKS]
     doubt = (0.06 * claim + 0.3 * arrives) * (1.2 - at_stake) / (rules[PLAYERS] - 1)
-    weights[ciao.CHALLENGE] = 1.0 if wins else doubt
+    weights[ciao.CHALLENGE] = 1.0 if wins else doubt * wariness(rules[ciao.CROSSES])
     weights[ciao.ACCEPT] = 1 - weights[ciao.CHALLENGE]
 
 
@@ -41,8 +47,8 @@ def _weigh_states(states: GameState, rules: Rules, weights: Weights) -> None:
 class CiaoCiaoHeuristic(Bot):
     """Tells the truth when it can, and bluffs on a cross, most often with what just gets it home.
 
-    It doubts high claims more than low ones, doubts more with little to lose or much to stop, and
-    always challenges a claim that would win the game.
+    It doubts high claims more than low ones, doubts more with little to lose, much to stop or many
+    crosses on the die, and always challenges a claim that would win the game.
     """
 
     thread_safe = True

@@ -14,12 +14,14 @@ from ....solvers._state_graph import Values
 from ....solvers._state_index import distinct
 from ..solver._turn import (
     ACCEPTED,
+    Die,
     Flags,
     Strategy,
     TurnDecisions,
     caught_by,
     claim_probabilities,
     doubted_by,
+    face_probabilities,
     respond_best,
     successors,
     tabulate,
@@ -33,12 +35,12 @@ ROUNDS_IN_TRAINING = 100
 
 @kernel
 def _write_outcome_probabilities(
-    announce: Values, challenge: Values, probabilities: Values
+    announce: Values, challenge: Values, die: Die, probabilities: Values
 ) -> None:
     """How likely each [state, claim, outcome] is."""
     for i in range(len(probabilities)):
         for claim in range(CLAIMS):
-            bluff, truth = claim_probabilities(announce[i], claim)
+            bluff, truth = claim_probabilities(announce[i], claim, die)
             unchallenged = 1.0
             for place in range(1, challenge.shape[1]):
                 challenges = unchallenged * challenge[i, place, claim]
@@ -50,31 +52,33 @@ def _write_outcome_probabilities(
 
 @kernel
 def _respond_at(
-    payoffs: Values, asked: Flags, place: int, announce: Values, challenge: Values
+    payoffs: Values, asked: Flags, place: int, die: Die, announce: Values, challenge: Values
 ) -> None:
     for i in range(len(payoffs)):
         if place == 0 or asked[i, place]:
-            respond_best(payoffs[i, place], announce[i], challenge[i], place)
+            respond_best(payoffs[i, place], announce[i], challenge[i], place, die)
 
 
-def _outcome_probabilities(strategy: Strategy) -> Values:
+def _outcome_probabilities(strategy: Strategy, die: Die) -> Values:
     states, players, _ = strategy.challenge.shape
     probabilities = np.empty((states, CLAIMS, 2 * players - 1))
-    _write_outcome_probabilities(*strategy, probabilities)
+    _write_outcome_probabilities(*strategy, die, probabilities)
     return probabilities
 
 
-def _best_response(payoffs: Values, asked: Flags, place: int, rivals: Strategy) -> Strategy:
+def _best_response(
+    payoffs: Values, asked: Flags, place: int, rivals: Strategy, die: Die
+) -> Strategy:
     strategy = Strategy(rivals.announce.copy(), rivals.challenge.copy())
-    _respond_at(payoffs, asked, place, *strategy)
+    _respond_at(payoffs, asked, place, die, *strategy)
     return strategy
 
 
-def best_responses(payoffs: Values, asked: Flags, rivals: Strategy) -> Strategy:
+def best_responses(payoffs: Values, asked: Flags, rivals: Strategy, die: Die) -> Strategy:
     """At each place, the best response to the rivals at all the others."""
-    strategy = _best_response(payoffs, asked, 0, rivals)
+    strategy = _best_response(payoffs, asked, 0, rivals, die)
     for place in range(1, asked.shape[1]):
-        response = _best_response(payoffs, asked, place, rivals)
+        response = _best_response(payoffs, asked, place, rivals, die)
         strategy.challenge[:, place] = response.challenge[:, place]
     return strategy
 
@@ -93,12 +97,13 @@ class CiaoCiaoPlanner(Planner):
         self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], GameState]:
         after, asked, payoffs = self._look(network, states)
+        die = face_probabilities(self.game)
         if self.rival is None:
-            strategies = [solve_turns(payoffs, asked, ROUNDS_IN_TRAINING)]
+            strategies = [solve_turns(payoffs, asked, ROUNDS_IN_TRAINING, die)]
         else:
             rivals, places = tabulate(self.game, states, self.rival), range(asked.shape[1])
-            strategies = [_best_response(payoffs, asked, place, rivals) for place in places]
-        probabilities = np.stack([_outcome_probabilities(each) for each in strategies], axis=1)
+            strategies = [_best_response(payoffs, asked, place, rivals, die) for place in places]
+        probabilities = np.stack([_outcome_probabilities(each, die) for each in strategies], axis=1)
         played = probabilities.mean(axis=1).reshape(len(states), -1)
         outcomes = sample((1 - explore) * played + explore / played.shape[1], rng)
         return (payoffs * probabilities).sum(axis=(2, 3)), after[np.arange(len(states)), outcomes]
@@ -107,10 +112,11 @@ class CiaoCiaoPlanner(Planner):
         decisions = TurnDecisions(self.game, observations)
         states, rows = distinct(decisions.states)
         _, asked, payoffs = self._look(network, states)
+        die = face_probabilities(self.game)
         if self.rival is None:
-            strategy = solve_turns(payoffs.astype(np.float64), asked, ROUNDS_IN_PLAY)
+            strategy = solve_turns(payoffs.astype(np.float64), asked, ROUNDS_IN_PLAY, die)
         else:
-            strategy = best_responses(payoffs, asked, tabulate(self.game, states, self.rival))
+            strategy = best_responses(payoffs, asked, tabulate(self.game, states, self.rival), die)
         return decisions.probabilities(strategy, rows)
 
     def _look(self, network: Valuer, states: GameState) -> tuple[GameState, Flags, NDArray[Any]]:

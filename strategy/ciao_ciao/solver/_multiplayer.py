@@ -27,7 +27,16 @@ from ....solvers._solver import Progress, solver_for
 from ....solvers._state_graph import Policy, Values
 from ....solvers._state_index import Ids
 from ._state_space import Located, StateSpace
-from ._turn import KINDS_OF_FACE, Flags, Strategy, response_value, tabulate, turn_value
+from ._turn import (
+    KINDS_OF_FACE,
+    Die,
+    Flags,
+    Strategy,
+    face_probabilities,
+    response_value,
+    tabulate,
+    turn_value,
+)
 from ._turn_regret_matching import solve_turns
 
 ROUNDS = 200  # Of regret matching, in each turn.
@@ -55,18 +64,22 @@ def _normalise(announce: Values) -> None:
 
 @kernel
 def _write_values(
-    payoffs: NDArray[Any], strategy: Strategy, responds: Flags, rows: Ids, values: NDArray[Any]
+    payoffs: NDArray[Any],
+    strategy: Strategy,
+    responds: Flags,
+    die: Die,
+    rows: Ids,
+    values: NDArray[Any],
 ) -> None:
     """Each turn's value to each place, which plays its best where it `responds`."""
     for i in range(len(rows)):
         announce, challenge = strategy.announce[i], strategy.challenge[i]
         for place in range(values.shape[1]):
+            turn = payoffs[i, place], announce, challenge
             if responds[i, place]:
-                values[rows[i], place] = response_value(
-                    payoffs[i, place], announce, challenge, place
-                )
+                values[rows[i], place] = response_value(*turn, place, die)
             else:
-                values[rows[i], place] = turn_value(payoffs[i, place], announce, challenge)
+                values[rows[i], place] = turn_value(*turn, die)
 
 
 class MultiplayerSolver:
@@ -77,15 +90,14 @@ class MultiplayerSolver:
     def __init__(self, game: AnyGame, roots: GameState | None = None) -> None:
         self.game, self._is_whole_game = game, roots is None
         roots = game.new_state()[None] if roots is None else roots
-        self.space = StateSpace(game, roots)
+        self.space, self._die = StateSpace(game, roots), face_probabilities(game)
         first = self.space.find(roots[:1])
         assert first is not None
         self.start = int(first.rows[0])
         self.is_quick = self.space.states <= QUICK_STATES
 
-    @staticmethod
-    def equilibrium_turns(payoffs: Floats | Values, asked: Flags) -> Strategy:
-        strategy = solve_turns(payoffs, asked, ROUNDS)
+    def equilibrium_turns(self, payoffs: Floats | Values, asked: Flags) -> Strategy:
+        strategy = solve_turns(payoffs, asked, ROUNDS, self._die)
         _normalise(strategy.announce)
         return strategy
 
@@ -155,13 +167,15 @@ class MultiplayerSolver:
         """Solve these turns from the `values` of what follows, and write theirs to `out[rows]`."""
         payoffs, asked = self.space.payoffs(values, located), self.space.asked(located)
         strategy = self.equilibrium_turns(payoffs, asked)
-        _write_values(payoffs, strategy, np.zeros_like(asked), rows, out)
+        _write_values(payoffs, strategy, np.zeros_like(asked), self._die, rows, out)
         return strategy
 
     def _respond(self, best: NDArray[Any], located: Located, strategy: Strategy) -> None:
         takes_part = self.space.asked(located)
         takes_part[:, 0] = True
-        _write_values(self.space.payoffs(best, located), strategy, takes_part, located.rows, best)
+        _write_values(
+            self.space.payoffs(best, located), strategy, takes_part, self._die, located.rows, best
+        )
 
     def _is_right(self, arrays: Arrays) -> bool:
         """Whether this code on this machine finds a sample of the stored values again."""

@@ -31,16 +31,16 @@ from ....envs.ciao_ciao._rules import (
     CLAIMS,
     CROSS,
     DIE,
-    FACES,
     NO_CLAIM,
 )
 from ....solvers._state_graph import Policy, Values, from_movers_seat
 from ....solvers._state_index import distinct
 
 Flags = NDArray[np.bool_]
+Die = tuple[float, ...]  # The probability of each face.
 
 KINDS_OF_FACE = CLAIMS + 1
-FACE_PROBABILITIES = tuple(FACES.count(face) / len(FACES) for face in range(KINDS_OF_FACE))
+FACE_PROBABILITIES = (2 / 6, *[1 / 6] * CLAIMS)
 ACCEPTED = 0
 
 
@@ -56,6 +56,10 @@ class Strategy(NamedTuple):
 
     def take(self, states: NDArray[Any]) -> "Strategy":
         return Strategy(self.announce[states], self.challenge[states])
+
+
+def face_probabilities(game: AnyGame) -> Die:
+    return tuple(game.faces.count(face) / len(game.faces) for face in range(KINDS_OF_FACE))
 
 
 @kernel
@@ -166,12 +170,14 @@ class TurnDecisions:
 
 
 @kernel
-def claim_probabilities(announce: Values, claim: int) -> tuple[float, float]:
+def claim_probabilities(
+    announce: Values, claim: int, die: Die = FACE_PROBABILITIES
+) -> tuple[float, float]:
     """The probability that this claim is made as a bluff, and as the truth."""
     bluff = 0.0
     for face in range(KINDS_OF_FACE):
-        bluff += FACE_PROBABILITIES[face] * announce[face, claim] * (face != claim + 1)
-    return bluff, FACE_PROBABILITIES[claim + 1] * announce[claim + 1, claim]
+        bluff += die[face] * announce[face, claim] * (face != claim + 1)
+    return bluff, die[claim + 1] * announce[claim + 1, claim]
 
 
 @kernel
@@ -188,20 +194,27 @@ def claim_values(
 
 @kernel
 def challenge_gain(
-    payoffs: Values, announce: Values, challenge: Values, claim: int, place: int
+    payoffs: Values,
+    announce: Values,
+    challenge: Values,
+    claim: int,
+    place: int,
+    die: Die = FACE_PROBABILITIES,
 ) -> float:
     """The action value of challenging less that of accepting, times the claim's probability."""
-    bluff, truth = claim_probabilities(announce, claim)
+    bluff, truth = claim_probabilities(announce, claim, die)
     if_bluff, if_true = claim_values(payoffs, challenge, claim, place)
     gain_on_bluffs = bluff * (payoffs[claim, caught_by(place)] - if_bluff)
     return gain_on_bluffs + truth * (payoffs[claim, doubted_by(place)] - if_true)
 
 
 @kernel
-def turn_value(payoffs: Values, announce: Values, challenge: Values) -> float:
+def turn_value(
+    payoffs: Values, announce: Values, challenge: Values, die: Die = FACE_PROBABILITIES
+) -> float:
     total = 0.0
     for claim in range(CLAIMS):
-        bluff, truth = claim_probabilities(announce, claim)
+        bluff, truth = claim_probabilities(announce, claim, die)
         if_bluff, if_true = claim_values(payoffs, challenge, claim, 0)
         total += bluff * if_bluff + truth * if_true
     return total
@@ -229,12 +242,14 @@ def _best_claim(payoffs: Values, challenge: Values, face: int) -> tuple[int, flo
 
 
 @kernel
-def response_value(payoffs: Values, announce: Values, challenge: Values, place: int) -> float:
+def response_value(
+    payoffs: Values, announce: Values, challenge: Values, place: int, die: Die = FACE_PROBABILITIES
+) -> float:
     """The value of the turn to a place that takes part, if it responds best to the others."""
     if place > 0:
-        total = turn_value(payoffs, announce, challenge)
+        total = turn_value(payoffs, announce, challenge, die)
         for claim in range(CLAIMS):
-            gain = challenge_gain(payoffs, announce, challenge, claim, place)
+            gain = challenge_gain(payoffs, announce, challenge, claim, place, die)
             forgone = max(gain, 0) - challenge[place, claim] * gain
             for earlier in range(1, place):
                 forgone *= 1 - challenge[earlier, claim]
@@ -242,16 +257,19 @@ def response_value(payoffs: Values, announce: Values, challenge: Values, place: 
         return total
     total = 0.0
     for face in range(KINDS_OF_FACE):
-        total += FACE_PROBABILITIES[face] * _best_claim(payoffs, challenge, face)[1]
+        total += die[face] * _best_claim(payoffs, challenge, face)[1]
     return total
 
 
 @kernel
-def respond_best(payoffs: Values, announce: Values, challenge: Values, place: int) -> None:
+def respond_best(
+    payoffs: Values, announce: Values, challenge: Values, place: int, die: Die = FACE_PROBABILITIES
+) -> None:
     """Replace this place's part of the turn's strategy by its best response to the rest."""
     if place > 0:
         for claim in range(CLAIMS):
-            challenge[place, claim] = challenge_gain(payoffs, announce, challenge, claim, place) > 0
+            gain = challenge_gain(payoffs, announce, challenge, claim, place, die)
+            challenge[place, claim] = gain > 0
         return
     for face in range(KINDS_OF_FACE):
         best, _ = _best_claim(payoffs, challenge, face)

@@ -14,6 +14,7 @@ from ._turn import (
     ACCEPTED,
     FACE_PROBABILITIES,
     KINDS_OF_FACE,
+    Die,
     caught_by,
     claim_probabilities,
     doubted_by,
@@ -43,7 +44,9 @@ def _if_challenged(payoffs: Values, face: int, claim: int) -> float:
 
 
 @routine
-def announce_safely(safe: Values, hopeful: Values, announce: Values) -> None:
+def announce_safely(
+    safe: Values, hopeful: Values, announce: Values, die: Die = FACE_PROBABILITIES
+) -> None:
     """Variables: each [face, claim]'s probability, then what each claim is sure to bring."""
     safe, hopeful = _positive(safe), _positive(hopeful)
     accepted, challenged, one_claim = 0, CLAIMS, 2 * CLAIMS  # Blocks of rows.
@@ -54,7 +57,7 @@ def announce_safely(safe: Values, hopeful: Values, announce: Values) -> None:
         tableau[-2, sure] = -1
         doubt = SLIPPING_CHALLENGE[1, claim]
         for face in range(KINDS_OF_FACE):
-            choice, rolled = face * CLAIMS + claim, FACE_PROBABILITIES[face]
+            choice, rolled = face * CLAIMS + claim, die[face]
             tableau[accepted + claim, choice] = -rolled * safe[claim, ACCEPTED]
             tableau[challenged + claim, choice] = -rolled * _if_challenged(safe, face, claim)
             tableau[one_claim + face, choice] = tableau[one_claim + face, -1] = 1
@@ -67,11 +70,13 @@ def announce_safely(safe: Values, hopeful: Values, announce: Values) -> None:
         choices = solution[face * CLAIMS : (face + 1) * CLAIMS]
         total = choices.sum()
         for claim in range(CLAIMS):
-            announce[face, claim] = choices[claim] / total
+            announce[face, claim] = choices[claim] / total if die[face] else 1 / CLAIMS
 
 
 @routine
-def challenge_safely(safe: Values, hopeful: Values, challenge: Values) -> None:
+def challenge_safely(
+    safe: Values, hopeful: Values, challenge: Values, die: Die = FACE_PROBABILITIES
+) -> None:
     """Variables: each claim's probability of accept, of challenge, then what each face leaves."""
     safe, hopeful = _positive(safe), _positive(hopeful)
     accepts, challenges, sure = 0, CLAIMS, 2 * CLAIMS  # Blocks of columns.
@@ -79,7 +84,7 @@ def challenge_safely(safe: Values, hopeful: Values, challenge: Values) -> None:
     for claim in range(CLAIMS):
         accept, doubt, one_answer = accepts + claim, challenges + claim, _CHOICES + claim
         tableau[one_answer, accept] = tableau[one_answer, doubt] = tableau[one_answer, -1] = 1
-        bluff, truth = claim_probabilities(SLIPPING_ANNOUNCE, claim)
+        bluff, truth = claim_probabilities(SLIPPING_ANNOUNCE, claim, die)
         hope = bluff * hopeful[claim, caught_by(1)] + truth * hopeful[claim, doubted_by(1)]
         tableau[-1, doubt] = -hope
         tableau[-1, accept] = -(bluff + truth) * hopeful[claim, ACCEPTED]
@@ -88,7 +93,7 @@ def challenge_safely(safe: Values, hopeful: Values, challenge: Values) -> None:
             tableau[choice, sure + face] = 1
             tableau[choice, accept] = -safe[claim, ACCEPTED]
             tableau[choice, doubt] = -_if_challenged(safe, face, claim)
-            tableau[-2, sure + face] = -FACE_PROBABILITIES[face]
+            tableau[-2, sure + face] = -die[face]
     solution = maximise(tableau)
     for claim in range(CLAIMS):
         doubt = solution[challenges + claim]

@@ -20,6 +20,7 @@ from ._turn import (
     ACCEPTED,
     FACE_PROBABILITIES,
     KINDS_OF_FACE,
+    Die,
     Flags,
     Strategy,
     caught_by,
@@ -89,18 +90,18 @@ def _update_announcer(own: _Array, claims: _Array, face: int, step: float) -> No
 
 
 @kernel
-def _play_rounds(work: _Workspace, players: int, rounds: int) -> None:
+def _play_rounds(work: _Workspace, players: int, rounds: int, die: Die) -> None:
     payoffs, claims = bundles(work.payoffs), bundles(work.claims)
     announce, challenge = bundles(work.announce), bundles(work.challenge)
     for done in range(rounds):
         step = _RECENCY / (done + _RECENCY)
         for place in range(players - 1, 0, -1):
             for claim in range(CLAIMS):
-                bluff = FACE_PROBABILITIES[0] * announce[0, _LATEST, claim]
+                bluff = die[0] * announce[0, _LATEST, claim]
                 for face in range(1, KINDS_OF_FACE):
                     if face != claim + 1:
-                        bluff = bluff + FACE_PROBABILITIES[face] * announce[face, _LATEST, claim]
-                truth = FACE_PROBABILITIES[claim + 1] * announce[claim + 1, _LATEST, claim]
+                        bluff = bluff + die[face] * announce[face, _LATEST, claim]
+                truth = die[claim + 1] * announce[claim + 1, _LATEST, claim]
                 if_bluff, if_true = _claim_values(payoffs, challenge, players, claim, place)
                 on_bluffs = bluff * (payoffs[place, caught_by(place), claim] - if_bluff)
                 gain = on_bluffs + truth * (payoffs[place, doubted_by(place), claim] - if_true)
@@ -114,7 +115,9 @@ def _play_rounds(work: _Workspace, players: int, rounds: int) -> None:
 
 
 @kernel
-def _solve(payoffs: _Array, asked: Flags, rounds: int, work: _Workspace, solved: Strategy) -> None:
+def _solve(
+    payoffs: _Array, asked: Flags, rounds: int, die: Die, work: _Workspace, solved: Strategy
+) -> None:
     turns, players, _, outcomes = payoffs.shape
     width = work.payoffs.shape[-1]
     for first in range(0, turns, width):
@@ -131,7 +134,7 @@ def _solve(payoffs: _Array, asked: Flags, rounds: int, work: _Workspace, solved:
         work.challenge.fill(0)
         for face in range(KINDS_OF_FACE):
             work.announce[face, _LATEST].fill(1 / CLAIMS)
-        _play_rounds(work, players, rounds)
+        _play_rounds(work, players, rounds, die)
         for i in range(count):
             for claim in range(CLAIMS):
                 for face in range(KINDS_OF_FACE):
@@ -150,7 +153,9 @@ def _bundled(dtype: np.dtype[Any], *shape: int) -> _Array:
     return room[first : first - BUNDLE_BYTES].view(dtype).reshape(*shape, -1)
 
 
-def solve_turns(payoffs: _Array, asked: Flags, rounds: int) -> Strategy:
+def solve_turns(
+    payoffs: _Array, asked: Flags, rounds: int, die: Die = FACE_PROBABILITIES
+) -> Strategy:
     """How to play each turn, given the payoffs [state, place, claim, outcome].
 
     It works to the precision of `payoffs`. Float32 is twice as fast as float64.
@@ -159,5 +164,5 @@ def solve_turns(payoffs: _Array, asked: Flags, rounds: int) -> Strategy:
     shapes = (players, outcomes), (KINDS_OF_FACE, _RECORDS), (players, _RECORDS), (2,)
     work = _Workspace(*(_bundled(payoffs.dtype, *shape, CLAIMS) for shape in shapes))
     solved = Strategy.blank(*asked.shape)
-    _solve(np.ascontiguousarray(payoffs), asked, rounds, work, solved)
+    _solve(np.ascontiguousarray(payoffs), asked, rounds, die, work, solved)
     return solved

@@ -21,14 +21,14 @@ from .....envs._state import NOBODY, Floats, GameState, Rules
 from .....envs.ciao_ciao._rules import CLAIMS, ON_PODIUM, PAWNS
 from .....solvers._state_graph import Values
 from .....solvers._state_index import ABSENT, Ids
-from ...solver._turn import ACCEPTED, Flags, Strategy, TurnDecisions
+from ...solver._turn import ACCEPTED, Flags, Strategy, TurnDecisions, face_probabilities
 from ...solver._two_players import ANNOUNCING, ANSWERING, shared_solver
 from .._exact import nash
 from .._past_turns import UNSEEN, PastTurns
-from ._beliefs import WHICH_ANSWER, WHICH_CLAIM, WHICH_FACE, faded, learn, predict
+from ._beliefs import faded, learn, predict, visible_events
 from ._cues import PRIOR_COVARIANCE, PRIOR_MEAN, announcing_cues, answering_cues
 from ._notes import noticed
-from ._safe_response import CAUGHT, DOUBTED, LINKS, OUTCOMES, REACHES, plan_turn, reach_of
+from ._safe_response import CAUGHT, DOUBTED, LINKS, OUTCOMES, plan_turn, reach_of, reaches_with
 
 WORST_CASE = 0.1
 _START = 0  # The solver's number for the first state.
@@ -59,6 +59,8 @@ class _Solution(NamedTuple):
     next: Ids
     passes: Flags
     payoff: NDArray[np.int8]
+    events: tuple[Values, Values, Values]
+    reaches: tuple[Values, Values]
     perfect: tuple[Values, Values]  # For each role, [node, situation, option].
     safe: Values  # The equilibrium's.
     modest: Values  # The equilibrium's against the opponent of the prior.
@@ -99,7 +101,9 @@ def _solution_of(game: AnyGame) -> _Solution:
     graph, (perfect, safe) = solver.graph, solver.equilibrium
     answer = np.stack([1 - perfect.challenge[:, 1], perfect.challenge[:, 1]], axis=-1)
     links = graph.next, graph.passes, graph.payoff
-    solved = _Solution(graph.states, game.rules, *links, (perfect.announce, answer), *[safe] * 3)
+    die = face_probabilities(game)
+    rules = graph.states, game.rules, *links, visible_events(die), reaches_with(die)
+    solved = _Solution(*rules, (perfect.announce, answer), *[safe] * 3)
     usual = _as_strategy(*(_expected_play(solved, *prior) for prior in enumerate(PRIOR_MEAN)))
     modest, greedy = solver.match(perfect, usual), solver.best_response(usual)[1]
     return solved._replace(modest=modest, greedy=greedy)
@@ -109,17 +113,18 @@ def _solution_of(game: AnyGame) -> _Solution:
 def _learn_turns(
     solved: _Solution, memory: Memory, rows: NDArray[np.intp], links: Any, dice: Any
 ) -> None:
+    which_claim, which_face, which_answer = solved.events
     for row in rows:
         node, role = np.int64(memory.node[row]), 1 - memory.role[row]
         claim, challenged = links[row] // OUTCOMES, np.int64(links[row] % OUTCOMES != ACCEPTED)
         cues = _cues_at(solved, node, role, memory.stung[row])
         mean, covariance = memory.mean[row, role], memory.covariance[row, role]
         if role == ANNOUNCING:
-            learn(cues, WHICH_CLAIM.copy(), claim, mean, covariance)
+            learn(cues, which_claim, claim, mean, covariance)
             if dice[row] != UNSEEN:
-                learn(cues, WHICH_FACE[claim].copy(), dice[row], mean, covariance)
+                learn(cues, which_face[claim], dice[row], mean, covariance)
         elif solved.states[node, PAWNS + 1] + solved.states[node, ON_PODIUM + 1] > 0:  # Is asked.
-            learn(cues, WHICH_ANSWER[claim].copy(), challenged, mean, covariance)
+            learn(cues, which_answer[claim], challenged, mean, covariance)
             memory.answers[row, challenged] += 1
 
 
@@ -142,12 +147,9 @@ def _prospects(solved: _Solution, node: Any, role: Any) -> tuple[Values, Values,
 
 @routine
 def _plan_turns(
-    solved: _Solution,
-    reaches: tuple[Values, Values],
-    memory: Memory,
-    promises: Values,
-    plans: tuple[Values, Values],
+    solved: _Solution, memory: Memory, promises: Values, plans: tuple[Values, Values]
 ) -> None:
+    reaches = solved.reaches
     for row in range(len(promises)):
         node, role = np.int64(memory.node[row]), memory.role[row]
         if node == ABSENT:
@@ -235,8 +237,8 @@ class Adaptive(StatefulBot):
         )
 
         memory = memory._replace(node=nodes, role=roles, stung=past.caught(1).any(axis=1))
-        announce, answer = (np.zeros((len(nodes), *side.shape[:2])) for side in REACHES)
-        _plan_turns(solved, REACHES, memory, promises, (announce, answer))
+        announce, answer = (np.zeros((len(nodes), *side.shape[:2])) for side in solved.reaches)
+        _plan_turns(solved, memory, promises, (announce, answer))
         rows = np.arange(len(nodes), dtype=np.int32)
         weights = decisions.probabilities(_as_strategy(announce, answer), rows)
         if (unsolved := nodes == ABSENT).any():  # Set up in a position that no game reaches.

@@ -12,18 +12,22 @@ import numpy as np
 from .....envs._kernel import routine
 from .....envs.ciao_ciao._rules import CLAIMS
 from .....solvers._state_graph import Values
-from ...solver._turn import FACE_PROBABILITIES, KINDS_OF_FACE
+from ...solver._turn import KINDS_OF_FACE, Die
 from ._cues import CUES, PRIOR_COVARIANCE, PRIOR_MEAN
 
 _KEPT = 0.99  # Of a belief from one game to the next, since players change.
 _LOGIT_LIMIT = 30  # No event is ever thought impossible.
 
-# What can be seen, as sets of events that exclude each other. An event is a [situation, option]
-# array, and its probability is the sum of its products with the opponent's probabilities.
-WHICH_CLAIM = np.einsum("f,ec->efc", FACE_PROBABILITIES, np.eye(CLAIMS))
-WHICH_FACE = np.einsum("cfo,ef->cefo", WHICH_CLAIM, np.eye(KINDS_OF_FACE))  # For each claim.
-WHICH_ANSWER = np.eye(2 * CLAIMS).reshape(CLAIMS, 2, CLAIMS, 2)  # For each claim.
-WHICH_CLAIM, WHICH_FACE = np.ascontiguousarray(WHICH_CLAIM), np.ascontiguousarray(WHICH_FACE)
+
+def visible_events(die: Die) -> tuple[Values, Values, Values]:
+    """Which claim is made; and for each claim, which face it hid and which answer it got.
+
+    Each is a set of events that exclude each other. An event is a [situation, option] array, and
+    its probability is the sum of its products with the opponent's probabilities.
+    """
+    claim = np.einsum("f,ec->efc", die, np.eye(CLAIMS), order="C")
+    face = np.einsum("cfo,ef->cefo", claim, np.eye(KINDS_OF_FACE), order="C")
+    return claim, face, np.eye(2 * CLAIMS).reshape(CLAIMS, 2, CLAIMS, 2)
 
 
 @routine
@@ -74,11 +78,12 @@ def learn(cues: Values, events: Values, happened: Any, mean: Values, covariance:
     """Update a belief in place, given that one of `events` was bound to happen."""
     probabilities, scores = _event_probabilities(cues, predict(cues, mean), events)
     total = probabilities.sum()
+    (possible,) = np.nonzero(probabilities)  # A die may have no cross.
     for cue in range(CUES):
         of_all = scores[:, cue].sum() / total
-        for event in range(len(events)):
+        for event in possible:
             scores[event, cue] = scores[event, cue] / probabilities[event] - of_all
-    for event in range(len(events)):  # The Sherman-Morrison formula, for each event's information.
+    for event in possible:  # The Sherman-Morrison formula, for each event's information.
         along, spread = _times(covariance, scores[event]), total / probabilities[event]
         for i in range(CUES):
             spread += along[i] * scores[event, i]

@@ -20,7 +20,7 @@ from .....envs._kernel import kernel, routine
 from .....envs.ciao_ciao._rules import CLAIMS
 from .....solvers._simplex import maximise
 from .....solvers._state_graph import Values
-from ...solver._turn import ACCEPTED, FACE_PROBABILITIES, KINDS_OF_FACE
+from ...solver._turn import ACCEPTED, KINDS_OF_FACE, Die
 
 CAUGHT, DOUBTED, OUTCOMES = 1, 2, 3
 LINKS = CLAIMS * OUTCOMES  # A turn's outcomes over all claims, in the order of the solver's graph.
@@ -28,18 +28,16 @@ _SHIFT = 2  # Makes all values positive, so that giving up any probability is a 
 _ROUNDING = 1e-9
 
 
-def _reaches() -> tuple[Values, Values]:
+def reaches_with(die: Die) -> tuple[Values, Values]:
+    """For each role, [situation, option, outcome]."""
     announcer = np.zeros((KINDS_OF_FACE, CLAIMS, CLAIMS, OUTCOMES))
     answerer = np.zeros((CLAIMS, 2, CLAIMS, OUTCOMES))
     for claim in range(CLAIMS):
-        for face, probability in enumerate(FACE_PROBABILITIES):
+        for face, probability in enumerate(die):
             shown = DOUBTED if face == claim + 1 else CAUGHT
             announcer[face, claim, claim, [ACCEPTED, shown]] = probability
         answerer[claim, 0, claim, ACCEPTED] = answerer[claim, 1, claim, [CAUGHT, DOUBTED]] = 1
     return announcer.reshape(KINDS_OF_FACE, CLAIMS, LINKS), answerer.reshape(CLAIMS, 2, LINKS)
-
-
-REACHES = _reaches()  # For each role, [situation, option, outcome].
 
 
 @routine
@@ -130,7 +128,7 @@ def plan_turn(
     """Our [situation, option] probabilities, and the promise after each outcome.
 
     Args:
-        ours, theirs: The `REACHES` of the two roles.
+        ours, theirs: The reaches of the two roles.
         believed: The reach that we expect of the opponent.
         safe: The equilibrium value of each outcome, to us.
         budgets: [outcome, level]: some budgets to go on with. The first is 0.
@@ -139,11 +137,11 @@ def plan_turn(
         equilibrium: Our equilibrium strategy here.
     """
     solution = _solve(ours, theirs, believed, safe, budgets, hopes, promise)
-    strategy, promises = np.empty_like(equilibrium), safe.copy()
+    strategy, promises = equilibrium.copy(), safe.copy()
     situations, options = strategy.shape
     for situation in range(situations):
         chosen = solution[situation * options : (situation + 1) * options]
-        for option in range(options):
+        for option in range(options if ours[situation].any() else 0):  # A die may have no cross.
             strategy[situation, option] = chosen[option] / chosen.sum()
     reach, levels = reach_of(ours, strategy), budgets.shape[1] - 1
     for link in range(LINKS):

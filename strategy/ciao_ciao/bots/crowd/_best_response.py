@@ -18,7 +18,14 @@ from .....envs._state import Floats
 from .....envs.ciao_ciao._rules import CLAIMS
 from .....solvers._state_graph import Values
 from .....solvers._state_index import ABSENT
-from ...solver._turn import Strategy, TurnDecisions, respond_best, turn_value
+from ...solver._turn import (
+    Die,
+    Strategy,
+    TurnDecisions,
+    face_probabilities,
+    respond_best,
+    turn_value,
+)
 from ...solver._two_players import ANNOUNCING, ANSWERING, shared_solver
 from .._past_turns import PastTurns
 from ..adaptive._safe_response import CAUGHT, OUTCOMES
@@ -36,7 +43,7 @@ class _InOneMood(NamedTuple):
 
 
 @routine
-def _respond(links: Any, order: Any, ours: Strategy, theirs: Strategy) -> Values:
+def _respond(links: Any, order: Any, ours: Strategy, theirs: Strategy, die: Die) -> Values:
     """Fill in our [turns stung, state] strategy against their [is stung, state] one."""
     nexts, passes, payoff = links
     longest = len(ours.announce) - 1
@@ -55,8 +62,8 @@ def _respond(links: Any, order: Any, ours: Strategy, theirs: Strategy) -> Values
                     announce, challenge = ours.announce[left, i], theirs.challenge[min(left, 1), i]
                 else:
                     announce, challenge = theirs.announce[min(left, 1), i], ours.challenge[left, i]
-                respond_best(payoffs, announce, challenge, role)
-                values[left, i, role] = turn_value(payoffs, announce, challenge)
+                respond_best(payoffs, announce, challenge, role, die)
+                values[left, i, role] = turn_value(payoffs, announce, challenge, die)
     return values
 
 
@@ -70,7 +77,10 @@ class ResponseToMember(Bot):
         moods = [solver.tabulate(_InOneMood(game, habits, stung)) for stung in (False, True)]
         theirs = Strategy(*map(np.stack, zip(*moods, strict=True)))
         self._ours = Strategy(*(np.zeros((turns_stung + 1, *part.shape)) for part in moods[0]))
-        self.value = float(_respond(solver._links, solver._order, self._ours, theirs)[0, 0].mean())
+        values = _respond(
+            solver._links, solver._order, self._ours, theirs, face_probabilities(game)
+        )
+        self.value = float(values[0, 0].mean())
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
         plain = np.ascontiguousarray(observations[:, : self.game.observation_size])

@@ -15,6 +15,7 @@ from .....envs._state import GameState
 from .....envs.ciao_ciao import _rules as ciao
 from .....solvers._state_graph import Values
 from ...solver._turn import Flags
+from .._heuristic import wariness
 
 _DRAWS = 32  # Each member has a stretch of the generator's output this long.
 _NUMBERS = np.arange(1, ciao.CLAIMS + 1)
@@ -143,4 +144,5 @@ def _doubt(game: AnyGame, habits: Habits, states: GameState, stung: Flags) -> Va
     odds *= habits.doubt_own_plank ** (states[:, ciao.POSITION] / settings.planks)
     odds *= np.where(spare <= 0, habits.doubt_last_pawns, 1)
     odds *= np.where(stung & habits.is_vengeful, 4, 1)
+    odds *= wariness(settings.crosses)
     return np.maximum(odds / (1 + odds), wins * habits.alertness)

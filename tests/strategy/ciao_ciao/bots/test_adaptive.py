@@ -16,7 +16,7 @@ from tests.envs.games import ACCEPT, CHALLENGE
 
 TINY = {"planks": 2, "pawns": 2, "pawns_to_win": 1}
 SHORT = {"planks": 5, "pawns": 4, "pawns_to_win": 2}
-FACE_PROBABILITIES = np.array([2, 1, 1, 1, 1]) / 6
+USUAL_DIE = np.array([2, 1, 1, 1, 1]) / 6
 
 
 def player(on_a_cross=(0.25,) * 4, lies=0.0, doubts=0.3, **settings):
@@ -47,6 +47,8 @@ def taught(bot, teacher, games, tables=1):
 
 def after(play, face, *actions):
     play = play.copy()
+    if face not in play.game.faces:  # With no cross, another face that makes the claim a bluff.
+        face = 2 if actions[:1] == (0,) else 1
     play.apply_die(face)
     for action in actions:
         if action < ACCEPT or play.legal_actions() == [ACCEPT, CHALLENGE]:
@@ -58,7 +60,8 @@ def least_reward(bot, play, seat, state):
     """By trying all that an opponent can do against the real agent, with no solver."""
     if play.over:
         return play.rewards()[seat]
-    faces, claims = range(5), range(4)
+    faces, claims, crosses = range(5), range(4), bot.game.settings.crosses
+    die = np.array([crosses, 1, 1, 1, 1]) / (4 + crosses)
 
     def ask(plays):
         seen = [each.observation(seat, bot.history) for each in plays]
@@ -80,11 +83,7 @@ def least_reward(bot, play, seat, state):
         says, state = ask([after(play, face) for face in faces])
         return sum(
             min(
-                sum(
-                    FACE_PROBABILITIES[f] * says[f, c] * value_after(f, c, answer)
-                    for f in faces
-                    if says[f, c]
-                )
+                sum(die[f] * says[f, c] * value_after(f, c, answer) for f in faces if says[f, c])
                 for answer in (ACCEPT, CHALLENGE)
             )
             for c in claims
@@ -93,7 +92,7 @@ def least_reward(bot, play, seat, state):
         return min(value_after(0, c, ACCEPT) for c in claims)  # It is out, and is not asked.
     does, state = ask([after(play, 0, claim) for claim in claims])
     return sum(
-        FACE_PROBABILITIES[f]
+        die[f]
         * min(
             sum(does[c, a] * value_after(f, c, a) for a in (ACCEPT, CHALLENGE) if does[c, a])
             for c in claims
@@ -121,10 +120,19 @@ def test_whatever_it_was_taught_a_perfect_opponent_wins_the_worst_case_at_most(w
         assert least <= -0.8 * worst_case
 
 
+@pytest.mark.parametrize("crosses", [0, 8])
+def test_with_another_die_it_risks_its_worst_case_and_no_more(crosses):
+    settings = TINY | {"crosses": crosses}
+    bot = load_bot("adaptive", **settings)
+    [state] = taught(bot, player(doubts=0, lies=0.3, **settings), games=30)
+    least = np.mean([least_reward(bot, Playthrough(bot.game), seat, state) for seat in (0, 1)])
+    assert np.isfinite(state.mean).all() and -0.1 - 1e-7 <= least < -0.02
+
+
 def test_a_turn_keeps_its_promise_on_any_values_and_beliefs():
     rng, stuck = np.random.default_rng(0), 0
     for trial in range(300):
-        ours, theirs = _safe_response.REACHES[:: 1 if trial % 2 else -1]
+        ours, theirs = _safe_response.reaches_with(USUAL_DIE)[:: 1 if trial % 2 else -1]
         safe = rng.uniform(-1, 1, 12).round(trial % 3 * 3)  # Often with ties.
         fallback = rng.dirichlet(np.ones(ours.shape[1]), len(ours))
         belief = rng.dirichlet(np.full(theirs.shape[1], 0.3), len(theirs))
@@ -184,9 +192,9 @@ def test_claims_that_nobody_challenged_show_what_is_said_on_a_cross():
     cues = _cues.announcing_cues(game.new_state(), game.rules, False, np.zeros((5, 4)))
     mean, covariance = _cues.PRIOR_MEAN[0].copy(), _cues.PRIOR_COVARIANCE[0].copy()
     for claim in rng.choice(4, 300, p=[1 / 6, 1 / 6, 1 / 2, 1 / 6]):
-        _beliefs.learn(cues, _beliefs.WHICH_CLAIM, int(claim), mean, covariance)
+        _beliefs.learn(cues, _beliefs.visible_events(USUAL_DIE)[0], int(claim), mean, covariance)
     believed = _beliefs.predict(cues, mean)
-    assert believed[0, 2] > 0.6 and abs(FACE_PROBABILITIES @ believed[:, 2] - 0.5) < 0.06
+    assert believed[0, 2] > 0.6 and abs(USUAL_DIE @ believed[:, 2] - 0.5) < 0.06
     assert np.linalg.eigvalsh(covariance).min() > 0
 
 

@@ -109,7 +109,7 @@ def test_the_best_response_to_a_member_that_reacts_wins_what_it_says(member):
 
 
 def test_the_response_that_counts_stung_turns_agrees_with_the_solver_on_a_plain_member():
-    bot = load_bot(f"crowd-{HABITS.reacts.argmin()}", **SHORT)
+    bot = load_bot(f"crowd-{HABITS.reacts.argmin()}", crosses=5, **SHORT)
     assert ResponseToMember(bot.game, bot.habits, 4).value == pytest.approx(exploitability(bot))
 
 

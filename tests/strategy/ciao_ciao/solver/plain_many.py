@@ -10,11 +10,12 @@ import numpy as np
 from ciaogiro.envs import make
 from tests.envs import reference
 from tests.envs.games import ACCEPT, CHALLENGE
-from tests.strategy.plain import CLAIMS, FACE_CHANCES, FACES
+from tests.strategy.plain import CLAIMS, FACES
 
 
 class CiaoCiao:
-    def __init__(self, bot, players, **settings):
+    def __init__(self, bot, players, crosses=2, **settings):
+        self.die = np.array([crosses, 1, 1, 1, 1]) / (4 + crosses)
         self.bot, self.players, self.settings = bot, players, settings
         self.env = make("ciao_ciao", players, **settings)
         self.start = ((0,) * players, (settings["pawns"],) * players, ())
@@ -65,7 +66,7 @@ class CiaoCiao:
                 return np.array([ending(face, actions) for face in FACES])
             answers = np.array([value_after((*actions, answer)) for answer in (ACCEPT, CHALLENGE)])
             if responds and detail == seat:
-                belief = [FACE_CHANCES[face] * choices[face][actions[0]] for face in FACES]
+                belief = [self.die[face] * choices[face][actions[0]] for face in FACES]
                 return answers[np.argmax(answers @ belief)]
             return choices[actions][[ACCEPT, CHALLENGE]] @ answers
 
@@ -77,8 +78,8 @@ class CiaoCiao:
 
         claims = np.column_stack([value_after((claim,)) for claim in CLAIMS])
         if responds and seat == 0:
-            return FACE_CHANCES @ claims.max(axis=1)
-        return FACE_CHANCES @ (claims * [choices[face][:4] for face in FACES]).sum(axis=1)
+            return self.die @ claims.max(axis=1)
+        return self.die @ (claims * [choices[face][:4] for face in FACES]).sum(axis=1)
 
     def values(self, responds, position=None):
         return [self.value(position or self.start, s, responds) for s in range(self.players)]

@@ -42,7 +42,9 @@ def fresh_cache(tmp_path, monkeypatch):
     solver_for.cache_clear()
 
 
-@pytest.mark.parametrize(("players", "settings"), [(3, THREE), (3, LONGER), (4, FOUR)])
+@pytest.mark.parametrize(
+    ("players", "settings"), [(3, THREE), (3, LONGER | {"crosses": 5}), (4, FOUR)]
+)
 def test_exploitability_is_what_plain_python_finds(players, settings):
     bot = load_bot(quirky, "ciao_ciao", players, **settings)
     expected = np.mean(plain_many.CiaoCiao(bot, players, **settings).values(responds=True))
@@ -50,7 +52,9 @@ def test_exploitability_is_what_plain_python_finds(players, settings):
     assert exploitability(bot) == pytest.approx(expected, abs=1e-12)
 
 
-@pytest.mark.parametrize(("players", "settings"), [(3, THREE), (4, FOUR)])
+@pytest.mark.parametrize(
+    ("players", "settings"), [(3, THREE), (3, LONGER | {"crosses": 0}), (4, FOUR)]
+)
 def test_nash_plays_the_strategy_whose_figures_solve_gives(players, settings):
     solved, bot = (
         solve("ciao_ciao", players, **settings),
@@ -146,6 +150,11 @@ def test_a_solution_is_worked_out_once_and_a_pickle_holds_none_of_it(fresh_cache
     monkeypatch.setattr(MultiplayerSolver, "_solve", None)
     assert solve("ciao_ciao", 3, **MEDIUM) == solved
     assert len(pickled) < 2000 and pickle.loads(pickled).name == "nash"
+
+
+def test_each_die_has_a_cache_of_its_own(fresh_cache):
+    usual, other = (solve("ciao_ciao", 3, crosses=n, **LONGER)["values"] for n in (2, 8))
+    assert usual != other and len(list(fresh_cache.glob("*.npz"))) == 2
 
 
 @pytest.mark.parametrize(
