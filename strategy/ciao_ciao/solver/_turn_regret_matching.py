@@ -30,9 +30,21 @@ from ._turn import (
 _TREMBLE = 1e-7  # Keeps every claim possible, so that there is a belief to answer it with.
 _TINY = 1e-30
 _RECENCY = 8  # Round t weighs about t to the power of one less than this.
-_LATEST, _AVERAGE, _REGRET, _REGRET_OF_ACCEPTING, _RECORDS = range(5)
+_INERTIA = 7  # The first regrets, in units of the pull, so that play leaves the magnet gradually.
+_LATEST, _AVERAGE, _REGRET, _REGRET_OF_ACCEPTING, _MAGNET, _RECORDS = range(6)
 
 _Array = NDArray[Any]
+
+
+class Pull(NamedTuple):
+    """A quadratic penalty on each player's distance from some fixed play, the *magnet*."""
+
+    strength: float
+    announce: _Array  # [face, claim]
+    challenge: float
+
+
+_NO_PULL = Pull(0.0, np.full((KINDS_OF_FACE, CLAIMS), 1 / CLAIMS), 0.0)
 
 
 class _Workspace(NamedTuple):
@@ -71,13 +83,19 @@ def _update_challenger(own: _Array, claim: int, gain: Bundle, step: float) -> No
 
 
 @kernel
-def _update_announcer(own: _Array, claims: _Array, face: int, step: float) -> None:
+def _action_value(own: _Array, claims: _Array, face: int, claim: int, pull: float) -> Bundle:
+    value = claims[int(face == claim + 1), claim]
+    return value - pull * (own[_LATEST, claim] - own[_MAGNET, claim]) if pull else value
+
+
+@kernel
+def _update_announcer(own: _Array, claims: _Array, face: int, step: float, pull: float) -> None:
     """The probability of each claim with one face."""
-    expected = own[_LATEST, 0] * claims[int(face == 1), 0]
+    expected = own[_LATEST, 0] * _action_value(own, claims, face, 0, pull)
     for claim in range(1, CLAIMS):
-        expected = expected + own[_LATEST, claim] * claims[int(face == claim + 1), claim]
+        expected = expected + own[_LATEST, claim] * _action_value(own, claims, face, claim, pull)
     for claim in range(CLAIMS):
-        gain = claims[int(face == claim + 1), claim] - expected
+        gain = _action_value(own, claims, face, claim, pull) - expected
         regret = own[_REGRET, claim] = larger(own[_REGRET, claim] + gain, 0)
         own[_LATEST, claim] = larger(regret + gain, 0) + _TINY
     total = own[_LATEST, 0]
@@ -90,7 +108,7 @@ def _update_announcer(own: _Array, claims: _Array, face: int, step: float) -> No
 
 
 @kernel
-def _play_rounds(work: _Workspace, players: int, rounds: int, die: Die) -> None:
+def _play_rounds(work: _Workspace, players: int, rounds: int, die: Die, pull: float) -> None:
     payoffs, claims = bundles(work.payoffs), bundles(work.claims)
     announce, challenge = bundles(work.announce), bundles(work.challenge)
     for done in range(rounds):
@@ -105,45 +123,65 @@ def _play_rounds(work: _Workspace, players: int, rounds: int, die: Die) -> None:
                 if_bluff, if_true = _claim_values(payoffs, challenge, players, claim, place)
                 on_bluffs = bluff * (payoffs[place, caught_by(place), claim] - if_bluff)
                 gain = on_bluffs + truth * (payoffs[place, doubted_by(place), claim] - if_true)
-                _update_challenger(challenge[place], claim, gain, step)
+                own = challenge[place]
+                if pull:
+                    strayed = own[_LATEST, claim] - own[_MAGNET, claim]
+                    gain = gain - 2 * pull * (bluff + truth) * strayed
+                _update_challenger(own, claim, gain, step)
         for claim in range(CLAIMS):
             claims[0, claim], claims[1, claim] = _claim_values(
                 payoffs, challenge, players, claim, 0
             )
         for face in range(KINDS_OF_FACE):
-            _update_announcer(announce[face], claims, face, step)
+            _update_announcer(announce[face], claims, face, step, pull)
+
+
+@kernel
+def _begin_turn(work: _Workspace, lane: int, payoffs: _Array, asked: Flags, pull: Pull) -> None:
+    """Put one turn in a lane, with everyone playing the magnet."""
+    inertia = _INERTIA * pull.strength
+    for claim in range(CLAIMS):
+        for face in range(KINDS_OF_FACE):
+            own, magnet = work.announce[face], pull.announce[face, claim]
+            own[_LATEST, claim, lane] = own[_MAGNET, claim, lane] = magnet
+            own[_REGRET, claim, lane] = inertia * magnet
+        for place in range(len(asked)):
+            # A place with nothing at stake never challenges, just as if it were not asked.
+            takes_part = place == 0 or asked[place]
+            for outcome in range(payoffs.shape[2]):
+                value = payoffs[place, claim, outcome]
+                work.payoffs[place, outcome, claim, lane] = value if takes_part else 0
+            own, magnet = work.challenge[place], pull.challenge * (place > 0 and asked[place])
+            own[_LATEST, claim, lane] = own[_MAGNET, claim, lane] = magnet
+            own[_REGRET, claim, lane] = inertia * magnet / CLAIMS
+            own[_REGRET_OF_ACCEPTING, claim, lane] = inertia * (1 - magnet) / CLAIMS
 
 
 @kernel
 def _solve(
-    payoffs: _Array, asked: Flags, rounds: int, die: Die, work: _Workspace, solved: Strategy
+    payoffs: _Array,
+    asked: Flags,
+    rounds: int,
+    die: Die,
+    pull: Pull,
+    work: _Workspace,
+    out: Strategy,
 ) -> None:
-    turns, players, _, outcomes = payoffs.shape
-    width = work.payoffs.shape[-1]
+    (turns, players), width = asked.shape, work.payoffs.shape[-1]
     for first in range(0, turns, width):
         count = min(width, turns - first)
-        for i in range(count):
-            for place in range(players):
-                # A place with nothing at stake never challenges, just as if it were not asked.
-                takes_part = place == 0 or asked[first + i, place]
-                for claim in range(CLAIMS):
-                    for outcome in range(outcomes):
-                        value = payoffs[first + i, place, claim, outcome]
-                        work.payoffs[place, outcome, claim, i] = value if takes_part else 0
         work.announce.fill(0)
         work.challenge.fill(0)
-        for face in range(KINDS_OF_FACE):
-            work.announce[face, _LATEST].fill(1 / CLAIMS)
-        _play_rounds(work, players, rounds, die)
         for i in range(count):
+            _begin_turn(work, i, payoffs[first + i], asked[first + i], pull)
+        _play_rounds(work, players, rounds, die, pull.strength)
+        for i in range(count):
+            announce, challenge = out.announce[first + i], out.challenge[first + i]
             for claim in range(CLAIMS):
                 for face in range(KINDS_OF_FACE):
-                    solved.announce[first + i, face, claim] = work.announce[
-                        face, _AVERAGE, claim, i
-                    ]
+                    announce[face, claim] = work.announce[face, _AVERAGE, claim, i]
                 for place in range(players):
-                    doubt = work.challenge[place, _AVERAGE, claim, i]
-                    solved.challenge[first + i, place, claim] = doubt
+                    challenge[place, claim] = work.challenge[place, _AVERAGE, claim, i]
 
 
 def _bundled(dtype: np.dtype[Any], *shape: int) -> _Array:
@@ -154,7 +192,7 @@ def _bundled(dtype: np.dtype[Any], *shape: int) -> _Array:
 
 
 def solve_turns(
-    payoffs: _Array, asked: Flags, rounds: int, die: Die = FACE_PROBABILITIES
+    payoffs: _Array, asked: Flags, rounds: int, die: Die = FACE_PROBABILITIES, pull: Pull = _NO_PULL
 ) -> Strategy:
     """How to play each turn, given the payoffs [state, place, claim, outcome].
 
@@ -164,5 +202,5 @@ def solve_turns(
     shapes = (players, outcomes), (KINDS_OF_FACE, _RECORDS), (players, _RECORDS), (2,)
     work = _Workspace(*(_bundled(payoffs.dtype, *shape, CLAIMS) for shape in shapes))
     solved = Strategy.blank(*asked.shape)
-    _solve(np.ascontiguousarray(payoffs), asked, rounds, die, work, solved)
+    _solve(np.ascontiguousarray(payoffs), asked, rounds, die, pull, work, solved)
     return solved
