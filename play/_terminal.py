@@ -16,7 +16,7 @@ from .sessions._refusal import MAX_NICKNAME, Refusal, checked_name
 from .sessions._responses import Ending, Form, Game, Me, Question
 from .store._records import TERMINAL_KEY
 from .study._file import is_within
-from .study._questions import Value, a_number
+from .study._questions import Value, a_number, typed_number
 
 DEFAULT_NAME = "player"
 _WIDTH = 80
@@ -74,7 +74,9 @@ def _enter(host: Host, name: str | None) -> str | None:
             return key
         _say(f"Then please give another {what}.")
         name = None
-    _say(f"{settings.consent.expandtabs()}\n")
+    offer = host.offer().study
+    assert offer
+    _say("\n\n".join(filter(None, [offer.company, offer.bonus, offer.consent.expandtabs()])) + "\n")
     recruiting_id = name if settings.require_id else None
     if not _yes("Do you agree?"):
         _say("Nothing was recorded.")
@@ -123,6 +125,8 @@ def _take_leave(host: Host, key: str, me: Me, ending: Ending, review: bool) -> N
 
 
 def _tell_the_code(ending: Ending, what: str) -> None:
+    for text in filter(None, [ending.bonus, ending.debrief]):
+        _say(f"\n{text.expandtabs()}\n")
     if ending.link:
         _say(f"Please open {ending.link}")
     if ending.code:
@@ -171,7 +175,7 @@ def _ask_the_question(host: Host, question: Question) -> Value:
             return answer or None
         elif question.kind == "number":
             with suppress(ValueError):
-                if is_within(question.min, question.max, number := float(answer)):
+                if is_within(question.min, question.max, number := typed_number(answer)):
                     return int(number) if number.is_integer() else number
             _say(f"Please type {a_number(question.min, question.max)}.")
         else:

@@ -3,7 +3,7 @@
 from fastapi import FastAPI, Request, Response
 
 from ..sessions._refusal import Refusal
-from ..sessions._responses import Ending, Game, Lobby, Me, Offer, Review
+from ..sessions._responses import Ending, Game, Lobby, Me, Offer, ResumeLink, Review
 from ..store._opponent import Opponent
 from ._dispatcher import Dispatcher
 from ._requests import (
@@ -24,8 +24,6 @@ from ._requests import (
     WhichGame,
     key_of,
 )
-
-VISIT_SECONDS = 2.0
 
 
 def add_routes(app: FastAPI, dispatcher: Dispatcher) -> None:
@@ -99,17 +97,22 @@ def _add_people(app: FastAPI, dispatcher: Dispatcher) -> None:
     async def resume(key: Key, body: Resuming) -> Me:
         return await ask(host.resume, key, body.token)
 
+    @app.post("/api/v2/resume/whose")
+    async def whose_link(key: Key, body: Resuming) -> ResumeLink:
+        return await ask(host.whose_link, key, body.token)
+
     @app.post("/api/v2/answers")
     async def answer(key: Key, body: Answers) -> Me:
         return await ask(host.answer, key, body.form, body.answers)
 
     @app.post("/api/v2/waiting")
-    async def wait(key: Key) -> Me:
-        async def seated() -> Me | None:
-            found = await ask(host.wait, key)
-            return None if found.waiting else found
+    async def wait(key: Key, request: Request) -> Me:
+        await request.body()  # After that, the only message to come is that the client has gone.
+        return await dispatcher.visit_waiting_room(key, request.receive)
 
-        return await dispatcher.watch(key, VISIT_SECONDS, seated) or await ask(host.wait, key)
+    @app.post("/api/v2/waiting/leave")
+    async def stop_waiting(key: Key) -> Me:
+        return await ask(host.stop_waiting, key)
 
 
 def _add_tables(app: FastAPI, dispatcher: Dispatcher) -> None:

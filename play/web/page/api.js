@@ -2,7 +2,7 @@
 
 import { isReplaced, myKey } from "./identity.js";
 
-const SECONDS = { usual: 10, held: 30, review: 180 };
+const SECONDS = { usual: 10, held: 30, review: 180, slowBots: 180 };
 const REPLACED =
   "This browser now plays as somebody else, in another tab. Nothing was done in this one.";
 
@@ -81,20 +81,30 @@ export function poller(signal, seconds = 20) {
   };
 }
 
+let slowBots = false;
+/** How long to wait for an answer that may have bots' moves in it. */
+const withBots = (seconds) => ({ seconds: slowBots ? SECONDS.slowBots : seconds });
+
 export const api = {
-  offer: () => ask(`offer${location.search}`, undefined, { key: null }),
+  async offer() {
+    const offer = await ask(`offer${location.search}`, undefined, { key: null });
+    slowBots = offer.slow_bots;
+    return offer;
+  },
   me: (key) => ask("me", undefined, { key }),
   join: (person) => ask("me", { ...person, link: link() }),
   rename: (nickname) => ask("nickname", { nickname }),
   decline: () => ask("decline", { link: link() }),
   resume: (token, key) => ask("resume", { token }, { key }),
+  whoseLink: (token, key) => ask("resume/whose", { token }, { key }),
   answer: (form, answers) => ask("answers", { form, answers }),
   wait: (signal) => ask("waiting", {}, { signal }),
-  start: (opponent) => ask("games", { opponent }, { seconds: SECONDS.held }),
-  game: (number, since = 0) => ask(`games/${number}?since=${since}`),
+  stopWaiting: () => ask("waiting/leave", {}, { keepalive: true }),
+  start: (opponent) => ask("games", { opponent }, withBots(SECONDS.held)),
+  game: (number, since = 0) => ask(`games/${number}?since=${since}`, undefined, withBots()),
   nextGame: (poll, { number, version }, since) => poll(`games/${number}`, { since, after: version }),
   move: ({ number, id, step }, since, move) =>
-    ask(`games/${number}/moves?since=${since}`, { game: id, step, ...move }),
+    ask(`games/${number}/moves?since=${since}`, { game: id, step, ...move }, withBots()),
   abandon: ({ number, id }) => ask(`games/${number}/abandon`, { game: id }),
   review: (number) => ask(`games/${number}/review`, undefined, { seconds: SECONDS.review }),
   makeTable: (table) => ask("tables", table),
