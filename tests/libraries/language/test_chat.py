@@ -1,0 +1,172 @@
+"""`chat:`, against a mock on loopback for its faults, and against `transformers serve`."""
+
+import json
+import logging
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+
+from ciaogiro.bots import load_bot
+from ciaogiro.envs import InputError
+from tests.bots.language.test_player import first_claim, honest
+from tests.evaluation.test_bluffing import SETTINGS
+from tests.libraries.language.conftest import save_tiny
+
+KEY = "sk-only-for-this-test"
+
+
+def completion(content, **more):
+    choice = {"index": 0, "message": {"role": "assistant", "content": content, **more}}
+    return 200, {"choices": [choice], "usage": {"total_tokens": 10}}
+
+
+def failure(status, message="no", code=None):
+    return status, {"error": {"message": message, "code": code}}
+
+
+class Mock(BaseHTTPRequestHandler):
+    """It gives the responses in its server's `script`, and then plays honestly."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((request, self.headers["Authorization"]))
+        prompt = request["messages"][0]["content"]
+        legal = prompt.partition("Legal answers: ")[2].splitlines()[0].split(", ")
+        script = self.server.script
+        response = script.pop(0) if script else completion(honest(prompt, legal))
+        if response == "silence":
+            self.rfile.read(1)  # Until the client gives up.
+            return
+        status, body = response
+        data = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "text/html" if data[:1] == b"<" else "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("retry-after-ms", "1")
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mock(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mock) as server:
+        server.script, server.requests, server.cache = [], [], tmp_path / "calls.db"
+        server.name = f"chat:org/m:7b@http://127.0.0.1:{server.server_port}/v1,cache={server.cache}"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_call_carries_the_model_the_key_and_the_sampling_settings(mock, monkeypatch):
+    claims, bot = first_claim(f"{mock.name},samples=3,temperature=0.5,max_tokens=9")
+    request, key = mock.requests[0]
+    assert claims == [0, 1, 0, 0] and (bot.player.calls, bot.player.tokens) == (3, 30)
+    assert key == f"Bearer {KEY}"
+    assert [request[k] for k in ("model", "temperature", "max_tokens")] == ["org/m:7b", 0.5, 9]
+    monkeypatch.setenv("OTHER", "another-key")
+    first_claim(f"{mock.name},samples=3,temperature=0.5,max_tokens=9,timeout=5")
+    first_claim(f"{mock.name},samples=3,temperature=0.7,max_tokens=9,key_variable=OTHER")
+    assert [key for _, key in mock.requests[3:]] == ["Bearer another-key"] * 3
+
+
+def test_instructions_come_from_a_file_however_it_was_saved(mock, tmp_path):
+    (tmp_path / "say.txt").write_bytes("Sei già\r\nuna volpe.\r\n".encode("utf-16"))
+    first_claim(f"{mock.name},samples=1,instructions={tmp_path / 'say.txt'}")
+    assert mock.requests[0][0]["messages"][0]["content"].startswith("Sei già\nuna volpe.\n\nThe")
+
+
+@pytest.mark.parametrize("fault", [failure(429), failure(503), "silence"])
+def test_a_rate_limit_an_outage_and_a_time_out_are_tried_again(mock, fault):
+    mock.script += [fault]
+    claims, bot = first_claim(f"{mock.name},samples=1,timeout={1 if fault == 'silence' else 60}")
+    assert claims == [0, 1, 0, 0] and bot.invalid == 0 and len(mock.requests) >= 2
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        completion(""),
+        completion(None),
+        completion(None, refusal="I do not gamble."),
+        (200, {"choices": []}),
+        failure(400, code="content_filter"),
+    ],
+)
+def test_an_empty_reply_or_a_refusal_is_asked_again_and_then_invalid(mock, reply):
+    mock.script += [reply] * 3
+    claims, bot = first_claim(f"{mock.name},samples=2,workers=1")
+    assert claims == [1 / 8, 5 / 8, 1 / 8, 1 / 8] and bot.invalid == 0.5
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (failure(429, "slow down"), "slow down"),
+        (failure(404, "no such model"), "no such model"),
+        ((200, "<html>Welcome</html>"), "end in /v1"),
+        ((200, "{broken"), "no chat completion"),
+    ],
+)
+def test_a_lasting_fault_stops_the_run_and_loses_no_reply(mock, fault, cause):
+    mock.script += [completion("announce 4")] * 5 + [fault] * 100
+    with pytest.raises(InputError, match=cause):
+        first_claim(f"{mock.name},workers=3")
+    mock.script.clear()
+    claims, bot = first_claim(mock.name)
+    assert claims == [0, 3 / 8, 0, 5 / 8] and bot.player.calls == 3
+
+
+def test_the_key_reaches_no_file_log_or_message(mock, ciaogiro, caplog):
+    caplog.set_level(logging.INFO)
+    mock.script += [completion(f"announce 1, says {KEY}")] + [failure(401, f"bad: {KEY}")] * 99
+    outcome = ciaogiro("eval", f"{mock.name},workers=1", *SETTINGS)
+    assert outcome.status == 2 and "bad: [key]" in outcome.err and "OPENAI_API_KEY" in outcome.err
+    with pytest.raises(InputError) as refusal:
+        first_claim(mock.name)
+    said = "".join([*outcome[1:], caplog.text, *traceback.format_exception(refusal.value)])
+    stored = mock.cache.read_bytes() + pickle.dumps(load_bot(mock.name))
+    assert b"says [key]" in stored and KEY.encode() not in stored and KEY not in said
+
+
+def test_a_real_server_is_scored_and_a_repeat_makes_no_call(
+    tmp_path, tokenizer, ciaogiro, monkeypatch
+):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    serve = ["serve", save_tiny(tmp_path, tokenizer), "--host", "127.0.0.1", "--port", str(port)]
+    server = subprocess.Popen([sys.executable, "-m", "transformers.cli.transformers", *serve])
+    try:
+        while not is_up(f"http://127.0.0.1:{port}/health"):
+            assert server.poll() is None
+            time.sleep(0.2)
+        name = f"chat:{tmp_path}@http://127.0.0.1:{port}/v1,samples=2,max_tokens=3"
+        runs = [ciaogiro("eval", name, *SETTINGS, "--games", 20, "--json") for _ in range(2)]
+    finally:
+        server.terminate()
+        server.wait()
+    first, again = (json.loads(run.out) for run in runs)
+    [paid], [free] = first.pop("language_models"), again.pop("language_models")
+    assert paid["tokens"] > paid["calls"] > 100 and free["calls"] == 0 and first == again
+    assert first["exploitability"] is None and first["invalid"] > 0.5  # Its replies are noise.
+
+
+def is_up(url):
+    try:
+        return httpx.get(url).is_success
+    except httpx.TransportError:
+        return False
