@@ -14,13 +14,12 @@ from paths import Work, aec, legal_actions, timed
 Peer = tuple[Work, int]
 
 
-def pgx_batch(game: Any, num_envs: int) -> Peer:
+def pgx_batch(env: Any, num_envs: int) -> Peer:
     """`jit` and `vmap` with auto-reset, replaying recorded actions on keys that are made before."""
     import jax
-    import pgx
     from pgx.experimental import auto_reset
 
-    env, rng = pgx.make(game), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     keys = [jax.random.split(jax.random.PRNGKey(n), num_envs) for n in range(65)]
     state = start = jax.jit(jax.vmap(env.init))(keys.pop())

@@ -3,6 +3,9 @@
 python benchmarks/speed.py [PART]... [--plot FILE]
 """
 
+# Only `make bench` installs the peers.
+# pyright: reportMissingImports=false
+
 import argparse
 import json
 import os
@@ -30,7 +33,7 @@ MOST_PLAYERS = {"ciao_ciao": 4, "giro": 6, "giro_tactics": 6}
 GAMES = tuple(MOST_PLAYERS)
 VARIANTS: list[dict[str, Any]] = [{}, {"copy": True}, {"dtype": "uint8"}, {"history": 4}]
 OPPONENTS = [*product(("ciao_ciao", "giro_tactics"), ("random", "heuristic")), ("ciao_ciao", "ppo")]
-TARGETS = {"haswell": "+avx2", "generic": ""}
+TARGETS = {"haswell": "+avx2", "nehalem": "+ssse3,+sse4.1,+sse4.2", "generic": ""}
 REPEATS, SECONDS = 5, 0.12
 CORES = sorted(os.sched_getaffinity(0))
 
@@ -84,10 +87,34 @@ def table(header: str, rows: Iterable[Iterable[object]]) -> None:
     print("".join(f"| {line} |\n" for line in lines), flush=True)
 
 
+def pgx_entries() -> dict[str, peers.Peer]:
+    import pgx
+
+    games: Any = "tic_tac_toe", "kuhn_poker", "leduc_holdem"
+    return {f"Pgx {game}": peers.pgx_batch(pgx.make(game), NUM_ENVS) for game in games}
+
+
+def jax() -> None:
+    """Ours in the very harness of Pgx's games."""
+    pin(1)
+    from ciaogiro.adapters import jax as ciaogiro_jax
+
+    entries = pgx_entries()
+    entries |= {game: peers.pgx_batch(ciaogiro_jax.make(game), NUM_ENVS) for game in GAMES}
+    rates = take_turns({name: timer(work) for name, (work, _) in entries.items()})
+    bases = rates["Pgx leduc_holdem"], rates["Pgx tic_tac_toe"]
+    table(
+        "Under JAX | Observation | Million a second | Times Leduc | Times tic-tac-toe",
+        [
+            (name, size, spread(rates[name] / 1e6), *(spread(rates[name] / b) for b in bases))
+            for name, (_, size) in entries.items()
+        ],
+    )
+
+
 def batch() -> Rates:
     pin(1)
-    games = "tic_tac_toe", "kuhn_poker", "leduc_holdem"
-    entries = {f"Pgx {game}": peers.pgx_batch(game, NUM_ENVS) for game in games}
+    entries = pgx_entries()
     entries["EnvPool TicTacToe"] = peers.envpool_batch("TicTacToe-v1", NUM_ENVS)
     for game, options in product(GAMES, VARIANTS):
         name = ", ".join([game, *(f"{key}={value}" for key, value in options.items())])
@@ -129,13 +156,15 @@ def adapters() -> None:
 
 
 def processors() -> None:
+    """Vectors of 256 and 128 bits, and last one environment at a time."""
     pin(1)
     workers = [Worker(NUMBA_CPU_NAME=name, NUMBA_CPU_FEATURES=has) for name, has in TARGETS.items()]
     rows = []
     for game in GAMES:
         rates = take_turns({worker: worker.timer("batch", game=game) for worker in workers})
-        rows.append((game, *(spread(each / 1e6) for each in rates.values())))
-    table(f"Million a second, compiled for | {' | '.join(TARGETS)}", rows)
+        for name, each in zip(TARGETS, rates.values(), strict=True):
+            rows.append((game, name, spread(each / 1e6), spread(each / rates[workers[-1]], ".2f")))
+    table("Game | Compiled for | Million a second | Times one at a time", rows)
 
 
 def aec() -> Rates:
@@ -273,7 +302,7 @@ def plot(panels: dict[str, Rates], path: Path) -> None:
 
 
 def main() -> None:
-    measures = batch, seats, adapters, processors, threads, aec, ppo, growth, start
+    measures = batch, jax, seats, adapters, processors, threads, aec, ppo, growth, start
     parts = {part.__name__: part for part in measures}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
