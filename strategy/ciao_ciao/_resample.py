@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ...envs.ciao_ciao._rules import CHALLENGE, FACES
+from ...envs.ciao_ciao._rules import CHALLENGE
 
 
 def redraw(
@@ -10,7 +10,7 @@ def redraw(
     seat: int,
     seats: int,
     below: Callable[[int], int],
-    faces: Sequence[int] = FACES,
+    faces: Sequence[int],
 ) -> list[int]:
     """The same announcements and answers, with each die that `seat` never saw rolled again."""
     numbers, shown = [], False

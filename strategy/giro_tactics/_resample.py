@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from ...envs.giro_tactics._rules import FACES
-
 
 def redraw(
     steps: Sequence[tuple[int, bool, int]],
     seat: int,
     seats: int,
     below: Callable[[int], int],
-    faces: Sequence[int] = FACES,
+    faces: Sequence[int],
 ) -> list[int]:
     """The same dice played, with the rivals' hands drawn again.
 

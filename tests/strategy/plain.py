@@ -39,7 +39,7 @@ def assert_agrees(played, exact):
     assert abs(played.mean_reward - exact) < margin, f"{played} is far from {exact}"
 
 
-def turn_value(worth):
+def turn_value(worth, die=FACE_CHANCES):
     """The announcer's value of a turn whose [face, claim, accepted or challenged] is `worth`.
 
     The variables are the chance of challenging each claim, and what each face then brings.
@@ -50,16 +50,16 @@ def turn_value(worth):
         rows[face, claim, 4 + face] = -1
     bounds = [(0, 1)] * 4 + [(None, None)] * 5
     tolerances = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
-    costs, limits = [0] * 4 + FACE_CHANCES, -worth[..., 0].ravel()
+    costs, limits = [0] * 4 + die, -worth[..., 0].ravel()
     return linprog(costs, rows.reshape(20, 9), limits, bounds=bounds, options=tolerances).fun
 
 
-def most_for_the_announcer(worth, challenge):
-    return FACE_CHANCES @ (worth[..., 0] * (1 - challenge) + worth[..., 1] * challenge).max(axis=1)
+def most_for_the_announcer(worth, challenge, die=FACE_CHANCES):
+    return die @ (worth[..., 0] * (1 - challenge) + worth[..., 1] * challenge).max(axis=1)
 
 
-def least_for_the_announcer(worth, announce):
-    return np.einsum("f,fc,fca->ca", FACE_CHANCES, announce, worth).min(axis=1).sum()
+def least_for_the_announcer(worth, announce, die=FACE_CHANCES):
+    return np.einsum("f,fc,fca->ca", die, announce, worth).min(axis=1).sum()
 
 
 def choices_at(bot, env, position):
@@ -82,13 +82,15 @@ def choices_at(bot, env, position):
 
 class CiaoCiao:
     def __init__(self, **settings):
-        self.settings = settings
+        self.settings, crosses = settings, settings.get("crosses", 2)
+        self.die = [sides / (crosses + 4) for sides in (crosses, 1, 1, 1, 1)]
         self.start = ((0, 0), (settings["pawns"],) * 2, ())
         self.after, self.value = cache(self.after), cache(self.value)
 
     def after(self, position, face, claim, answer):
         """The next position and its mover, or None and the announcer's reward."""
-        game = reference.CiaoCiao(2, [face, 1], **self.settings)
+        rules = {key: value for key, value in self.settings.items() if key != "crosses"}
+        game = reference.CiaoCiao(2, [face, 1], **rules)
         game.positions, game.pawns, game.podium = map(list, position)
         game.begin().step(claim)
         if answer in game.legal:
@@ -109,7 +111,7 @@ class CiaoCiao:
 
     def value(self, position):
         return turn_value(
-            self.worth(position, lambda later, seat: self.value(later) * (-1) ** seat)
+            self.worth(position, lambda later, seat: self.value(later) * (-1) ** seat), self.die
         )
 
     def exploitability(self, bot):
@@ -122,8 +124,8 @@ class CiaoCiao:
             words = dict(zip(("positions", "pawns", "podium"), position, strict=True))
             announce, challenge = choices_at(bot, env, words)
             if attacker == 0:
-                return most_for_the_announcer(worth, challenge)
-            return least_for_the_announcer(worth, announce)
+                return most_for_the_announcer(worth, challenge, self.die)
+            return least_for_the_announcer(worth, announce, self.die)
 
         return (value(self.start, 0) - value(self.start, 1)) / 2
 

@@ -20,7 +20,7 @@ from ....solvers._solver import solver_for
 from ....solvers._state_graph import from_movers_seat
 from ..solver._perfect_play import draw_beside
 from ..solver._rates import PlayedTurns, rates, turns_between
-from ..solver._turn import FACE_PROBABILITIES, Strategy
+from ..solver._turn import Strategy, face_probabilities
 from ..solver._two_players import CiaoCiaoSolver, shared_solver
 from ..values._turns import turns_of
 from ._costs import ROLES, as_arrays, costs_of
@@ -102,7 +102,7 @@ def _sampled_rates(player: Player) -> Json:
     game = player.game
     turns = turns_of(game, self_play(player, _SAMPLED_GAMES))
     rows, play = np.arange(len(turns.games)), Strategy.blank(*turns.actions.shape)
-    die = np.array(FACE_PROBABILITIES)
+    die = np.array(face_probabilities(game))
     play.announce[rows, turns.face, turns.actions[:, 0]] = 1 / die[turns.face]
     play.challenge[:] = (turns.actions == CHALLENGE)[..., None]
     visits = np.full(len(rows), 1 / _SAMPLED_GAMES)

@@ -10,7 +10,7 @@ from ....envs._game import AnyGame, Json
 from ....envs._state import GameState
 from ....envs.ciao_ciao._rules import POSITION
 from ....solvers._state_graph import Values
-from ._turn import FACE_PROBABILITIES, Strategy
+from ._turn import Strategy, face_probabilities
 from ._two_players import ANNOUNCING, ANSWERING, IS_TRUE, CiaoCiaoSolver
 
 
@@ -36,7 +36,7 @@ def rates(game: AnyGame, parts: Sequence[PlayedTurns]) -> Json:
 
     With several others at the table, "the other's" position is that of the one furthest on.
     """
-    size, die = game.settings.planks + 1, np.array(FACE_PROBABILITIES)
+    size, die = game.settings.planks + 1, np.array(face_probabilities(game))
     by_position, by_claim, by_face = np.zeros((3, size * size)), np.zeros(1), np.zeros(1)
     for part in parts:
         (some,) = np.nonzero(part.visits)

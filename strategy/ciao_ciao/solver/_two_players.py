@@ -23,10 +23,11 @@ from ....solvers._state_graph import Policy, StateGraph, Values
 from ....solvers._state_index import ABSENT
 from ._multiplayer import MultiplayerSolver
 from ._turn import (
-    FACE_PROBABILITIES,
     KINDS_OF_FACE,
+    Die,
     Flags,
     Strategy,
+    face_probabilities,
     respond_best,
     successors,
     tabulate,
@@ -58,19 +59,21 @@ def _write_payoffs(links: _Links, values: Values, state: int, role: int, payoffs
 
 
 @routine
-def _equilibrium(links: _Links, order: _Order, announce: Values, challenge: Values) -> Values:
+def _equilibrium(
+    links: _Links, order: _Order, announce: Values, challenge: Values, die: Die
+) -> Values:
     values, against_slips = np.empty((len(order), 2)), np.empty((len(order), 2))
     safe, hopeful = np.empty((CLAIMS, OUTCOMES)), np.empty((CLAIMS, OUTCOMES))
     for i in order:
         _write_payoffs(links, values, i, ANSWERING, safe)
         _write_payoffs(links, against_slips, i, ANSWERING, hopeful)
-        challenge_safely(safe, hopeful, challenge[i])
-        against_slips[i, ANSWERING] = turn_value(hopeful, SLIPPING_ANNOUNCE, challenge[i])
+        challenge_safely(safe, hopeful, challenge[i], die)
+        against_slips[i, ANSWERING] = turn_value(hopeful, SLIPPING_ANNOUNCE, challenge[i], die)
         _write_payoffs(links, values, i, ANNOUNCING, safe)
         _write_payoffs(links, against_slips, i, ANNOUNCING, hopeful)
-        announce_safely(safe, hopeful, announce[i])
-        against_slips[i, ANNOUNCING] = turn_value(hopeful, announce[i], SLIPPING_CHALLENGE)
-        values[i, ANNOUNCING] = turn_value(safe, announce[i], challenge[i])
+        announce_safely(safe, hopeful, announce[i], die)
+        against_slips[i, ANNOUNCING] = turn_value(hopeful, announce[i], SLIPPING_CHALLENGE, die)
+        values[i, ANNOUNCING] = turn_value(safe, announce[i], challenge[i], die)
         values[i, ANSWERING] = -values[i, ANNOUNCING]
     return values
 
@@ -82,6 +85,7 @@ def _match(
     ours: tuple[Values, ...],
     theirs: tuple[Values, ...],
     respond: bool,
+    die: Die,
 ) -> Values:
     """Our values against theirs. With `respond`, ours is first overwritten by the best response."""
     values, payoffs = np.empty((len(order), 2)), np.empty((CLAIMS, OUTCOMES))
@@ -91,8 +95,8 @@ def _match(
             challenge = (theirs if role == ANNOUNCING else ours)[1][i]
             _write_payoffs(links, values, i, role, payoffs)
             if respond:
-                respond_best(payoffs, announce, challenge, role)
-            values[i, role] = turn_value(payoffs, announce, challenge)
+                respond_best(payoffs, announce, challenge, role, die)
+            values[i, role] = turn_value(payoffs, announce, challenge, die)
     return values
 
 
@@ -120,7 +124,8 @@ class CiaoCiaoSolver:
     def __init__(self, game: AnyGame, extra_roots: GameState | None = None) -> None:
         if not isinstance(game, CiaoCiao) or game.num_players != 2:
             raise OutOfReach(f"this needs two-player ciao_ciao, not {game}")
-        self.game, self.die = game, np.array(FACE_PROBABILITIES)
+        self.game, self._die = game, face_probabilities(game)
+        self.die = np.array(self._die)
         self.roots = game.new_state()[None]
         if extra_roots is not None:
             self.roots = np.concatenate([self.roots, extra_roots])
@@ -150,7 +155,7 @@ class CiaoCiaoSolver:
     @cached_property
     def equilibrium(self) -> tuple[Strategy, Values]:
         strategy = Strategy.blank(len(self.graph), 2)
-        return strategy, _equilibrium(self._links, self._order, *strategy)
+        return strategy, _equilibrium(self._links, self._order, *strategy, self._die)
 
     @cached_property
     def equilibrium_visits(self) -> Values:
@@ -167,10 +172,10 @@ class CiaoCiaoSolver:
 
     def best_response(self, theirs: Strategy) -> tuple[Strategy, Values]:
         ours = Strategy.blank(len(self.graph), 2)
-        return ours, _match(self._links, self._order, (*ours,), (*theirs,), True)
+        return ours, _match(self._links, self._order, (*ours,), (*theirs,), True, self._die)
 
     def match(self, ours: Strategy, theirs: Strategy) -> Values:
-        return _match(self._links, self._order, (*ours,), (*theirs,), False)
+        return _match(self._links, self._order, (*ours,), (*theirs,), False, self._die)
 
     def payoffs(self, values: Values, states: NDArray[Any], roles: ArrayLike) -> Values:
         """[state, claim, outcome]: the value after the turn, to the player in each one's role."""

@@ -24,7 +24,7 @@ from ....solvers._state_graph import Values
 from ..bots._heuristic import CiaoCiaoHeuristic
 from ..bots._lookahead import ROUNDS_IN_PLAY
 from ..solver._multiplayer import QUICK_STATES, shared_multiplayer_solver
-from ..solver._turn import Strategy, successors, tabulate
+from ..solver._turn import Strategy, face_probabilities, successors, tabulate
 from ..solver._turn_regret_matching import solve_turns
 from ..solver._two_players import shared_solver
 from ._habits import with_habits
@@ -96,7 +96,7 @@ class AmongEquals:
         after, asked = successors(game, turns.states)
         by_seat = value_of(game, win_shares(game, after, self.value_function)[..., 0])
         by_place = by_seat[rows[:, None], ..., seats_by_place(game, turns.states)].copy()
-        strong = solve_turns(by_place, asked, ROUNDS_IN_PLAY)
+        strong = solve_turns(by_place, asked, ROUNDS_IN_PLAY, face_probabilities(game))
         play = merged(turns.seated != NOBODY, self._play_of_bots(turns), strong)
         return Model(by_place[rows, turns.place], play)
 

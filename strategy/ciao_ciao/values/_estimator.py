@@ -14,12 +14,14 @@ from ....evaluation.records._moves import NOT_MADE, Moves, Numbers
 from ....evaluation.records._replay import Replay
 from ....solvers._state_graph import Values
 from ..solver._turn import (
+    Die,
     Flags,
     Strategy,
     caught_by,
     claim_probabilities,
     claim_values,
     doubted_by,
+    face_probabilities,
     respond_best,
     successors,
     tabulate,
@@ -30,16 +32,16 @@ from ._against_bot import AgainstBot
 from ._among_equals import AmongEquals
 from ._turns import Turns, turns_of
 
-_TRACE = 1e-12  # Stands for a claim that is never made: it says nothing of the die.
+_TRACE = 6e-12  # Stands for a claim that is never made: it says nothing of the die.
 # How far, on average, a bot's probabilities may be from the recorded ones. Rounding alone moves a
 # lookahead bot's by about 1e-4, since it can tip a near tie between claims.
 _SAME_BOT = 3e-3
 
 
 @kernel
-def _probability_of_truth(announce: Values, claim: int) -> float:
-    bluff, truth = claim_probabilities(announce, claim)
-    return (truth + _TRACE) / (bluff + truth + 6 * _TRACE)
+def _probability_of_truth(announce: Values, claim: int, die: Die) -> float:
+    bluff, truth = claim_probabilities(announce, claim, die)
+    return (truth + _TRACE * die[claim + 1]) / (bluff + truth + _TRACE)
 
 
 @kernel
@@ -60,6 +62,7 @@ def _write_luck(
     all_payoffs: Values,
     play: Strategy,
     draws: tuple[Numbers, Numbers, Values],
+    die: Die,
     die_last: Flags,
     out: Values,
 ) -> None:
@@ -75,7 +78,7 @@ def _write_luck(
         face, claim, luck = faces[i], actions[i, 0], 0.0
         really = true = 1.0 * (face == claim + 1)
         if die_last[i]:
-            true = _probability_of_truth(announce, claim)
+            true = _probability_of_truth(announce, claim, die)
             luck += _if_passed(payoffs, challenge, claim, 0, true)
         else:
             luck += value_given_face(payoffs, announce, challenge, face)
@@ -89,7 +92,7 @@ def _write_luck(
                 luck += surprise[i, place, CHALLENGE] * at_stake
                 if actions[i, place] == CHALLENGE:
                     luck += _if_challenged(payoffs, claim, place, really) - shown
-        out[i] = luck - turn_value(payoffs, announce, challenge)
+        out[i] = luck - turn_value(payoffs, announce, challenge, die)
 
 
 class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
@@ -106,7 +109,7 @@ class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
             die_last = _announces_as_recorded(turns, play) if die_last is None else die_last
             lucks.append(np.empty(len(payoffs)))
             draws = turns.face, turns.actions, turns.surprise
-            _write_luck(payoffs, play, draws, die_last, lucks[-1])
+            _write_luck(payoffs, play, draws, face_probabilities(self.game), die_last, lucks[-1])
         return turns.games, lucks
 
     def values_in(self, game: Replay, as_played: Mapping[int, Bot]) -> GameValues:
@@ -119,12 +122,12 @@ class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
             play.challenge[turn, place] = really.challenge[0, place]
             if place == 0:
                 play.announce[turn] = really.announce[0]
-        asked = successors(self.game, turns.states)[1]
+        asked, die = successors(self.game, turns.states)[1], face_probabilities(self.game)
         for i, own in enumerate(turns.place.tolist()):
             its = payoffs[i].copy(), play.announce[i], play.challenge[i]
             if own == 0 or asked[i, own]:
-                respond_best(*its, own)
-            _add_turn(found, own, *its, turns.face[i], turns.actions[i])
+                respond_best(*its, own, die)
+            _add_turn(found, own, *its, die, turns.face[i], turns.actions[i])
         return found
 
 
@@ -152,6 +155,7 @@ def _add_turn(
     payoffs: Values,
     announce: Values,
     challenge: Values,
+    die: Die,
     face: int,
     actions: Numbers,
 ) -> None:
@@ -161,8 +165,8 @@ def _add_turn(
         action_values[len(before_move)] = {
             c: _if_passed(payoffs, challenge, c, 0, 1.0 * (face == c + 1)) for c in range(CLAIMS)
         }
-    before_move.append(turn_value(payoffs, announce, challenge))
-    true = 1.0 * (face == claim + 1) if own == 0 else _probability_of_truth(announce, claim)
+    before_move.append(turn_value(payoffs, announce, challenge, die))
+    true = 1.0 * (face == claim + 1) if own == 0 else _probability_of_truth(announce, claim, die)
     for place in np.flatnonzero(actions != NOT_MADE)[1:].tolist():
         if place == own:
             action_values[len(before_move)] = answers = {

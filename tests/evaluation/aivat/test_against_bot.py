@@ -10,7 +10,7 @@ from ciaogiro.bots._loading import bot_for
 from ciaogiro.envs._playthrough import Playthrough
 from ciaogiro.envs._registry import configure
 from ciaogiro.evaluation import best_response, exploitability
-from ciaogiro.evaluation.aivat._estimator import estimator_of
+from ciaogiro.evaluation.aivat._estimator import estimator_for, estimator_of
 from ciaogiro.evaluation.records._record import GameRecord, Move
 from ciaogiro.solvers._solver import solver_for
 from tests.evaluation.scripted import (
@@ -68,6 +68,16 @@ def test_luck_in_ciao_ciao_is_exactly_zero_over_every_possible_game(seat, leave_
     assert weights.sum() == pytest.approx(1)
     assert (weights @ luck**2).min() > 0.001
     assert weights @ luck == pytest.approx(0, abs=1e-10)
+
+
+@pytest.mark.parametrize("crosses", [0, 5])
+def test_with_any_die_luck_is_exactly_zero_from_either_source_of_values(crosses):
+    game = configure("ciao_ciao", 2, None, TINY.plain_settings() | {"crosses": crosses})
+    records, weights = every_game(Casual(game), Cautious(game), seat=1)
+    for estimator in (estimator_of(records[0]), estimator_for(game, False, None)):
+        luck = luck_in(records, estimator)
+        assert (weights @ luck**2).min() > 0.001
+        assert weights @ luck == pytest.approx(0, abs=1e-10)
 
 
 def test_a_player_who_never_draws_lots_scores_its_exact_strength_in_every_game():

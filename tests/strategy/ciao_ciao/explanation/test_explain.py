@@ -51,9 +51,13 @@ def test_nash_has_no_flaw():
     assert found.by_seat == pytest.approx((-value, value))
 
 
-@pytest.mark.parametrize("bot", ["heuristic", ["random", "heuristic"]])
-def test_the_costs_sum_to_the_exploitability(bot):
-    found, total = explain(bot, **SHORT), exploitability(bot, **SHORT)
+@pytest.mark.parametrize(
+    ("bot", "crosses"),
+    [("heuristic", 2), (["random", "heuristic"], 2), ("random", 0), ("random", 7)],
+)
+def test_the_costs_sum_to_the_exploitability(bot, crosses):
+    found, total = (f(bot, crosses=crosses, **SHORT) for f in (explain, exploitability))
+    assert ("a cross" in str(found)) == (crosses > 0)
     sums = found.turns["cost"].sum(), sum(found.by_role.values()), np.mean(found.by_seat)
     assert (found.exploitability, *sums) == pytest.approx([total] * 4, abs=1e-12)
     assert 0.8 * total < sum(flaw.cost for flaw in found.flaws) < 1.2 * total

@@ -64,6 +64,12 @@ def test_nash_has_no_regret_anywhere_even_after_a_claim_that_it_never_makes(foun
     assert (found.reach == 0).any() and found.value == pytest.approx(0, abs=1e-12)
 
 
+def test_a_die_without_crosses_has_no_row_for_one(found):
+    fewer = decisions("ciao_ciao", crosses=0, **SMALL)
+    cross = make_batch("ciao_ciao", 1, **SMALL).observation_slices["die"].start
+    assert np.array_equal(fewer.observation, found.observation[found.observation[:, cross] == 0])
+
+
 def test_for_other_players_the_advantages_add_up_to_the_difference_of_two_matches(found):
     bot = load_bot("random", **SMALL)
     own, nash = (decisions("ciao_ciao", bot=b, against="heuristic", **SMALL) for b in (bot, None))

@@ -75,6 +75,12 @@ def test_the_length_and_the_outcomes_are_those_of_nash_playing_itself(play, watc
     assert play["win"] == pytest.approx((winners & ~draws[:, None]).mean(axis=0), abs=0.008)
 
 
+def test_without_crosses_the_figure_leaves_that_face_blank():
+    game = configure("ciao_ciao", settings={"planks": 1, "pawns": 1, "crosses": 0})
+    play = json.loads(json.dumps(describe(game), allow_nan=False))
+    assert play["claim_by_face"][0] == [None] * 4 and draw(game, play)
+
+
 def test_each_other_bridge_has_its_own_solution(play):
     assert [row["planks"] for row in play["by_planks"]] == [1, 2, 3, 4, 5, 6, 7]
     for row in play["by_planks"]:

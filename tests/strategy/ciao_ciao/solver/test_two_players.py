@@ -23,6 +23,7 @@ def test_the_first_move_has_its_known_value(settings, value):
         plain.SMALL_CIAO_CIAO,
         {"planks": 5, "pawns": 2, "podium_spaces": 8, "pawns_to_win": 2},
         {"planks": 1, "pawns": 1, "podium_spaces": 1, "pawns_to_win": 1},
+        *({"planks": 3, "pawns": 2, "pawns_to_win": 1, "crosses": n} for n in (0, 1, 8)),
     ],
 )
 def test_value_and_count_of_states_agree_with_scipy_on_the_plain_rules(settings):
@@ -42,7 +43,7 @@ def test_value_and_count_of_states_agree_with_scipy_on_the_plain_rules(settings)
 
 @pytest.mark.parametrize("seed", range(12))
 def test_on_any_settings_no_state_leaves_room_for_a_better_response(seed):
-    settings = random_settings("ciao_ciao", np.random.default_rng(seed))
+    settings = random_settings("ciao_ciao", np.random.default_rng(seed)) | {"crosses": seed % 9}
     solver = solver_for(configure("ciao_ciao", settings=settings))
     strategy, values = solver.equilibrium
     np.testing.assert_allclose(solver.best_response(strategy)[1], values, atol=1e-9)
