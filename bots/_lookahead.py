@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ciaogiro._errors import InputError
+
 from ..envs._game import AnyGame
 from ..envs._state import RUNNING, STATUS, TO_ACT, Floats, GameState
 from ..solvers._state_index import distinct
@@ -14,6 +16,7 @@ from ._bot import Bot, Masks
 from .networks._perceptron import Network
 
 Valuer = Callable[[Floats], Floats]  # A value network, in NumPy or in torch.
+ValueFunction = Callable[[GameState], NDArray[Any]]  # Running states give [state, output].
 
 
 class Planner(ABC):
@@ -27,6 +30,7 @@ class Planner(ABC):
     """
 
     values_per_seat: int
+    can_search = False  # Whether `back_up` reads no secret, so that a player may use it.
 
     def __init__(self, game: AnyGame, rival: Bot | None = None) -> None:
         self.game = game
@@ -38,21 +42,34 @@ class Planner(ABC):
         bounded = (win + loss) / 2, (win - loss) / 2
         self.middle, self.reach = (0.0, 16.0) if game.pays_money else bounded
 
+    @property
+    def inputs(self) -> int:
+        return self.features(self.game.new_state()[None]).shape[1]
+
+    def smoothed(self) -> "Planner":
+        """The game's planner for networks of the kind `smooth_value`."""
+        raise InputError(f"smooth: {self.game.name} has no smooth lookahead")
+
     def features(self, states: GameState) -> Floats:
         return self.game.observe_states(states)[0]
 
-    def estimate(self, network: Valuer, states: GameState) -> NDArray[Any]:
-        """The network's values of running states: [state, output]."""
-        return self.middle + self.reach * np.tanh(network(self.features(states)))
+    def baseline(self, states: GameState) -> NDArray[Any] | float:
+        """What is added to the network's values. An attacker starts from its rival's own."""
+        rival = self.rival
+        return rival.estimate(states) - self.middle if isinstance(rival, LookaheadBot) else 0.0
 
-    def values(self, network: Valuer, states: GameState, after: GameState) -> Floats:
+    def estimate(self, network: Valuer, states: GameState) -> NDArray[Any]:
+        learned = self.middle + self.reach * np.tanh(network(self.features(states)))
+        return learned + self.baseline(states)
+
+    def values(self, estimate: ValueFunction, states: GameState, after: GameState) -> Floats:
         """The values of `after` [state, n]: [state, n, seat counted from its state's mover, k]."""
         game, players = self.game, self.game.num_players
         different, which = distinct(after.reshape(-1, game.state_size))
         running, seats = different[:, STATUS] == RUNNING, np.arange(players)
         by_seat = np.empty((len(different), players, self.values_per_seat), np.float32)
         going_on, ended = different[running], different[~running]
-        from_mover = self.estimate(network, going_on).reshape(-1, *by_seat.shape[1:])
+        from_mover = estimate(going_on).reshape(-1, *by_seat.shape[1:])
         relative = (seats - going_on[:, TO_ACT, None]) % players
         by_seat[running] = np.take_along_axis(from_mover, relative[..., None], axis=1)
         rewards = np.empty((len(ended), players), np.float32)
@@ -68,15 +85,15 @@ class Planner(ABC):
 
     @abstractmethod
     def back_up(
-        self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
+        self, estimate: ValueFunction, states: GameState, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], GameState]:
-        """What the network should say of each state, and each state one turn later.
+        """Each state's values by one turn of lookahead, and each state one turn later.
 
         A share `explore` of the turns is played at random.
         """
 
     @abstractmethod
-    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
+    def decide(self, estimate: ValueFunction, observations: Floats) -> NDArray[Any]:
         """The weight of each action."""
 
 
@@ -85,13 +102,12 @@ class LookaheadBot(Bot):
 
     def __init__(self, planner: Planner, name: str, network: Valuer) -> None:
         super().__init__(planner.game, name)
-        self._planner = planner
-        self._network = network
+        self.planner, self.network = planner, network
         self.thread_safe = planner.rival is None and isinstance(network, Network)
 
-    @property
-    def network(self) -> Valuer:
-        return self._network
+    def estimate(self, states: GameState) -> NDArray[Any]:
+        """Its values of running states: [state, output]."""
+        return self.planner.estimate(self.network, states)
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
-        return self._planner.decide(self._network, observations)
+        return self.planner.decide(self.estimate, observations)

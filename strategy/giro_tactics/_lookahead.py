@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...bots._bot import sample
-from ...bots._lookahead import Planner, Valuer
+from ...bots._lookahead import Planner, ValueFunction
 from ...envs._state import DICE_DUE, TO_ACT, Floats, GameState
 from ...envs.giro._race import SIDES
 from ...envs.giro_tactics._rules import ACTIONS, FIRST_ROLLED, HAND, POCKET, SECOND_ROLLED
@@ -31,10 +31,12 @@ class GiroTacticsPlanner(Planner):
         return states
 
     def back_up(
-        self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
+        self, estimate: ValueFunction, states: GameState, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], GameState]:
         rows, after = np.arange(len(states)), successors(self.game, states)
-        values = self.values(network, states, after)  # [state, throw played, relative seat, pocket]
+        values = self.values(
+            estimate, states, after
+        )  # [state, throw played, relative seat, pocket]
         choices = values[:, PLAYED, 0, KEPT - 1]  # [state, pocket, throw rolled, die kept]
         pocket = states[rows, POCKET + states[:, TO_ACT]]
         if self.rival is None:
@@ -55,10 +57,10 @@ class GiroTacticsPlanner(Planner):
         later[rows, POCKET + states[:, TO_ACT]] = kept[rows, move]
         return targets, later
 
-    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
+    def decide(self, estimate: ValueFunction, observations: Floats) -> NDArray[Any]:
         states = self.game.recall_states(observations)
         hand = states[:, POCKET] - 1, THROW_OF[states[:, FIRST_ROLLED], states[:, SECOND_ROLLED]]
         rows, kept = np.arange(len(states)), KEPT[hand]
-        values = self.values(network, states, successors(self.game, states, PLAYED[hand]))
+        values = self.values(estimate, states, successors(self.game, states, PLAYED[hand]))
         action_values = np.take_along_axis(values[:, :, 0], kept[..., None] - 1, axis=2)[..., 0]
         return np.eye(ACTIONS)[kept[rows, action_values.argmax(axis=1)]]

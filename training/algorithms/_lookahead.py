@@ -28,6 +28,7 @@ _CHUNK = 512  # Rows at a time, so that the layers stay in the processor's cache
 
 
 class LookaheadConfig(RunConfig):
+    smooth: bool = Field(False, description="Pull turns towards ordinary play, for 3 or 4 seats")
     hidden: Widths = Field((96, 96, 96, 96), description="The widths of the value network")
     activation: Literal["relu", "tanh", "silu"] = Field("silu", description="Between its layers")
     num_envs: int = Field(1024, ge=1, le=65_536, description="Games played at once")
@@ -44,13 +45,15 @@ class LookaheadConfig(RunConfig):
 
 class Lookahead(Trainer[LookaheadConfig]):
     config_type = LookaheadConfig
-    kind = "value"
 
     def __init__(self, game: AnyGame, config: LookaheadConfig, rival: Bot | None = None) -> None:
         super().__init__(game, config)
         self.iteration_steps = config.num_envs
+        self.kind = "smooth_value" if config.smooth else "value"
         self.planner = planner_for(game, rival)
-        sizes = [game.observation_size, *config.hidden, self.planner.outputs]
+        if config.smooth:
+            self.planner = self.planner.smoothed()
+        sizes = [self.planner.inputs, *config.hidden, self.planner.outputs]
         self.value = perceptron(sizes, config.activation).to(config.device)
         self.precise_model: Model = (
             CompiledPerceptron(self.value, config.activation)
@@ -78,9 +81,9 @@ class Lookahead(Trainer[LookaheadConfig]):
 
     def _play_a_turn(self, revisit: float, rng: np.random.Generator) -> None:
         config, planner = self.config, self.planner
-        targets, later = planner.back_up(self._outputs, self.states, config.explore, rng)
+        targets, later = planner.back_up(self._estimate, self.states, config.explore, rng)
         slots = (self.steps + np.arange(config.num_envs)) % config.memory
-        self.seen[slots], self.targets[slots] = self.states, targets
+        self.seen[slots], self.targets[slots] = self.states, targets - planner.baseline(self.states)
         self.steps += config.num_envs
         over = later[:, STATUS] != RUNNING
         later[over] = planner.new_states(int(over.sum()), rng)
@@ -91,9 +94,12 @@ class Lookahead(Trainer[LookaheadConfig]):
 
     def _hardest(self, targets: Floats, count: int) -> GameState:
         """The states that the network has most wrong, each once."""
-        values = self.planner.estimate(self._outputs, self.states)
+        values = self._estimate(self.states)
         worst_first = np.argsort(-np.square(values - targets).sum(axis=1), kind="stable")
         return distinct(self.states[worst_first])[0][:count]
+
+    def _estimate(self, states: GameState) -> Floats:
+        return self.planner.estimate(self._outputs, states)
 
     def _outputs(self, features: Floats) -> Floats:
         outputs = np.empty((len(features), self.planner.outputs), np.float32)

@@ -2,8 +2,9 @@
 
 Where the game has a planner, the attacker knows the rules and the bot's strategy, as a perfect
 opponent would. It learns by `Lookahead` with every other seat played by the bot. Against a bot that
-has a value network it starts from that network, and so as the bot's equal: from nothing, it would
-spend its minutes on catching up.
+has a value network it learns only what to add to the bot's values, and so starts as its equal.
+Such a bot's errors are spread too thinly to learn, so the attacker also looks a turn further ahead
+than the bot does, which shows it how the bot will really play there.
 
 A planner can only ask an agent how it plays with nothing to remember. So an agent also meets `PPO`,
 which sees history and learns from whole series, and the better of the two attackers is kept.
@@ -15,24 +16,26 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import nn
 
 from ciaogiro._errors import InputError
 
 from ...bots._bot import Bot, Masks
 from ...bots._lookahead import LookaheadBot
 from ...bots.networks._checkpoint import Checkpoint
-from ...bots.networks._perceptron import Network
 from ...envs._parts import has_part
-from ...envs._state import Floats
+from ...envs._state import Floats, GameState
 from ...evaluation._match import Progress, play_match
 from .._config import RunConfig, resolve
 from .._run import iterate
 from .._trainer import Trainer
 from ..algorithms._lookahead import Lookahead
-from ..algorithms._torch import load_network, seeded_torch
+from ..algorithms._torch import seeded_torch
 from ..algorithms.ppo._trainer import PPO
 
-_FINE_RATE = 1e-3  # The learning rate for a network that is trained already.
+# What is added to a bot's values is small and smooth, and most of each target is noise.
+_CORRECTION = {"hidden": [64, 64], "learning_rate": 5e-4}
+_SEARCHED_AT_ONCE = 2048
 _HISTORY = 8  # The fewest turns that PPO sees of an agent.
 # A short run needs many updates, and a response to a fixed bot need not stay mixed.
 _QUICK = {"num_envs": 512, "minibatch": 1024, "final_entropy": 0.01}
@@ -55,6 +58,18 @@ class _Forgetful(Bot):
         blank = agent.game.observed_size(agent.history) - observations.shape[1]
         seen = np.pad(observations, ((0, 0), (0, blank)))
         return agent.step(seen, masks, agent.draw_state(len(seen), np.random.default_rng(0)))[0]
+
+
+class _Searcher(LookaheadBot):
+    """Values the states that follow by a turn of lookahead of their own."""
+
+    def estimate(self, states: GameState) -> NDArray[Any]:
+        learned, unused = super().estimate, np.random.default_rng(0)
+        values = np.empty((len(states), self.planner.outputs))
+        for first in range(0, len(states), _SEARCHED_AT_ONCE):
+            some = slice(first, first + _SEARCHED_AT_ONCE)
+            values[some], _ = self.planner.back_up(learned, states[some], 0, unused)
+        return values
 
 
 def checked_budget(bot: Bot, minutes: float, steps: int | None, seed: int) -> RunConfig:
@@ -92,18 +107,15 @@ def train_attacker(
 
 
 def _by_lookahead(bot: Bot, values: _Values, series: int, progress: Progress) -> tuple[Bot, int]:
-    start = bot.network if isinstance(bot, LookaheadBot) else None
-    if isinstance(start, Network):
-        shape = {"hidden": start.sizes[1:-1], "activation": start.activation}
-        values = values | shape | {"learning_rate": _FINE_RATE}
-    config: Any = _config(bot, "lookahead", values | _FRESH)
+    has_values = isinstance(bot, LookaheadBot)
+    config: Any = _config(bot, "lookahead", values | _FRESH | (_CORRECTION if has_values else {}))
     with seeded_torch(config):
         trainer = Lookahead(bot.game, config, rival=bot if bot.is_plain else _Forgetful(bot))
-        if isinstance(start, Network):
-            load_network(trainer.value, start)
+        if has_values:
+            nn.init.zeros_(trainer.value[-1].weight)
         _spend(trainer, progress)
-    attacker = LookaheadBot(trainer.planner, f"attacker of {bot.name}", trainer.network())
-    return attacker, trainer.steps
+    kind = _Searcher if has_values and trainer.planner.can_search else LookaheadBot
+    return kind(trainer.planner, f"attacker of {bot.name}", trainer.network()), trainer.steps
 
 
 def _by_ppo(bot: Bot, values: _Values, series: int, progress: Progress) -> tuple[Bot, int]:

@@ -1,12 +1,13 @@
 """Lookahead in Ciao Ciao: value every way that the turn can end, and solve the turn."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....bots._bot import sample
-from ....bots._lookahead import Planner, Valuer
+from ....bots._lookahead import Planner, ValueFunction
 from ....envs._kernel import kernel
 from ....envs._state import Floats, GameState
 from ....envs.ciao_ciao._rules import CLAIMS, PAWNS
@@ -84,22 +85,42 @@ def best_responses(payoffs: Values, asked: Flags, rivals: Strategy, die: Die) ->
 
 
 class CiaoCiaoPlanner(Planner):
-    values_per_seat = 1
+    values_per_seat, can_search = 1, True
+
+    @cached_property
+    def die(self) -> Die:
+        return face_probabilities(self.game)
+
+    def smoothed(self) -> Planner:
+        from ._smooth_lookahead import SmoothPlanner  # It builds on this module.
+
+        return SmoothPlanner(self.game, self.rival)
 
     def new_states(self, count: int, rng: np.random.Generator) -> GameState:
         """Half of them begin short of pawns: good play seldom is, but an attacker steers there."""
+        return self._short_of_pawns(count, self.game.settings.pawns - 1, 0.5, rng)
+
+    def _short_of_pawns(
+        self, count: int, most: int, share: float, rng: np.random.Generator
+    ) -> GameState:
         states, players = np.tile(self.game.new_state(), (count, 1)), self.game.num_players
-        lost = rng.integers(self.game.settings.pawns, size=(count, players), dtype=np.int32)
-        states[:, PAWNS : PAWNS + players] -= lost * (rng.random((count, 1)) < 0.5)
+        lost = rng.integers(most + 1, size=(count, players), dtype=np.int32)
+        states[:, PAWNS : PAWNS + players] -= lost * (rng.random((count, 1)) < share)
         return states
 
+    def solve(self, payoffs: NDArray[Any], asked: Flags, in_training: bool = False) -> Strategy:
+        """How each turn is played in self-play, given its payoffs."""
+        if in_training:
+            return solve_turns(payoffs, asked, ROUNDS_IN_TRAINING, self.die)
+        return solve_turns(payoffs.astype(np.float64), asked, ROUNDS_IN_PLAY, self.die)
+
     def back_up(
-        self, network: Valuer, states: GameState, explore: float, rng: np.random.Generator
+        self, estimate: ValueFunction, states: GameState, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], GameState]:
-        after, asked, payoffs = self._look(network, states)
-        die = face_probabilities(self.game)
+        after, asked, payoffs = self._look(estimate, states)
+        die = self.die
         if self.rival is None:
-            strategies = [solve_turns(payoffs, asked, ROUNDS_IN_TRAINING, die)]
+            strategies = [self.solve(payoffs, asked, in_training=True)]
         else:
             rivals, places = tabulate(self.game, states, self.rival), range(asked.shape[1])
             strategies = [_best_response(payoffs, asked, place, rivals, die) for place in places]
@@ -108,20 +129,22 @@ class CiaoCiaoPlanner(Planner):
         outcomes = sample((1 - explore) * played + explore / played.shape[1], rng)
         return (payoffs * probabilities).sum(axis=(2, 3)), after[np.arange(len(states)), outcomes]
 
-    def decide(self, network: Valuer, observations: Floats) -> NDArray[Any]:
+    def decide(self, estimate: ValueFunction, observations: Floats) -> NDArray[Any]:
         decisions = TurnDecisions(self.game, observations)
         states, rows = distinct(decisions.states)
-        _, asked, payoffs = self._look(network, states)
-        die = face_probabilities(self.game)
+        _, asked, payoffs = self._look(estimate, states)
         if self.rival is None:
-            strategy = solve_turns(payoffs.astype(np.float64), asked, ROUNDS_IN_PLAY, die)
+            strategy = self.solve(payoffs, asked)
         else:
-            strategy = best_responses(payoffs, asked, tabulate(self.game, states, self.rival), die)
+            rivals = tabulate(self.game, states, self.rival)
+            strategy = best_responses(payoffs, asked, rivals, self.die)
         return decisions.probabilities(strategy, rows)
 
-    def _look(self, network: Valuer, states: GameState) -> tuple[GameState, Flags, NDArray[Any]]:
+    def _look(
+        self, estimate: ValueFunction, states: GameState
+    ) -> tuple[GameState, Flags, NDArray[Any]]:
         """The states that can follow, who is asked, and each [state, place, claim, outcome]."""
         after, asked = successors(self.game, states)
         after = after.reshape(len(states), -1, self.game.state_size)
-        payoffs = self.values(network, states, after)[..., 0].transpose(0, 2, 1)
+        payoffs = self.values(estimate, states, after)[..., 0].transpose(0, 2, 1)
         return after, asked, np.ascontiguousarray(payoffs).reshape(*asked.shape, CLAIMS, -1)

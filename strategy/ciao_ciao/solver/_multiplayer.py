@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +18,10 @@ from threadpoolctl import threadpool_limits
 
 from ciaogiro._progress import progress as progress_bar
 
+from ....bots._lookahead import LookaheadBot
 from ....envs._game import AnyGame
 from ....envs._kernel import kernel
-from ....envs._state import Floats, GameState
+from ....envs._state import DICE_DUE, Floats, GameState
 from ....envs.ciao_ciao._rules import CLAIMS
 from ....solvers._cache import Arrays, cache_path, kept
 from ....solvers._solver import Progress, solver_for
@@ -111,10 +112,10 @@ class MultiplayerSolver:
 
     def best_response(self, policy: Policy, progress: Progress | None = None) -> Values:
         """[row, seat]: the most that the seat can expect while the policy plays all the others."""
-        space, best = self.space, self.space.new_values(np.float64)
+        best, strategy_at = self.space.new_values(np.float64), self._tabulator(policy)
 
         def visit(run: Located, waves: list[NDArray[np.intp]]) -> None:
-            strategy = tabulate(self.game, space.states_at(run), policy)
+            strategy = strategy_at(run)
             for wave in waves:
                 self._respond(best, run.take(wave), strategy.take(wave))
 
@@ -152,6 +153,22 @@ class MultiplayerSolver:
         in_threads = all(getattr(policy, "thread_safe", False) for policy in policies)
         self._sweep(visit, in_threads, "best responses", None)
         return np.array([best[seat][self.start, seat] for seat in seats], np.float64)
+
+    def _tabulator(self, policy: Policy) -> Callable[[Located], Strategy]:
+        """How the policy plays each run of a sweep."""
+        space = self.space
+        if not (isinstance(policy, LookaheadBot) and policy.planner.rival is None):
+            return lambda run: tabulate(self.game, space.states_at(run), policy)
+        # Asked turn by turn, a lookahead bot would value each state several times over.
+        estimates, solve = space.new_values(np.float32), cast(Any, policy.planner).solve
+
+        def solved(run: Located) -> Strategy:
+            states = space.states_at(run)
+            states[:, DICE_DUE] = 1
+            estimates[run.rows] = policy.estimate(states)
+            return solve(space.payoffs(estimates, run), space.asked(run))
+
+        return solved
 
     def _solve(self) -> Arrays:
         values, best = self.space.new_values(np.float32), self.space.new_values(np.float32)
