@@ -1,7 +1,7 @@
 """Learning curves: of one run, or of many, with a band over each config's seeds."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,15 +61,18 @@ def draw_curves(
         if metric.startswith("exploitability") and axes.dataLim.ymin > 0:
             axes.set_yscale("log")
     if any(lines):
-        labels = [_label(name, len(groups[name])) for name in lines]
-        figure.legend(lines.values(), labels, loc="outside lower center", frameon=False)
+        add_legend(figure, {_label(name, len(groups[name])): line for name, line in lines.items()})
     return figure
 
 
 def _label(name: str, seeds: int) -> str:
-    return legend_label(f"{name} (median and range of {seeds} seeds)" if seeds > 1 else name)
+    return f"{name} (median and range of {seeds} seeds)" if seeds > 1 else name
 
 
-def legend_label(text: str) -> str:
-    """A dollar would start a formula, and a leading underscore would hide the entry."""
-    return " " + text.replace("$", r"\$")
+def add_legend(figure: "Figure", lines: Mapping[str, Any], columns: int = 1) -> None:
+    """Below the panels, which widen until it fits."""
+    # A dollar would start a formula, and a leading underscore would hide the entry.
+    labels = [" " + label.replace("$", r"\$") for label in lines]
+    place = {"loc": "outside lower center", "ncols": columns, "frameon": False}
+    pixels = figure.legend(lines.values(), labels, **place).get_window_extent().width
+    figure.set_figwidth(max(figure.get_figwidth(), pixels / figure.dpi + 0.3))

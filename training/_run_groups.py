@@ -44,7 +44,7 @@ def _differences(config: Mapping[str, Any], configs: Sequence[Mapping[str, Any]]
     """What tells it from other algorithms and games, and from other configs of its own."""
     kin = [other for other in configs if all(other.get(k) == config.get(k) for k in _KIND)]
     return [
-        f"{key}={config.get(key, 'default')}"
+        f"{key}={config.get(key, 'default')!s:.60}"
         for key in dict.fromkeys([*_KIND, *(key for other in kin for key in other)])
         if any(other.get(key) != config.get(key) for other in (configs if key in _KIND else kin))
     ]

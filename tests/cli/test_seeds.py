@@ -116,7 +116,9 @@ def test_plot_draws_a_band_over_the_seeds_of_each_config(ciaogiro, tmp_path, mon
     groups = logs_by_config([Path("usual"), Path("_$slow$"), Path("usual/seed_1")])
     usual, slow = "learning_rate=0.008 (usual)", "learning_rate=0.0001 (_$slow$)"
     assert {name: len(logs) for name, logs in groups.items()} == {usual: 3, slow: 1}
-    [axes] = draw_curves(groups, ["exploitability"]).axes
+    figure = draw_curves(groups | {"long " * 30: groups[slow]}, ["exploitability"])
+    assert figure.legends[0].get_window_extent().width < figure.bbox.width
+    [axes] = figure.axes
     values = [[row["exploitability"] for row in log] for log in groups[usual]]
     np.testing.assert_allclose(axes.lines[0].get_ydata(), np.median(values, axis=0))
     [band] = axes.collections

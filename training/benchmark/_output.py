@@ -10,7 +10,7 @@ from ciaogiro._text import printable
 
 from ...evaluation._figures import new_figure
 from .._config import BASELINES
-from .._curves import legend_label
+from .._curves import add_legend
 from ._protocol import PROTOCOL, Result, interval
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def draw(comparison: Comparison) -> "Figure":
                 "lw": 1.2 if is_behind else 2,
                 "ls": "--" if is_behind else "-",
             }
-            label = name + ", off the protocol" * (not result["on_protocol"])
+            label = printable(name) + ", off the protocol" * (not result["on_protocol"])
             label += f": {result['note']}" * bool(result["note"])
             for axes, x in (by_steps, result["points"]), (by_time, times.mean(axis=0)):
                 [lines[label]] = axes.plot(x, scores.mean(axis=0), **style)
@@ -119,6 +119,5 @@ def draw(comparison: Comparison) -> "Figure":
             axes.grid(alpha=0.3)
         by_steps.xaxis.set_major_formatter(EngFormatter(sep=""))
     if lines:
-        labels = [legend_label(printable(label)) for label in lines]
-        figure.legend(lines.values(), labels, loc="outside lower center", ncols=3, frameon=False)
+        add_legend(figure, lines, columns=len(tasks) + 1)
     return figure
