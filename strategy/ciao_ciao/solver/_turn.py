@@ -40,7 +40,6 @@ Flags = NDArray[np.bool_]
 Die = tuple[float, ...]  # The probability of each face.
 
 KINDS_OF_FACE = CLAIMS + 1
-FACE_PROBABILITIES = (2 / 6, *[1 / 6] * CLAIMS)
 ACCEPTED = 0
 
 
@@ -170,9 +169,7 @@ class TurnDecisions:
 
 
 @kernel
-def claim_probabilities(
-    announce: Values, claim: int, die: Die = FACE_PROBABILITIES
-) -> tuple[float, float]:
+def claim_probabilities(announce: Values, claim: int, die: Die) -> tuple[float, float]:
     """The probability that this claim is made as a bluff, and as the truth."""
     bluff = 0.0
     for face in range(KINDS_OF_FACE):
@@ -199,7 +196,7 @@ def challenge_gain(
     challenge: Values,
     claim: int,
     place: int,
-    die: Die = FACE_PROBABILITIES,
+    die: Die,
 ) -> float:
     """The action value of challenging less that of accepting, times the claim's probability."""
     bluff, truth = claim_probabilities(announce, claim, die)
@@ -209,9 +206,7 @@ def challenge_gain(
 
 
 @kernel
-def turn_value(
-    payoffs: Values, announce: Values, challenge: Values, die: Die = FACE_PROBABILITIES
-) -> float:
+def turn_value(payoffs: Values, announce: Values, challenge: Values, die: Die) -> float:
     total = 0.0
     for claim in range(CLAIMS):
         bluff, truth = claim_probabilities(announce, claim, die)
@@ -243,7 +238,7 @@ def _best_claim(payoffs: Values, challenge: Values, face: int) -> tuple[int, flo
 
 @kernel
 def response_value(
-    payoffs: Values, announce: Values, challenge: Values, place: int, die: Die = FACE_PROBABILITIES
+    payoffs: Values, announce: Values, challenge: Values, place: int, die: Die
 ) -> float:
     """The value of the turn to a place that takes part, if it responds best to the others."""
     if place > 0:
@@ -263,7 +258,7 @@ def response_value(
 
 @kernel
 def respond_best(
-    payoffs: Values, announce: Values, challenge: Values, place: int, die: Die = FACE_PROBABILITIES
+    payoffs: Values, announce: Values, challenge: Values, place: int, die: Die
 ) -> None:
     """Replace this place's part of the turn's strategy by its best response to the rest."""
     if place > 0:

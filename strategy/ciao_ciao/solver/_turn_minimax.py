@@ -10,15 +10,7 @@ from ....envs._kernel import kernel, routine
 from ....envs.ciao_ciao._rules import CLAIMS, CROSS
 from ....solvers._simplex import maximise
 from ....solvers._state_graph import Values
-from ._turn import (
-    ACCEPTED,
-    FACE_PROBABILITIES,
-    KINDS_OF_FACE,
-    Die,
-    caught_by,
-    claim_probabilities,
-    doubted_by,
-)
+from ._turn import ACCEPTED, KINDS_OF_FACE, Die, caught_by, claim_probabilities, doubted_by
 
 # The player who slips moves at random half of the time. Otherwise it tells the truth when it can,
 # and challenges three claims in ten.
@@ -44,9 +36,7 @@ def _if_challenged(payoffs: Values, face: int, claim: int) -> float:
 
 
 @routine
-def announce_safely(
-    safe: Values, hopeful: Values, announce: Values, die: Die = FACE_PROBABILITIES
-) -> None:
+def announce_safely(safe: Values, hopeful: Values, announce: Values, die: Die) -> None:
     """Variables: each [face, claim]'s probability, then what each claim is sure to bring."""
     safe, hopeful = _positive(safe), _positive(hopeful)
     accepted, challenged, one_claim = 0, CLAIMS, 2 * CLAIMS  # Blocks of rows.
@@ -74,9 +64,7 @@ def announce_safely(
 
 
 @routine
-def challenge_safely(
-    safe: Values, hopeful: Values, challenge: Values, die: Die = FACE_PROBABILITIES
-) -> None:
+def challenge_safely(safe: Values, hopeful: Values, challenge: Values, die: Die) -> None:
     """Variables: each claim's probability of accept, of challenge, then what each face leaves."""
     safe, hopeful = _positive(safe), _positive(hopeful)
     accepts, challenges, sure = 0, CLAIMS, 2 * CLAIMS  # Blocks of columns.

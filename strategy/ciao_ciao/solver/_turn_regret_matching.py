@@ -16,16 +16,7 @@ from numpy.typing import NDArray
 from ....envs._kernel import kernel
 from ....envs._kernel._bundles import BUNDLE_BYTES, Bundle, bundles, larger
 from ....envs.ciao_ciao._rules import CLAIMS
-from ._turn import (
-    ACCEPTED,
-    FACE_PROBABILITIES,
-    KINDS_OF_FACE,
-    Die,
-    Flags,
-    Strategy,
-    caught_by,
-    doubted_by,
-)
+from ._turn import ACCEPTED, KINDS_OF_FACE, Die, Flags, Strategy, caught_by, doubted_by
 
 _TREMBLE = 1e-7  # Keeps every claim possible, so that there is a belief to answer it with.
 _TINY = 1e-30
@@ -192,7 +183,7 @@ def _bundled(dtype: np.dtype[Any], *shape: int) -> _Array:
 
 
 def solve_turns(
-    payoffs: _Array, asked: Flags, rounds: int, die: Die = FACE_PROBABILITIES, pull: Pull = _NO_PULL
+    payoffs: _Array, asked: Flags, rounds: int, die: Die, pull: Pull = _NO_PULL
 ) -> Strategy:
     """How to play each turn, given the payoffs [state, place, claim, outcome].
 

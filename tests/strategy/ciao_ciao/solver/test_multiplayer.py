@@ -122,9 +122,10 @@ def test_a_users_bot_is_asked_on_the_callers_thread(monkeypatch):
 def test_a_turn_is_solved_alike_whatever_is_solved_beside_it(dtype):
     rng = np.random.default_rng(0)
     payoffs, asked = rng.uniform(-1, 1, (37, 3, 4, 5)).astype(dtype), rng.random((37, 3)) < 0.8
-    together = solve_turns(payoffs, asked, 200)
+    die = (2 / 6, *[1 / 6] * 4)
+    together = solve_turns(payoffs, asked, 200, die)
     for i in (0, 17, 36):
-        alone = solve_turns(payoffs[[i]], asked[[i]], 200)
+        alone = solve_turns(payoffs[[i]], asked[[i]], 200, die)
         np.testing.assert_array_equal(alone.announce[0], together.announce[i])
         np.testing.assert_array_equal(alone.challenge[0], together.challenge[i])
 

@@ -15,10 +15,11 @@ from ciaogiro.strategy.ciao_ciao.solver._turn_minimax import (
     announce_safely,
     challenge_safely,
 )
-from ciaogiro.strategy.ciao_ciao.solver._turn_regret_matching import solve_turns
+from ciaogiro.strategy.ciao_ciao.solver._turn_regret_matching import Pull, solve_turns
 from ciaogiro.strategy.ciao_ciao.solver._two_players import ANNOUNCING
 from tests.strategy import plain
 
+DIE = (2 / 6, *[1 / 6] * 4)
 IS_TRUE = np.eye(5, 4, -1, dtype=int)  # [face, claim]
 
 
@@ -52,8 +53,8 @@ def test_both_sides_of_a_turn_secure_scipys_value(kind):
     turns = turns_of_the_default_game(200) if kind == "real" else made_up_turns(kind, 200)
     for payoffs, hopeful in zip(turns, made_up_turns("any", 200)[::-1], strict=True):
         announce, challenge = np.zeros((5, 4)), np.zeros((2, 4))
-        announce_safely(payoffs, hopeful, announce)
-        challenge_safely(-payoffs, hopeful, challenge)
+        announce_safely(payoffs, hopeful, announce, DIE)
+        challenge_safely(-payoffs, hopeful, challenge, DIE)
         value = pytest.approx(plain.turn_value(by_face(payoffs)), abs=1e-9)
         assert announce.min() >= 0 and np.allclose(announce.sum(axis=1), 1)
         assert plain.least_for_the_announcer(by_face(payoffs), announce) == value
@@ -63,8 +64,8 @@ def test_both_sides_of_a_turn_secure_scipys_value(kind):
 def test_where_all_is_lost_each_side_responds_best_to_a_player_who_slips():
     for hopeful in made_up_turns("any", 50):
         announce, challenge, lost = np.zeros((5, 4)), np.zeros((2, 4)), np.full((4, 3), -1.0)
-        announce_safely(lost, hopeful, announce)
-        challenge_safely(lost, -hopeful, challenge)
+        announce_safely(lost, hopeful, announce, DIE)
+        challenge_safely(lost, -hopeful, challenge, DIE)
         payoffs = by_face(hopeful)
         most = plain.most_for_the_announcer(payoffs, SLIPPING_CHALLENGE[1])
         least = plain.least_for_the_announcer(payoffs, SLIPPING_ANNOUNCE)
@@ -92,7 +93,7 @@ def test_regret_matching_closes_in_on_the_linear_program():
 
     def shortfalls(rounds):
         asked = np.tile([False, True], (len(turns), 1))
-        announce, challenge = solve_turns(np.stack([turns, -turns], axis=1), asked, rounds)
+        announce, challenge = solve_turns(np.stack([turns, -turns], axis=1), asked, rounds, DIE)
         least = map(plain.least_for_the_announcer, map(by_face, turns), announce)
         most = map(plain.most_for_the_announcer, map(by_face, turns), challenge[:, 1])
         return np.concatenate([values - list(least), list(most) - values])
@@ -103,10 +104,23 @@ def test_regret_matching_closes_in_on_the_linear_program():
     assert many.mean() < 3e-4 and most.max() < 1e-4
 
 
+def test_with_a_pull_nobody_gains_in_the_turn_that_includes_the_penalty():
+    die, pull = np.array([3, 1, 1, 1, 1]) / 7, Pull(0.2, np.full((5, 4), 0.25), 0.3)
+    turns = turns_of_the_default_game(20)
+    asked = np.tile([False, True], (len(turns), 1))
+    solved = solve_turns(np.stack([turns, -turns], axis=1), asked, 3000, tuple(die), pull)
+    for payoffs, announce, (_, challenge) in zip(map(by_face, turns), *solved, strict=True):
+        at_stake = payoffs[..., 1] - payoffs[..., 0]
+        claims = payoffs[..., 0] + challenge * at_stake - pull.strength * (announce - 0.25)
+        assert (claims * announce).sum(axis=1) == pytest.approx(claims.max(axis=1), abs=1e-3)
+        gain = -die @ (announce * (at_stake + 2 * pull.strength * (challenge - 0.3)))
+        assert challenge * gain == pytest.approx(gain.clip(0), abs=1e-3)
+
+
 def test_regret_matching_never_lets_a_place_challenge_that_is_not_asked():
     payoffs = np.random.default_rng(0).uniform(-1, 1, (8, 4, 4, 7))
     asked = np.array([(False, *others) for others in product([False, True], repeat=3)])
-    announce, challenge = solve_turns(payoffs, asked, 100)
+    announce, challenge = solve_turns(payoffs, asked, 100, DIE)
     assert not challenge[~asked].any() and challenge[asked].max() > 0.9
     np.testing.assert_allclose(announce.sum(axis=-1), 1)
 
@@ -117,7 +131,7 @@ def test_regret_matching_at_three_seats_is_the_duel_when_one_is_not_asked(place)
     payoffs = others.uniform(-1, 1, (20, 3, 4, 5))
     for seat, sign in ((0, 1), (place, -1)):
         payoffs[:, seat][..., [0, 2 * place - 1, 2 * place]] = sign * turns
-    announce, challenge = solve_turns(payoffs, np.tile(np.arange(3) == place, (20, 1)), 10_000)
+    announce, challenge = solve_turns(payoffs, np.tile(np.arange(3) == place, (20, 1)), 10_000, DIE)
     for i, duel in enumerate(map(by_face, turns)):
         value = pytest.approx(plain.turn_value(duel), abs=1e-4)
         assert plain.least_for_the_announcer(duel, announce[i]) == value
