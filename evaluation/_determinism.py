@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ciaogiro._errors import OutOfReach
 
 from ..bots._bot import Bot, Masks, Probabilities
+from ..bots._lookahead import LookaheadBot
 from ..bots.language._bot import before_exact_measure
 from ..envs._state import Floats
 
@@ -70,6 +71,9 @@ def determinism_check(bot: Bot) -> Generator[Bot]:
     """The bot to tabulate. The block raises `NoFixedStrategy` if its answers change."""
     if not bot.is_plain:
         raise NoFixedStrategy(bot, "is an agent, whose play depends on earlier turns")
+    if isinstance(bot, LookaheadBot) and bot.planner.rival is None:
+        yield bot  # All of it is our own code, and a solver has a quicker way to ask it.
+        return
     checked = _AskedTwice(bot)
     yield checked
     checked.finish()

@@ -10,7 +10,6 @@ from ciaogiro._errors import OutOfReach
 
 from ...bots._loading import bot_for, checkpoint_path
 from ...bots._lookahead import LookaheadBot
-from ...bots.networks._checkpoint import planner_for
 from ...envs._game import AnyGame
 from ...envs._state import RUNNING, STATUS, TO_ACT, WINNERS, GameState
 from ...solvers._state_graph import Values
@@ -34,9 +33,8 @@ def shipped_value_function(game: AnyGame) -> ValueFunction:
         bot = None
     if not isinstance(bot, LookaheadBot):
         raise OutOfReach(f"no value network is shipped for {game} with these settings")
-    planner, network = planner_for(game), bot.network
-    shape = game.num_players, planner.values_per_seat
-    return lambda states: planner.estimate(network, states).reshape(len(states), *shape)
+    shape = game.num_players, bot.planner.values_per_seat
+    return lambda states: bot.estimate(states).reshape(len(states), *shape)
 
 
 def win_shares(game: AnyGame, states: GameState, value_function: ValueFunction) -> Values:
