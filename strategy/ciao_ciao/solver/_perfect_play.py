@@ -81,7 +81,8 @@ def draw(game: AnyGame, play: Json) -> bytes:
 def draw_beside(plays: Json) -> bytes:
     """A column of panels for each player's `rates`, under its name, as a PNG."""
     figure = new_figure(4.6 * len(plays), 14)
-    for column, (name, play) in zip(figure.subfigures(1, len(plays)), plays.items(), strict=True):
+    columns = figure.subfigures(1, len(plays), squeeze=False)[0]
+    for column, (name, play) in zip(columns, plays.items(), strict=True):
         column.suptitle(name, fontweight="bold", parse_math=False)
         _draw_rates(column.subplots(4, height_ratios=[4, 4, 3, 3]), play)
     return to_png(figure)
