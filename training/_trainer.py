@@ -46,7 +46,7 @@ class Trainer(ABC, Generic[_C]):
     """
 
     config_type: ClassVar[type[RunConfig]]
-    kind: ClassVar[Kind] = "policy"
+    kind: Kind = "policy"
     ships_latest: ClassVar[bool] = False
     reported: ClassVar[dict[str, str]] = {}
     can_resume: ClassVar[bool] = True
