@@ -200,7 +200,7 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
             for name, plank, pawns in zip(names, view["positions"], view["pawns"], strict=True)
         ]
         if view["podium"]:
-            owners = ("empty" if seat is None else names[seat] for seat in view["podium"])
+            owners = ("empty" if seat is None else names[int(seat)] for seat in view["podium"])
             lines.append(f"Podium, from the first space: {', '.join(owners)}.")
         if view["die"] is not None:
             lines.append(f"You rolled a {view['die'] or 'cross'}.")
@@ -211,6 +211,7 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
     def past_turn(self, turn: Floats, names: Sequence[str]) -> str:
         ends = np.cumsum([len(names), CLAIMS, len(names)])
         announcer, claim, challenger, die = np.split(turn, ends)
-        answer = f"{names[challenger.argmax()]} challenged" if challenger.any() else "All accepted"
+        who, doubter = (names[int(seat.argmax())] for seat in (announcer, challenger))
+        answer = f"{doubter} challenged" if challenger.any() else "All accepted"
         face = f" The die was a {die.argmax() or 'cross'}." * bool(die.any())
-        return f"{names[announcer.argmax()]} announced {claim.argmax() + 1}. {answer}.{face}"
+        return f"{who} announced {claim.argmax() + 1}. {answer}.{face}"

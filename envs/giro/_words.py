@@ -132,4 +132,4 @@ class GiroWords(Words["Giro"]):
 
     def past_turn(self, turn: Floats, names: Sequence[str]) -> str:
         dice = turn[len(names) :].reshape(2, -1).argmax(axis=1) + 1
-        return f"{names[turn[: len(names)].argmax()]} rode {listed(dice.tolist())}."
+        return f"{names[int(turn[: len(names)].argmax())]} rode {listed(dice.tolist())}."
