@@ -121,7 +121,3 @@ def _shipped(game: AnyGame) -> list[str]:
     if game.has_choices and has_heuristic(game):
         names.append("heuristic")
     return [*names, "random"]
-
-
-def description(opponent: Opponent) -> str | None:
-    return menu_entry("", opponent).about

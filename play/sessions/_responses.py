@@ -41,8 +41,8 @@ class MenuEntry(Body):
     game: str
     players: int
     name: str
-    title: str = ""
-    strength: int | None = None  # From 1, very easy, to 5. Only the shipped bots have one.
+    title: str
+    strength: int | None  # From 1, very easy, to 5. Only the shipped bots have one.
     about: str | None
 
 

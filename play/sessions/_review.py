@@ -24,6 +24,7 @@ REVIEW_SECONDS = 180.0
 # with the figures.
 _NEAR = 5
 _MARKS = 3
+_NO_VALUES = "Your chances are not known for this table's rules, so here are the moves alone."
 
 
 class Reviews:
@@ -32,8 +33,6 @@ class Reviews:
         self._solving = defaultdict[Opponent, threading.Lock](threading.Lock)
 
     def of(self, place: Place, opponent: Opponent, record: GameRecord, names_at: NamesAt) -> Review:
-        if isinstance(names := names_at, list):
-            names_at = lambda step: names  # noqa: E731
         as_played, noticed = self._go_over(place, opponent, record)
         work = partial(shown_review, record, names_at, as_played, noticed)
         # The first review against a bot solves the game, and the next ones should wait for that.
@@ -78,14 +77,17 @@ def shown_review(
     names_at = names_at or (lambda step: seat_names(game.num_players, record.seat))
     told = [None, *sentences(game, replayed.end.history(), names_at)]
     hedge = "probably " if found["estimated"] else ""
+    # A person's strategy is not known, and may bluff where the stand-in never does.
+    has_people = any(m.probabilities is None and m.seat != record.seat for m in record.moves)
+    it = "Against a strong player, it" if has_people else "It"
     decisions = {
-        move: _judged(one, choices(game, replayed.states[move], names_at(move)), hedge)
+        move: _judged(one, choices(game, replayed.states[move], names_at(move)), it, hedge)
         for move, one in ((one["move"], one) for one in found["decisions"])
     }
     costly = [move for move, decision in decisions.items() if decision["better"]]
     return {
         "available": found["available"],
-        "note": found["note"],
+        "note": found["note"] if found["available"] else _NO_VALUES,
         "steps": [
             {
                 "sentence": told[step],
@@ -111,7 +113,7 @@ def _verdict(decisions: list[Json], may_praise: bool) -> str:
     return f"Your decisions cost less than {near}.{' Well played!' * may_praise}" * bool(decisions)
 
 
-def _judged(decision: Json, legal: list[Json], hedge: str) -> Json:
+def _judged(decision: Json, legal: list[Json], it: str, hedge: str) -> Json:
     taken = decision["action"]
     tenths = {name: round(1000 * chance) for name, chance in decision["options"].items()}
     best = max(tenths, key=decision["options"].__getitem__)
@@ -119,7 +121,7 @@ def _judged(decision: Json, legal: list[Json], hedge: str) -> Json:
     equal = [name for name in tenths if name != taken and abs(tenths[name] - tenths[taken]) < _NEAR]
     if lost >= _NEAR:
         figures = f"{_percent(tenths[best])}, not {_percent(tenths[taken])}"
-        verdict = f"It was {hedge}better to {best}: {figures}."
+        verdict = f"{it} was {hedge}better to {best}: {figures}."
     elif equal:
         verdict = f"That was as good as {listed(equal)}, to within {_percent(_NEAR)}."
     else:

@@ -158,7 +158,8 @@ class Views:
 
     def past_game(self, place: Place) -> PastGame:
         game = self._store.opponent(place.table.opponent).game
-        others = self._store.places_at(place.table.id) if place.table.shared else []
+        among_friends = place.table.shared and not self._blind
+        others = self._store.places_at(place.table.id) if among_friends else []
         return PastGame(
             number=place.number,
             game=game.name,
@@ -179,7 +180,7 @@ class Views:
     def may_review(self, place: Place) -> bool:
         return not self._blind or place.ending is not None
 
-    def names(self, place: Place, snapshot: Snapshot, step: int = 1 << 30) -> list[str]:
+    def names(self, place: Place, snapshot: Snapshot, step: int) -> list[str]:
         """What each seat is called after so many moves. Friends all use the same names."""
         seats = place.table.seats
         if self._blind or not place.table.shared:

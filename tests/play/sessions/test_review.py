@@ -8,7 +8,7 @@ from ciaogiro.evaluation.records._replay import replay
 from ciaogiro.play.sessions import _review
 from ciaogiro.play.sessions._refusal import Refusal
 from tests.play.serving import SHORT, hosting, opponents, play_on
-from tests.play.sessions.steps import begin
+from tests.play.sessions.steps import among_friends, begin, play_together
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,9 @@ def test_a_reviews_words_agree_with_its_figures(monkeypatch, accept, challenge, 
     }
     found = {"available": True, "note": "", "chances": [0.5, 0.7, 0], "decisions": [decision]}
     monkeypatch.setattr(_review, "review", lambda *game: found | {"estimated": False})
-    review = _review.shown_review(GameRecord(game, 1, (None, None), (2,), (Move(0, 1), Move(1, 4))))
+    review = _review.shown_review(
+        GameRecord(game, 1, (None, None), (2,), (Move(0, 1, (0, 1, 0, 0, 0, 0)), Move(1, 4)))
+    )
     judged = review["steps"][1]["decision"]
     assert judged["advice"] == f"You chose to accept. {advice}"
     assert [row["mark"] for row in judged["rows"]] == ["your move", mark]
@@ -76,3 +78,12 @@ def test_choices_are_judged_against_what_adaptive_really_played(database, monkey
     assert "hardly any" in shown.noticed[0] and "Well played" not in shown.verdict
     assert shown.steps[shown.costliest[0]].decision["better"] == "challenge"
     assert "really played" in shown.note
+
+
+def test_a_review_of_a_game_with_a_friend_speaks_of_no_bot(database, clock):
+    with hosting(database, opponents(**SHORT), clock=clock) as host:
+        among_friends(host, ["Ann", "Ben"], ["you", "friend"])
+        play_together(host, clock, ["Ann", "Ben"])
+        review = host.review("Ann", 1)
+    assert "bot" not in review.model_dump_json() and "Ben " in review.model_dump_json()
+    assert "Against a strong player" in review.steps[review.costliest[0]].decision["advice"]
