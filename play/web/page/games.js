@@ -12,6 +12,7 @@
 //                 area(topic)                    the box that a step of the guide points to
 //   facts       the short lines under a seat's name, which need `seatWidth` pixels
 //   buttons     the legal actions, each with a `key` and a `title`
+//   strikes     if given, whether another player's move did something to a seat
 //   blurb, keys, and `posed`: a standing for the menu's picture
 
 import { ciaoCiao } from "./ciao.js";

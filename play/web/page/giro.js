@@ -15,6 +15,7 @@ export const giro = {
   posed: ({ finish }) => ({ positions: [0.6, 0.32].map((share) => Math.ceil(share * finish)) }),
   seatWidth: 44,
   facts: (standing, seat) => [whereabouts(standing, seat), `paid ${standing.paid[seat]}`],
+  strikes: ({ displaced }, seat) => displaced === seat,
   buttons: ([only]) => [{ ...only, key: "t", title: "Throw the dice" }],
 };
 

@@ -196,6 +196,8 @@ export async function lobbyScreen(main, offer, signal, token) {
     const state = `${lobby.state} ${lobby.seated}`;
     if (state !== drawn) put(controls, controlsNow());
     drawn = state;
+    // On a phone, a long list of seats must not push "Take a seat" out of sight.
+    controls[lobby.seated ? "before" : "after"](seats.parentElement);
   }
 
   setRules(game);

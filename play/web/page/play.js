@@ -77,7 +77,9 @@ class Sitting {
   subtitle() {
     const { number, practice, opponent, shared, has_choices: matters } = this.shown;
     if (!this.offer.study)
-      return `Game ${number}${matters && !shared ? `, against ${titleOf(this.offer, opponent)}` : ""}`;
+      return matters && !shared
+        ? `Against ${titleOf(this.offer, opponent)}, game ${number}`
+        : `Game ${number}`;
     const { practice_games: practices, games } = this.offer.study;
     return practice
       ? `Practice ${number} of ${practices}`
@@ -144,7 +146,7 @@ class Sitting {
     this.table.cast.forEach((one, seat) => (one.name = shown.names[seat]));
   }
 
-  /** Log these events, and who left between them. What the player's own move led to is pinned. */
+  /** Log these events, and who left between them. What last befell the player is pinned. */
   tell(...events) {
     const { log, shown } = this;
     const from = log.length;
@@ -159,7 +161,8 @@ class Sitting {
     for (const event of events) {
       const awaited = this.awaited || event.seat === shown.view.seat;
       this.awaited = awaited && event.pending;
-      log.push({ ...event, pinned: awaited && !event.pending });
+      const struck = this.table.kind.strikes?.(event, shown.view.seat);
+      log.push({ ...event, pinned: (awaited && !event.pending) || struck });
       logDepartures();
     }
     if (log.length > from) this.table.tell(...log.slice(from));

@@ -34,8 +34,10 @@ export async function tellRecord({ number }, offer, prompt) {
 
 /** The button for a rematch, or nothing if this opponent is no longer on offer. */
 export function rematch(shown, offer, table, signal) {
-  if (shown.shared) return shown.status === "finished" && amongFriends(shown, table, signal);
   const here = opponentsAt(offer, shown.game, shown.names.length);
+  if (shown.shared) {
+    return shown.status === "finished" && here.length > 0 && amongFriends(shown, table, signal);
+  }
   const same = here.find((one) => one.name === shown.opponent);
   return same && button("Rematch", () => startGame(same.id), { class: "primary" });
 }

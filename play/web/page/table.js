@@ -110,7 +110,7 @@ export class Table {
   /** Add events' sentences to the log. The newest stays in sight, and so does one `pinned`. */
   tell(...events) {
     for (const event of events) {
-      if (this.cast[event.seat]?.mine)
+      if (event.pinned || this.cast[event.seat]?.mine)
         this.latest.querySelector(".pinned")?.classList.remove("pinned");
       this.latest.append(this.line(event));
     }
@@ -123,12 +123,15 @@ export class Table {
     const spare = (...lines) =>
       lines.reduce((room, line) => room - (line?.offsetHeight ?? 0), latest.clientHeight);
     shrink(latest, () => spare(newest, pinned) >= 0);
-    const pinning = pinned !== null && spare(newest, pinned) >= 0;
-    if (pinned && !pinning) shrink(latest, () => spare(newest) >= 0);
+    const fits = pinned !== null && spare(newest, pinned) >= 0;
+    if (pinned && !fits) shrink(latest, () => spare(newest) >= 0);
+    latest.classList.remove("pinning");
     latest.scrollTop = latest.scrollHeight;
-    latest.classList.toggle("pinning", pinning);
-    latest.classList.toggle("fading", !pinning && latest.scrollTop > 0 && spare(newest) > 0);
-    latest.style.setProperty("--fade", `${Math.min(spare(newest), 24)}px`);
+    const top = (box) => box.getBoundingClientRect().top;
+    const above = fits ? top(pinned) - top(latest) : spare(newest);
+    latest.classList.toggle("pinning", fits && above < 0);
+    latest.classList.toggle("fading", latest.scrollTop > 0 && above > 0);
+    latest.style.setProperty("--fade", `${Math.min(above, 24)}px`);
   }
 
   offer(...choices) {

@@ -77,9 +77,9 @@ def test_a_game_is_chosen_and_played_to_its_end(visit, database, game, players, 
         outcome = {"You lo": "0 won, 1 lost", "You wi": "1 won, 0 lost"}.get(verdict[:6], "1 drawn")
         expect(page.locator(".record")).to_contain_text(outcome)
         page.get_by_role("button", name="Rematch").press("Enter")
-        expect(page.locator(".title p")).to_contain_text("Game 2")
+        expect(page.locator(".title p")).to_contain_text("game 2", ignore_case=True)
         page.wait_for_selector(".choice:enabled")  # With no guide this time.
-        assert ("against" in page.inner_text(".title")) == (game != "giro")
+        assert ("Against Rookie" in page.inner_text(".title")) == (game != "giro")
     first, second = read_games(database)
     assert (first.record.game.name, first.record.game.num_players) == (game, players)
     assert (first.status, second.opponent_id) == ("finished", first.opponent_id)
@@ -110,7 +110,7 @@ def test_a_newcomer_on_a_phone_sees_every_opponent_and_gets_an_easy_one_in_a_tap
             page.locator(".choice").first.press("Enter")
         page.locator(".choice").first.press("Enter")
         page.wait_for_selector(".choice:enabled")
-        expect(page.locator(".pinning .pinned")).to_be_in_viewport(ratio=1)
+        expect(page.locator(".pinned")).to_be_in_viewport(ratio=1)
         assert re.search("You (advanced|lost)", page.inner_text(".pinned"))
         for address in "game/abc", "review/0":
             page.goto(f"{link}#{address}")
