@@ -84,7 +84,7 @@ def _lines(view: dict[str, Any]) -> Iterator[str]:
         "Excluded": _counts(view["excluded"]),
     }
     yield from (f"{title:17}{text}" for title, text in rows.items())
-    yield "\nBalance, by the bot that a schedule starts from"
+    yield "\nBalance, by first bot, with the finishers by first seat"
     for row in view["balance"]:
         by_seat = " + ".join(map(str, row["finished"]))
         yield f"  {row['bot']:24} {by_seat} finished, {row['playing']} playing"

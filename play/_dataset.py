@@ -76,7 +76,7 @@ def _counted(
 
 def _in_full(game: AnyGame, others: Counter[AnyGame]) -> str:
     """The game, with the settings by which it differs from others of its name."""
-    alike = [other.plain_settings() for other in others if other.name == game.name]
-    own = game.plain_settings().items()
+    alike = [other.all_settings() for other in others if other.name == game.name]
+    own = game.all_settings().items()
     differing = [f"{k}={v!s:.40}" for k, v in own if any(other[k] != v for other in alike)]
     return ", ".join([str(game), *differing])

@@ -76,10 +76,9 @@ def _procedure(study: StudyResults) -> Iterator[str]:
         heads = wording.heads(table["people"], study.scripted)
         yield f"A table was to seat {heads}, anonymously, and {rest}."
     if len(bots) == 1:
-        yield f"The {'bot' if table else 'opponent'} was {bots[0]}, whose name was not shown."
+        yield f"The bot in these games was {bots[0]}, whose name was not shown."
     elif bots:
-        whom = "bots" if table else "opponents"
-        yield f"The {whom} were {listed(bots)}, whose names were not shown."
+        yield f"The bots in these games were {listed(bots)}, whose names were not shown."
     if has_bots and len(design["bots"]) > 1:
         yield _assignment(design)
     if short := sum(summary["fallback"] for summary in summaries):

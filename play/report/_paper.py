@@ -18,13 +18,19 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
+_PACKAGES = r"% Needs \usepackage{booktabs} and, with pdfLaTeX, \usepackage[T1]{fontenc}"
+# pdfLaTeX stops at a character that it does not know. This has it print the code point.
+_STAND_IN = (
+    r"\ifcsname u8:\detokenize{%s}\endcsname\else"
+    r"\expandafter\gdef\csname u8:\detokenize{%s}\endcsname{(U+%04X)}\fi"
+)
 _MINUS = re.compile(r"(?<![^\s(])-(?=\d)")
 _OPENING_QUOTE = re.compile(r'(?:(?<![^\s(])|(?<=\s"))"(?=\S)')
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#@^]")
 
 
 def latex(report: Report) -> str:
-    lines = [r"% Needs \usepackage{booktabs}."]
+    lines = []
     for study in _with_games(report):
         for table in _tables(study):
             header, *rows = (" & ".join(map(_tex, row)) + r" \\" for row in table.lines)
@@ -33,7 +39,9 @@ def latex(report: Report) -> str:
             lines += [rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}", r"\toprule"]
             lines += [header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
         lines += ["", rf"\paragraph{{Methods.}} {_tex(methods(study))}"]
-    return "\n".join(lines) + "\n"
+    rare = sorted({character for line in lines for character in line if character > "\xff"})
+    stand_ins = [_STAND_IN % (character, character, ord(character)) for character in rare]
+    return "\n".join([_PACKAGES, *stand_ins, *lines, ""])
 
 
 def markdown(report: Report) -> str:

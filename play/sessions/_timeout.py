@@ -46,7 +46,7 @@ def within(seconds: float, call: Callable[[], _T], in_turn: Collection[str] = ()
     """
     first = min(_TURN_SECONDS, seconds)
     with ExitStack() as turn:
-        for bot in sorted(in_turn or ()):
+        for bot in sorted(in_turn):
             turn.enter_context(_turns.setdefault(bot, threading.Lock()))
         result, thread = in_thread(call)
         wait([result], first)

@@ -65,7 +65,7 @@ def _promise(settings: StudySettings) -> str | None:
     practice = " Practice does not count." * bool(settings.practice_games)
     return (
         f"If you finish the study, you get a bonus of {bonus.shown(1)} for each game that you win, "
-        f"up to {bonus.shown(settings.games)}. Players who tie for a win share it.{practice}"
+        f"up to {bonus.shown(settings.games)}. A tie splits it.{practice}"
     )
 
 

@@ -80,7 +80,8 @@ class DueForm:
     def _shown(self, question: QuestionSettings) -> Question:
         is_scale = question.kind == "scale"
         return Question(
-            **question.model_dump(include={"id", "kind", "text", "required", "labels"}),
+            **question.model_dump(include={"id", "kind", "text", "required"}),
+            labels=list(question.labels),
             choices=self._choices(question),
             min=question.points[0] if is_scale else question.min,
             max=question.points[-1] if is_scale else question.max,

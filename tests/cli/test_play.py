@@ -1,13 +1,16 @@
 """Starting and stopping the server, and the options of `play`."""
 
+import asyncio
 import signal
 import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from types import SimpleNamespace
 
 import pytest
 
+from ciaogiro.play.web import _server
 from tests.play.serving import browser, write_study
 
 
@@ -82,3 +85,20 @@ def test_the_server_is_on_loopback_and_stops_cleanly_even_while_a_bot_hangs(tmp_
             server.kill()
     assert server.returncode == 0 and "Traceback" not in err
     assert [file.name for file in tmp_path.glob("ciaogiro.db*")] == ["ciaogiro.db"]
+
+
+def test_it_serves_from_a_thread_whose_event_loop_is_running(ciaogiro, database, monkeypatch):
+    """As in a notebook."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port, offers = free.getsockname()[1], []
+
+    def visit_and_interrupt(_):
+        with browser(f"http://127.0.0.1:{port}/") as client:
+            offers.append(client.get("offer").json())
+        raise KeyboardInterrupt
+
+    async def cell():
+        return ciaogiro("play", "--db", database, "--port", port, "--bot", "random")
+
+    monkeypatch.setattr(_server, "time", SimpleNamespace(sleep=visit_and_interrupt))
+    assert asyncio.run(cell()).status == 0 and offers[0]["opponents"]

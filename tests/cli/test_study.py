@@ -42,5 +42,5 @@ def test_the_earlier_spelling_does_the_same(ciaogiro, tmp_path, monkeypatch, com
 def test_the_help_gives_only_todays_spellings(ciaogiro):
     assert not re.search(r"^ +(plan|rehearse) ", ciaogiro("--help").out, re.MULTILINE)
     assert not re.search(r"--(study|participants|forget|link|csv)", ciaogiro("play", "-h").out)
-    for command in {line.split()[1] for line in SPELLINGS}:
+    for command in {"watch", "close", "open", *(line.split()[1] for line in SPELLINGS)}:
         assert f"Example: ciaogiro study {command} " in ciaogiro("study", command, "--help").out

@@ -106,3 +106,11 @@ def test_a_study_asks_its_questions_in_the_terminal(terminal, database, tmp_path
     ).out
     assert out.count("a number from 18") == 3 and "Tries left: 1" in out and "game 1 of 2" in out
     assert [answer[3] for answer in stored(database)] == [30, 7, None, "pass", "bluff"]
+
+
+def test_the_terminal_tells_of_the_bots_the_bonus_and_the_debrief(terminal, database, tmp_path):
+    paid = {"bonus": {"per_win": 0.5, "currency": "$"}, "debrief": "Why we asked."}
+    study = write_study(tmp_path, games=1, questions=[question("hours", "number")], **paid)
+    out = terminal(["Kim", "yes", "1,500", "1,5", *endless("4", "accept")], "--study", study).out
+    told = ["computer programs", "$0.50 for each", "Do you agree", "Your bonus", "Why we", "code: "]
+    assert sorted(told, key=out.index) == told and stored(database)[0][3] == 1.5

@@ -3,6 +3,7 @@
 import { api, Refusal } from "./api.js";
 import { html, notify, put } from "./dom.js";
 
+const SLOW_START = 1500;
 const LOST = "The connection is lost. Trying again…";
 // After these, what was on the screen is no longer true. The home screen says what is.
 const OUTDATED = [
@@ -72,7 +73,8 @@ export async function follow(signal, wanted, next, receive) {
 
 export const startGame = (opponent) =>
   attempt(async () => {
-    const { number, resumed } = await api.start(opponent);
+    const slow = setTimeout(() => notify("The game is starting…"), SLOW_START);
+    const { number, resumed } = await api.start(opponent).finally(() => clearTimeout(slow));
     const why = "You had left this game unfinished, so it comes first. You can also give it up.";
     go(`game/${number}`, resumed && opponent ? why : "");
   });

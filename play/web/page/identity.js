@@ -42,3 +42,10 @@ export const keepKey = (study, id, kept) => remember(slotOf(study, id), kept);
 export const lastId = (study) => recall(lastIdSlot(study)) || null;
 
 export const setLastId = (study, id) => remember(lastIdSlot(study), id ?? "");
+
+/** The key for a resume link, the same each time: the link answers only to the key that used it. */
+export function keyForLink(token) {
+  const name = `resume ${token}`;
+  if (!recall(name)) remember(name, freshKey());
+  return recall(name);
+}

@@ -1,7 +1,7 @@
 // A study's questions, and its check that the rules were understood.
 
 import { api } from "./api.js";
-import { heading, html } from "./dom.js";
+import { button, heading, html } from "./dom.js";
 import { form, refresh } from "./flow.js";
 import { howToPlay } from "./parts.js";
 import { FACES, face, icon } from "./pieces.js";
@@ -19,22 +19,49 @@ function options({ kind, required, choices, labels }, name, given) {
     return html("label", { class: "option" }, input, animal && icon(face(animal)), label);
   };
   const end = (text, index) => html("span", {}, `${choices.at(-index).label}: ${text}`);
+  const all = html("div", { class: `asks-${kind}` }, choices.map(option));
+  const clear = () => {
+    for (const input of all.querySelectorAll("input")) input.checked = false;
+  };
   return [
-    html("div", { class: `asks-${kind}` }, choices.map(option)),
+    all,
     labels?.length > 0 && html("p", { class: "keys ends" }, labels.map(end)),
+    !required && button("Clear my answer", clear, { class: "clear" }),
   ];
 }
 
 function field({ kind, text, required, min, max, max_length: maxlength }, name, given) {
   const common = { name, required, "aria-label": text };
   if (kind === "text") return html("textarea", { ...common, maxlength, rows: 3 }, given);
-  return html("input", { ...common, type: "number", step: "any", min, max, value: given });
+  // A field of the type "number" drops a decimal comma, and so reads 1,5 as 15.
+  const oninput = ({ target }) => target.setCustomValidity(faultIn(target.value, min, max));
+  // Some phones' number pads have no minus sign.
+  const inputmode = min !== null && min >= 0 && "decimal";
+  return html("input", { ...common, inputmode, autocomplete: "off", value: given, oninput });
+}
+
+const tidy = (typed) =>
+  typed
+    .normalize("NFKC")
+    .replace(/\p{Cf}/gu, "")
+    .replace("\u2212", "-")
+    .replace(",", ".")
+    .trim();
+
+function faultIn(typed, min, max) {
+  const text = tidy(typed);
+  if (typed.trim() === "") return "";
+  if (/^[-+]?[1-9]\d{0,2}\.\d{3}$/.test(text))
+    return `Please write this as ${text.replace(".", "")} or as ${text}0, whichever you mean.`;
+  if (!/^[-+]?(\d+\.?\d*|\.\d+)$/.test(text)) return "Please type a number, such as 12 or 1.5.";
+  if (min !== null && Number(text) < min) return `Please give a number from ${min}.`;
+  return max !== null && Number(text) > max ? `Please give a number up to ${max}.` : "";
 }
 
 function answerTo({ kind, choices }, typed) {
   if (typed === undefined || typed.trim() === "") return null;
   if (choices?.length) return choices[typed].value;
-  return kind === "number" ? Number(typed) : typed;
+  return kind === "number" ? Number(tidy(typed)) : typed;
 }
 
 // The answers to a check that is asked again, so that the right ones need not be given twice.

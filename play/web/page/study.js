@@ -2,10 +2,11 @@
 
 import { api } from "./api.js";
 import { button, count, heading, html } from "./dom.js";
-import { attempt, form, refresh, showPage, startGame } from "./flow.js";
+import { attempt, form, go, refresh, showPage, startGame } from "./flow.js";
 import { setRules } from "./games.js";
+import { guideFirst } from "./guide.js";
 import { somebodyElse } from "./home.js";
-import { freshKey, keepKey, keyOf, lastId, myKey, newKey, setLastId } from "./identity.js";
+import { freshKey, keepKey, keyForLink, keyOf, lastId, myKey, newKey, setLastId } from "./identity.js";
 import {
   card,
   copyable,
@@ -22,11 +23,20 @@ import { waitingRoom } from "./waiting.js";
 const linkOf = (study, id) =>
   `${location.pathname}${id ? `?${new URLSearchParams({ [study.id_parameter]: id })}` : ""}`;
 
+const paragraphs = (text) => text.split(/\n\s*\n/).map((paragraph) => html("p", {}, paragraph));
+
 function consent({ study, games: [game] }, main) {
   if (study.full)
     return [
       heading(study.name),
-      html("p", {}, "This study has all the people it needs. Thank you for your interest."),
+      html(
+        "p",
+        {},
+        study.closed
+          ? "This study is not taking new participants now."
+          : "This study has all the people it needs.",
+        " Thank you for your interest.",
+      ),
     ];
   if (study.require_id && !study.link_id) {
     const text = "This link has no participant id. Please use the link that you were given.";
@@ -43,13 +53,10 @@ function consent({ study, games: [game] }, main) {
     html(
       "p",
       {},
-      `You will play ${count(study.games, "game")} of ${game.title} against other players${practice}.`,
+      `You will play ${count(study.games, "game")} of ${game.title}${practice}. ${study.company}`,
     ),
-    html(
-      "div",
-      { class: "card consent" },
-      study.consent.split(/\n\s*\n/).map((paragraph) => html("p", {}, paragraph)),
-    ),
+    study.bonus && html("p", {}, study.bonus),
+    html("div", { class: "card consent" }, paragraphs(study.consent)),
     storageWarning(),
     form(
       join,
@@ -79,6 +86,7 @@ function between(offer, me, wait) {
   return [
     heading(["Ciao, ", html("bdi", {}, me.nickname), "!"]),
     me.games.length === 0 && howToPlay(game),
+    study.bonus && html("p", {}, study.bonus),
     html(
       "label",
       { class: "field" },
@@ -103,9 +111,12 @@ function between(offer, me, wait) {
   ];
 }
 
-const ending = ({ text, code, link: address }) =>
+const ending = ({ text, bonus, debrief, code, link: address }) =>
   card(
     html("p", {}, text),
+    bonus && html("p", { class: "bonus" }, html("b", {}, bonus)),
+    // Above the link, which leads away for good.
+    debrief && html("div", { class: "consent debrief" }, paragraphs(debrief)),
     code && [html("p", {}, "Your code:"), copyable(code, "code")],
     address && row(link("Return to the recruiting site", address, "primary")),
   );
@@ -188,11 +199,18 @@ export async function studyScreen(main, offer, signal) {
     return refresh();
   }
   if (me.recruiting_id) setLastId(study, me.recruiting_id);
+  // Others may be waiting at a table, or about to be, so no page may stand in the way.
+  if (me.open_game && me.games.at(-1).shared) return go(`game/${me.open_game}`);
+  if (me.stage === "waiting" && me.in_waiting_room) return waitingRoom(main, offer, signal);
+  const wait = async () => {
+    await guideFirst(main, games[0], study.num_players, signal);
+    if (!signal.aborted) await waitingRoom(main, offer, signal);
+  };
   const screens = {
     join: () => consent(offer, main),
     questions: () => questions(me.form, games[0]),
     game: () => between(offer, me),
-    waiting: () => between(offer, me, () => waitingRoom(main, offer, signal)),
+    waiting: () => between(offer, me, wait),
     done: () => done(offer, me),
     screened_out: () => done(offer, me),
     erased: gone,
@@ -203,17 +221,23 @@ export async function studyScreen(main, offer, signal) {
   showPage(main, [title, notice, rest, me.nickname && whose(study, me)]);
 }
 
-/** The experimenter's link, by which somebody goes on from another browser. */
-export function resumeScreen(main, { study }, signal, token) {
-  const key = freshKey();
+/** The researcher's link, by which somebody goes on from another browser. */
+export async function resumeScreen(main, { study }, signal, token) {
+  const key = keyForLink(token);
+  const { recruiting_id: id, mine } = await api.whoseLink(token, key);
+  const kept = keyOf(study, id);
+  const { nickname } = kept && kept !== key ? await api.me(kept) : {};
+  const isOther = nickname && !(await api.whoseLink(token, kept).catch(() => ({}))).mine;
+  if (signal.aborted) return;
   const resume = async () => {
-    const { recruiting_id: id } = await api.resume(token, key);
+    await api.resume(token, key);
     keepKey(study, id, key);
     setLastId(study, id);
     // Not a new page, which would lose the key where storage is blocked.
     history.replaceState(history.state, "", linkOf(study, id));
     refresh();
   };
+  if (mine && !isOther) return resume();
   showPage(main, [
     heading("Go on in this browser?"),
     html(
@@ -221,7 +245,15 @@ export function resumeScreen(main, { study }, signal, token) {
       {},
       "Your games come with you. The browser where you began will no longer reach them.",
     ),
+    isOther &&
+      html(
+        "p",
+        { class: "card warning" },
+        html("bdi", {}, nickname),
+        " has played in this browser, and will no longer reach their games here if you go on. " +
+          "To leave them be, open your link in another browser or in a private window.",
+      ),
     storageWarning(),
-    form(resume, html("button", { class: "primary" }, "Go on here")),
+    form(resume, row(html("button", { class: "primary" }, "Go on here"), isOther && link("Cancel", "#"))),
   ]);
 }

@@ -9,6 +9,14 @@ import { card, howToPlay } from "./parts.js";
 // It does not say how many are waiting, which would give away how many seats are bots.
 export async function waitingRoom(main, { study, games: [game] }, signal) {
   const [left, bar] = [html("p", { role: "timer" }), html("progress", { "aria-hidden": "true" })];
+  const polling = new AbortController();
+  const leave = () => {
+    polling.abort();
+    // Should this fail, the home screen finds the place still held, and comes back here.
+    api.stopWaiting().then(refresh, refresh);
+  };
+  signal.addEventListener("abort", () => polling.abort());
+  addEventListener("pagehide", () => api.stopWaiting().catch(() => {}), { signal });
   showPage(main, [
     heading("Waiting for other players"),
     card(
@@ -17,7 +25,7 @@ export async function waitingRoom(main, { study, games: [game] }, signal) {
       left,
       html("p", {}, `You will have ${duration(study.move_seconds)} for each move.`),
     ),
-    button("Leave the waiting room", refresh),
+    button("Leave the waiting room", leave),
     howToPlay(game),
   ]);
   let waiting = true;
@@ -32,9 +40,9 @@ export async function waitingRoom(main, { study, games: [game] }, signal) {
     put(left, `The wait ends within ${duration(Math.ceil(me.waiting.seconds_left))}. ${then}`);
   };
   await follow(
-    signal,
+    polling.signal,
     () => waiting,
-    () => api.wait(signal),
+    () => api.wait(polling.signal),
     receive,
   );
 }

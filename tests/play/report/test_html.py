@@ -11,6 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from ciaogiro.play.report._html import report_html
 from ciaogiro.play.report._report import read_report
+from ciaogiro.play.store._records import Answer
 from ciaogiro.play.store._store import Store
 from tests.evaluation.scripted import short_bridge, short_race
 from tests.play.scripted import play_scripted
@@ -28,6 +29,10 @@ def report(tmp_path_factory):
     play_scripted(db, game=short_race(players=3), games=3, study="three", practice=True)
     with Store(db) as store, store.writing():
         store.add_study("three", {"practice_games": 3, "games": 1})  # So it is still under way.
+        asked = {"id": "more", "kind": "text", "when": "end", "text": "More?"}
+        store.add_study(NAMES[0], {"questions": [asked]})
+        address = "https://example.org/" + "a1" * 200
+        store.add_answer(Answer(1, NAMES[0], "more", "end", None, None, 1, address, None, 0))
     with closing(sqlite3.connect(db)) as connection, connection:
         connection.execute("UPDATE opponents SET name = ?", [BOT])
     with Store(db, write=False) as store, store.reading():
@@ -95,3 +100,9 @@ def test_every_table_and_plot_names_its_study(opened):
 def test_it_fits_a_phone(opened):
     opened[0].set_viewport_size({"width": 360, "height": 700})
     assert opened[0].evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_long_address_in_an_answer_stays_on_the_page(opened):
+    answers = opened[0].locator("details", has_text="More?")
+    answers.locator("summary").click()
+    assert answers.locator(".scroll").evaluate("box => box.scrollWidth <= box.clientWidth")

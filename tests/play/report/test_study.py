@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shutil
+import subprocess
 from itertools import repeat
 from pathlib import Path
 
@@ -18,9 +19,11 @@ from ciaogiro.play.sessions._session import BotMemories, Session
 from ciaogiro.play.store._opponent import Opponent
 from ciaogiro.play.store._records import Answer
 from ciaogiro.play.store._store import Store
+from ciaogiro.play.study._design import Study
 from tests.evaluation.scripted import exact_strength, short_bridge
 from tests.play.reporting import change, rows
 from tests.play.scripted import play_scripted, store_game
+from tests.play.serving import hosting, take_part, write_study
 
 BRIDGE = short_bridge()
 FORMATS = Path(__file__).parents[2] / "formats"
@@ -332,3 +335,79 @@ def test_it_says_how_often_the_bot_was_recognised_against_chance(tables, report,
     out = " ".join(ciaogiro("report", "--db", tables).out.split())
     assert "recognised in 12 of 16 guesses, 75.0%" in out and "by chance (50.0%)" in out
     assert "At 1 table, a bot took over" in out and "2 people at a table" in out
+
+
+def test_an_id_added_to_the_file_counts_without_a_restart_and_so_in_practice(
+    tmp_path, report, ciaogiro
+):
+    db, file = tmp_path / "games.db", write_study(tmp_path, practice_games=1)
+    with hosting(db, Study.read(file)) as host:
+        for key in "AB":
+            host.join(key, None, key, True), take_part(host, key)
+    write_study(tmp_path, practice_games=1, exclude={"ids": ["B", "typo"]})
+    assert report(db)["practice"][0]["people"] == 2
+    assert "as the server last read it: 0 ids" in ciaogiro("report", "--db", db).out
+    result = report(db, "--study", file)
+    assert (result["people"], result["practice"][0]["people"]) == (1, 1)
+    said = f"that of {file}: 2 ids, of which 1 matched nobody"
+    assert said in ciaogiro("report", "--db", db, "--study", file).out
+    assert "excluded: ids" in ciaogiro("study", "participants", "--db", db, "--study", file).out
+
+
+def test_an_interval_stays_within_what_is_possible(tmp_path, report):
+    for person in "AB":
+        for seed, bot in enumerate(BOTS[:2]):
+            play_scripted(
+                db := tmp_path / "a.db",
+                person,
+                game=BRIDGE,
+                opponent=bot,
+                games=1,
+                study=NAME,
+                seed=seed,
+            )
+    with Store(db) as store, store.writing():
+        store.add_study(NAME, DESIGN)
+        answer(store, 1, "fun", 2, "game", 1), answer(store, 2, "fun", 3, "game", 1)
+    result = report(db)
+    assert result["studies"][0]["answers"][2]["interval"] == [1, 7]
+    assert result["contrasts"][0]["raw"]["interval"] == [-2, 2]
+
+
+AS_GIVEN = ["-1", "+2", "-0,5", "Because:\n- it bluffs (often)\n- too slow!", "fine; - but long"]
+FORMULAS = [
+    "-1+2",
+    "- x",
+    "=1",
+    "a\n=1+1",
+    "a\n-2+3",
+    "a\n+SUM(A1)",
+    "a;-2+cmd|' /C x'!A0",
+    "a\t@x",
+]
+
+
+def test_an_answer_reaches_the_csv_as_given_unless_it_would_run(tmp_path, report):
+    play_scripted(db := tmp_path / "games.db", game=BRIDGE, study=NAME)
+    with Store(db) as store, store.writing():
+        for text in AS_GIVEN + FORMULAS:
+            answer(store, 1, "notes", text, "end")
+    report(db, "--answers-csv", tmp_path / "answers.csv")
+    written = [row["value"] for row in rows(tmp_path / "answers.csv")]
+    marked = [re.sub(r"^(a[\n;\t])?", r"\1'", text) for text in FORMULAS]
+    assert written == AS_GIVEN + marked
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+def test_the_latex_compiles_with_the_packages_that_it_names(tmp_path, report):
+    play_scripted(
+        db := tmp_path / "games.db", game=BRIDGE, study=f'Wałęsa "q" Þórð ő {NAME} 名 «x»'
+    )
+    report(db, "--latex", tmp_path / "table.tex")
+    needs = re.findall(r"\\usepackage\S*\}", (tmp_path / "table.tex").read_text("utf-8"))
+    paper = r"\documentclass{article}%s\begin{document}\input{table}\end{document}"
+    (tmp_path / "paper.tex").write_text(paper % "".join(needs))
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True
+    )
+    assert done.returncode == 0, done.stdout.decode(errors="replace")[-600:]

@@ -1,7 +1,9 @@
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ciaogiro.play.sessions import _timeout
 from tests.play.reporting import statuses
 from tests.play.serving import hosting, play_on, take_part
 
@@ -39,3 +41,15 @@ def test_a_bot_that_hangs_or_fails_voids_its_game_and_holds_up_no_other(
         assert "fault on our side" in host.me("unlucky").notice
         assert play_on(host, "unlucky", host.start("unlucky")).status == "finished"
     assert statuses(database)["unlucky"].abandoned == 0
+
+
+def test_a_bot_has_one_call_at_a_time_and_does_not_wait_for_another_bot(monkeypatch):
+    monkeypatch.setattr(_timeout, "_TURN_SECONDS", 60)
+    entered, release = threading.Event(), threading.Event()
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(_timeout.within, 60, lambda: entered.set() or release.wait(), ["slow"])
+        assert entered.wait(60)
+        same = pool.submit(_timeout.within, 60, release.is_set, ["slow"])
+        assert _timeout.within(60, release.is_set, ["other"]) is False
+        release.set()
+        assert same.result()

@@ -6,7 +6,7 @@ import pytest
 from ciaogiro.play.sessions._refusal import Refusal
 from ciaogiro.play.store import _database
 from ciaogiro.play.store._store import Store
-from tests.play.reporting import read_games
+from tests.play.reporting import change, read_games
 from tests.play.serving import hosting, opponents, play_on
 from tests.play.study.test_questions import question
 
@@ -71,3 +71,18 @@ def test_a_forgotten_participant_leaves_no_trace_even_under_a_running_server(
     assert b"script-" not in kept and b"latecomer" not in kept and b"scripted rider" in kept
     assert {game.nickname for game in read_games(database)} == {"scripted rider"}
     assert "no participant 1" in ciaogiro("study", "forget", 1, "--db", database).err
+
+
+@pytest.mark.parametrize("kept", ["database_2.db", "database_2_running_study.db"])
+def test_erasing_reaches_a_copy_of_format_2(ciaogiro, database, kept):
+    shutil.copy(FORMATS / kept, database)
+    assert ciaogiro("study", "forget", 1, "--db", database).status == 0
+    files = list(database.parent.iterdir())
+    assert len(files) == 2
+    assert b"Trieste" not in on_disk(database)
+    assert (b"script-1" in on_disk(database)) != (b"script-2" in on_disk(database))
+    unowned = "(table_id, seat) NOT IN (SELECT table_id, seat FROM games)"
+    for file in files:
+        assert {game.participant for game in read_games(file)} == {2}
+        assert not change(file, f"SELECT * FROM moves WHERE seconds IS NOT NULL AND {unowned}")
+        assert not change(file, "SELECT * FROM tables WHERE id NOT IN (SELECT table_id FROM games)")

@@ -13,8 +13,8 @@ import pytest
 from ciaogiro.envs import InputError
 from ciaogiro.play.store._store import Store
 from ciaogiro.play.study._design import Study
-from tests.play.reporting import read_games
-from tests.play.serving import UNIFORM, hosting, opponents, take_part
+from tests.play.reporting import read_games, statuses
+from tests.play.serving import UNIFORM, hosting, opponents, play_on, take_part
 
 FORMATS = Path(__file__).parents[2] / "formats"
 RELEASED = FORMATS / "database_1.db"
@@ -131,3 +131,41 @@ def test_the_kept_files_of_a_shared_study_still_open_together(database):
             ("script-2", 2, "heuristic", "timed out"),
             ("script-1", 2, "heuristic", None),
         ]
+
+
+def test_a_study_that_format_2_began_goes_on_under_its_cap_and_in_its_conditions(
+    database, bot_module, clock, report
+):
+    shutil.copy(FORMATS / "database_2_running_study.db", database)
+    before, tables = contents(database), ("participants", "answers", "tables", "games", "opponents")
+    stored = [rows(database, f"SELECT * FROM {table}") for table in tables]
+    bot_module("my_bot", UNIFORM)
+    clock.now += 100
+    with hosting(database, Study.read(FORMATS / "study_1_running.toml"), clock=clock) as host:
+        assert [rows(database, f"SELECT * FROM {table}") for table in tables] == stored
+        assert host.me("done").ending.code == "DONE" and host.me("key").open_game == 2
+        assert not host.offer().study.full
+        for key in ("key", "newcomer"):
+            me = host.join(key, key, None, True)
+            while not me.ending:
+                if me.form:
+                    host.answer(key, me.form.id, {"town": "Udine"})
+                else:
+                    play_on(host, key, host.start(key))
+                me = host.me(key)
+        assert host.offer().study.full
+    assert [one.told_of_bots for one in statuses(database).values()] == [None, None, True]
+    assert len({one.person.rotation for one in statuses(database).values()}) == 3
+    assert [(bot["people"], bot["games"]) for bot in report(database)["bots"]] == [(3, 3)] * 2
+    assert contents(database.with_name("games.db.format-2.bak")) == before
+
+
+def test_the_kept_files_of_a_paid_study_still_open_together(database):
+    shutil.copy(FORMATS / "database_3.db", database)
+    study = Study.read(FORMATS / "study_1_paid.toml")
+    with hosting(database, study) as host:
+        assert host.offer().study.closed
+        assert host.me("script-1").ending.bonus == "Your bonus, for 1 win, is £0.35."
+    with Store(database) as store, store.reading():
+        first = store.statuses(study.settings.name)[1]
+    assert (first.told_of_bots, first.finished) == (False, 2)

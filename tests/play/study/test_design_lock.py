@@ -1,15 +1,19 @@
 """What may change once a study runs."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from ciaogiro.envs import InputError
+from ciaogiro.play.sessions import _host
 from ciaogiro.play.sessions._host import Host
 from ciaogiro.play.store._store import Store
+from ciaogiro.play.study import _design_lock
 from tests.play.reporting import read_games
 from tests.play.serving import UNIFORM, hosting, opponents, take_part
+from tests.play.study.test_questions import CHECK, question
 
 
 def test_a_rehearsal_is_marked_and_fixes_nothing(database, study):
@@ -92,3 +96,45 @@ def test_a_design_may_change_only_until_somebody_has_joined(database, study):
         assert host.me("key").nickname
     with pytest.raises(InputError, match="its games changed"), hosting(database, study(games=4)):
         pass
+
+
+FUN = question("fun", "scale")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"questions": [CHECK, FUN | {"text": "Fun?"}]},
+            "its question 'fun' changed since: text was 'fun?'.",
+        ),
+        ({"questions": [CHECK]}, "its question 'fun' was removed since."),
+        (
+            {"questions": [FUN, CHECK]},
+            "the order of its questions changed since: it was cross, fun.",
+        ),
+        ({"exclude": {"min_moves": 2}}, "its exclude changed since: min_moves was 1."),
+        ({"bonus": {"per_win": 1, "currency": "$"}}, "its bonus changed since: it was not set."),
+    ],
+)
+def test_a_refused_change_is_named_by_itself(database, study, changes, message):
+    design = {"questions": [CHECK, FUN]}
+    with hosting(database, study(**design)) as host:
+        host.join("key", "scripted", None, True)
+    with pytest.raises(InputError) as refusal, hosting(database, study(**design | changes)):
+        pass
+    assert f"and {message} Undo" in str(refusal.value)
+
+
+def test_a_slow_bot_is_tried_briefly_warned_of_and_paced_near_its_own_time(
+    database, study, bot_module, monkeypatch
+):
+    monkeypatch.setattr(_design_lock, "_TRIAL_SECONDS", 0)
+    monkeypatch.setattr(_host, "answer_seconds", lambda bot: [1.5, 1.5, 3.0])
+    bot_module("my_bot", f"calls = []\n{UNIFORM}".replace("return", "calls.append(1)\n    return"))
+    with (
+        pytest.warns(UserWarning, match="my_bot:bot takes 1.5 seconds"),
+        hosting(database, study(bots=["my_bot:bot"], practice_bot="my_bot:bot")) as host,
+    ):
+        assert host.pace == 3.5 and host.offer().slow_bots
+    assert len(sys.modules["my_bot"].calls) < 10

@@ -5,6 +5,7 @@ import pytest
 
 from ciaogiro.envs import InputError
 from ciaogiro.play.study._design import Study
+from ciaogiro.play.study._file import BonusSettings
 from tests.play.study.test_questions import CHECK, question
 
 KEPT = Path(__file__).parents[2] / "formats" / "study_1.toml"
@@ -65,6 +66,13 @@ def test_a_lone_bot_and_a_code_of_digits_need_no_brackets_or_quotes(study):
         ({"games": 1001}, "games: should be less than or equal to 1000"),
         ({"games": "1.000"}, "games: '1.000' is ambiguous"),
         ({"format": 2}, "newer release"),
+        ({"games": None, "settings": {"games": 2}}, r"games stands below \[settings\].*Move it"),
+        ({"exclude": {"debrief": "x"}}, r"debrief stands below \[exclude\]"),
+        ({"questions": [CHECK | {"check_tries": 3}]}, r"check_tries stands below \[\[questions"),
+        ({"planks": 3}, r"planks belongs below a line \[settings\]"),
+        ({"hide_bots": True}, "hide_bots: needs a debrief"),
+        ({"bonus": {"per_win": 0.125, "currency": "$"}}, "needs whole cents"),
+        ({"bonus": {"per_win": "0,25", "currency": "$"}}, "bonus.per_win: "),
     ],
 )
 def test_a_mistake_is_refused_with_the_file_and_the_cause(study, changes, message):
@@ -96,3 +104,12 @@ def test_a_mistake_is_refused_with_the_file_and_the_cause(study, changes, messag
 def test_a_design_that_cannot_work_is_refused_with_the_cause(study, changes, message):
     with pytest.raises(InputError, match=rf"study\.toml: .*{message}"):
         study(**changes)
+
+
+def test_a_bonus_is_exact_to_the_cent():
+    for cents in range(1, 300):
+        bonus = BonusSettings.checked({"per_win": cents / 100, "currency": "EUR"})
+        assert 100 * bonus.earned(7.0) == 7 * cents
+        assert 100 * bonus.earned(0.5) == (cents + 1) // 2
+        assert 100 * bonus.earned(sum([1 / 3] * 6) + 0.5) == 2 * cents + (cents + 1) // 2
+    assert bonus.shown(0) == "0.00 EUR"

@@ -2,7 +2,8 @@ import pytest
 
 from ciaogiro.play.sessions._refusal import Refusal
 from tests.play.reporting import read_games, statuses
-from tests.play.serving import hosting, play_on
+from tests.play.serving import hosting, play_on, take_part
+from tests.play.study.test_questions import CHECK, question
 
 
 def test_nothing_is_recorded_without_consent(database, study):
@@ -74,3 +75,53 @@ def test_someone_who_comes_back_after_a_time_out_is_told_and_goes_on(
         assert "left too long" in host.look("key", 2).notice
         assert host.me("key").ending.code == code
     assert statuses(database)["scripted"].excluded == "min_moves"
+
+
+@pytest.mark.parametrize(
+    ("changes", "told"),
+    [
+        ({}, "are computer programs."),
+        ({"num_players": 3, "table": {"people": 2}}, "people and computer programs"),
+        ({"table": {"people": 2}}, "are other people. A program takes the seat"),
+        ({"hide_bots": True, "debrief": "They were bots."}, "are other players."),
+    ],
+)
+def test_people_are_told_whom_they_face_unless_the_file_hides_it(database, study, changes, told):
+    with hosting(database, study(**changes)) as host:
+        assert told in host.offer().study.company
+
+
+def test_the_debrief_comes_at_every_ending(database, study, clock):
+    design = {"debrief": "Why we asked.", "games": 1, "screened_out_code": "OUT"}
+    with hosting(database, study(**design), clock=clock) as host:
+        endings = [take_part(host, "finisher").ending, host.decline({})]
+        host.join("idle", "idle", None, True), host.start("idle")
+        clock.now += 1800
+        endings.append(host.me("idle").ending)
+    table = {"people": 2, "wait_seconds": 0, "fallback": "finish"}
+    second = study(name="Second", table=table, questions=[CHECK], check_tries=1, **design)
+    with hosting(database, second) as host:
+        for answer in ("pass", "bluff"):
+            host.answer(answer, host.join(answer, answer, None, True).form.id, {"cross": answer})
+            endings.append(host.wait(answer).ending)
+    assert len({ending.text for ending in endings}) == 5
+    assert {ending.debrief for ending in endings} == {"Why we asked."}
+
+
+def test_a_late_game_reads_no_more_rows_than_an_early_one(database, study):
+    design = study(games=30, max_participants=1, questions=[question("fun", "scale", "game")])
+    with hosting(database, design) as host:
+        host.join("key", "scripted", None, True)
+        transactions, read = host._store.transactions, []
+        for connection in (transactions._reader, transactions._writer):
+            make = connection.row_factory
+            connection.row_factory = lambda *row, make=make: read.append(1) or make(*row)
+        between_games = []
+        for _ in range(29):
+            play_on(host, "key", host.start("key"))
+            read.clear()
+            host.offer()
+            me = host.answer("key", host.me("key").form.id, {"fun": 4})
+            between_games.append(len(read))
+    assert len(set(between_games[2:])) == 1
+    assert [game.number for game in me.games] == list(range(1, 30))

@@ -2,6 +2,7 @@ import pytest
 
 from ciaogiro.play.sessions._refusal import Refusal
 from ciaogiro.play.store._store import Store
+from ciaogiro.play.study._questions import typed_number
 from tests.play.serving import hosting, play_on
 
 
@@ -90,3 +91,18 @@ def test_an_answer_that_does_not_fit_is_refused_and_nothing_is_kept(database, st
                 host.answer("key", form, good | {name: value})
         assert stored(database) == []
         assert host.answer("key", form, good).stage == "game"
+
+
+def test_pasted_text_loses_its_direction_marks_and_keeps_its_lines(database, study):
+    with hosting(database, study(questions=[question("town", "text")])) as host:
+        form = host.join("key", "scripted", None, True).form.id
+        host.answer("key", form, {"town": "\u202b\u05d7\u05d9\u05e4\u05d4\u202c\u2028b\vc\u2069"})
+    assert stored(database)[0][3] == "\u05d7\u05d9\u05e4\u05d4\nb\nc"
+
+
+def test_a_typed_number_is_read_rightly_or_refused():
+    right = {"1,5": 1.5, "1.5": 1.5, "0,125": 0.125, "\u22122": -2, "\u202a\uff13\u202c": 3}
+    assert {text: typed_number(text) for text in right} == right
+    for text in ("1,500", "1.500", "1_5", "1 5", "1,5,0", "1.000,5", "nan", "1e3", ","):
+        with pytest.raises(ValueError, match=r"\S"):
+            typed_number(text)

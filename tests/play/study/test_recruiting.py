@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
@@ -14,7 +15,7 @@ from ciaogiro.play.sessions._refusal import Refusal
 from ciaogiro.play.store._store import Store
 from tests.play.proxy import NGINX, PASSWORD, USER, proxied
 from tests.play.serving import browser, hosting, opponents, serving, take_part
-from tests.play.study.test_questions import CHECK
+from tests.play.study.test_questions import CHECK, question
 
 
 @pytest.fixture
@@ -152,8 +153,11 @@ def test_an_issued_link_moves_a_person_to_another_browser_once(ciaogiro, databas
         ).out
         address, token = out.strip().split("#resume/")
         assert address == "https://example.org/s/"
+        assert [host.whose_link(key, token).mine for key in ("old", "new")] == [True, False]
         assert host.resume("new", token).recruiting_id == "script-1"
         assert host.look("new", 1) == game and host.me("old").stage == "moved"
+        # The answer may have been lost, or the link opened a second time.
+        assert host.whose_link("new", token).mine and host.resume("new", token).open_game == 1
         with pytest.raises(Refusal, match="has been used"):
             host.resume("third", token)
     assert token.encode() not in database.read_bytes()
@@ -200,3 +204,49 @@ def test_the_manuals_proxy_serves_a_study_under_a_path_and_a_password(database, 
             for file in re.findall(r'(?:src|href)="(page/.*?)"', page.text):
                 client.get(page.url.join(file)).raise_for_status()
             assert len(arrive(client, str(page.url))["code"]) == 8
+
+
+@pytest.mark.skipif(not NGINX, reason="nginx is not installed")
+def test_the_manuals_proxy_logs_no_id_while_the_server_is_down(tmp_path, capfd):
+    with socket.socket() as down:
+        down.bind(("127.0.0.1", 0))
+        with proxied(f"http://127.0.0.1:{down.getsockname()[1]}/", tmp_path) as public:
+            for password, status in (PASSWORD, 502), ("wrong", 401):
+                asked = httpx.get(f"{public}/?id=script-1", auth=(USER, password), trust_env=False)
+                assert asked.status_code == status
+    assert "script-1" not in capfd.readouterr().err
+
+
+def test_direction_marks_around_a_pasted_id_or_name_are_dropped(database, study):
+    with hosting(database, study()) as host:
+        me = host.join_by_link("key", "\u2066Kim\u2069", {"id": "\u202aA17\u202c\u200e"}, True)
+    assert (me.nickname, me.recruiting_id) == ("Kim", "A17")
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({"hide_bots": True, "debrief": "They were bots."}, "as deception"),
+        ({"check_tries": 1}, "at least two tries"),
+        ({"questions": [question("planks", "number", correct=4)]}, "no typed"),
+        ({"screened_out_code": None}, "return the study"),
+        ({"screened_out_code": "DONE"}, "return the study"),
+    ],
+)
+def test_a_file_that_breaks_prolifics_rules_runs_with_a_warning(study, recwarn, changes, warning):
+    design = {"questions": [CHECK], "completion_code": "DONE", "screened_out_code": "OUT"}
+    study(id_parameter="PROLIFIC_PID", **design)
+    study(**design | changes)
+    assert not recwarn
+    study(id_parameter="PROLIFIC_PID", **design | changes)
+    [given] = recwarn
+    assert warning in str(given.message)
+
+
+def test_on_prolific_someone_who_fails_the_check_is_asked_to_return_the_study(database, study):
+    design = study(id_parameter="PROLIFIC_PID", questions=[CHECK], screened_out_code="OUT")
+    with hosting(database, design) as host:
+        me = host.join("key", "scripted", None, True)
+        while me.form:
+            me = host.answer("key", me.form.id, {"cross": "pass"})
+    assert "return your submission" in me.ending.text

@@ -1,12 +1,17 @@
 """A study's waiting room, and the anonymous tables that it fills."""
 
+import socket
+import time
 from collections import Counter
+from urllib.parse import urlsplit
 
 import pytest
 
 from ciaogiro.play.store._store import Store
+from ciaogiro.play.web import _dispatcher
+from ciaogiro.play.web._server import running
 from tests.play.reporting import read_games
-from tests.play.serving import hosting
+from tests.play.serving import browser, hosting
 from tests.play.sessions.steps import play_together
 
 WHICH = {"id": "bot", "text": "Which was the bot?", "kind": "bot_seat", "when": "game"}
@@ -74,3 +79,35 @@ def test_between_people_a_shared_table_keeps_each_to_their_bot(database, study, 
             play_together(host, clock, order, number)
     met = {(game.nickname, game.opponent) for game in read_games(database)}
     assert len(met) == 4 and Counter(bot for _, bot in met) == {"heuristic": 2, "random": 2}
+
+
+def test_someone_who_has_left_is_not_seated_by_a_request_that_was_still_open(database, study):
+    with hosting(database, study(table={"people": 2})) as host:
+        wait_together(host, ["Ann"])
+        assert host.me("Ann").in_waiting_room and not host.stop_waiting("Ann").in_waiting_room
+        assert host.wait("Ann", enter=False).waiting is None
+        wait_together(host, ["Ben"])
+        assert host.me("Ann").games == [] and host.wait("Ben").waiting.present == 1
+
+
+def test_a_page_that_hangs_up_gives_up_its_place_at_once(database, study, clock, monkeypatch):
+    design = study(table={"people": 2})
+    with (
+        hosting(database, design, clock=clock) as host,
+        running(host) as link,
+        browser(link) as ann,
+    ):
+        monkeypatch.setattr(_dispatcher, "VISIT_SECONDS", 60)
+
+        def until(is_there):
+            deadline = time.monotonic() + 60
+            while ann.get("me").json()["in_waiting_room"] != is_there:
+                assert time.monotonic() < deadline
+
+        ann.post("me", json={"nickname": "scripted", "consent": True})
+        key = ann.headers["X-Ciaogiro-Key"]
+        with socket.create_connection(("127.0.0.1", urlsplit(link).port)) as page:
+            request = f"POST /api/v2/waiting HTTP/1.1\r\nHost: x\r\nX-Ciaogiro-Key: {key}\r\n\r\n"
+            page.sendall(request.encode())
+            until(True)
+        until(False)  # The clock stands still, so the place has not lapsed.

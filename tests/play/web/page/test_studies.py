@@ -48,22 +48,31 @@ def test_a_study_goes_through_its_check_games_and_questions_to_its_link(visit, d
     asked = [
         {"id": "age", "when": "before", "kind": "number", "text": "Age", "min": 18},
         CHECK,
-        {"id": "fun", "when": "game", "kind": "scale", "text": "Fun?", "labels": ["no", "very"]},
+        {"id": "fun", "when": "game", "kind": "scale", "text": "Fun?", "labels": ["no", "very"]}
+        | {"min": 0, "max": 10},
+        {"id": "hand", "when": "end", "kind": "choice", "text": "Hand?", "required": False}
+        | {"choices": ["left", "right"]},
         {"id": "more", "when": "end", "kind": "text", "text": "<b>More?</b>", "required": False},
     ]
     offer = study(
         practice_games=1,
         questions=asked,
         link_parameters=["SESSION"],
+        bonus={"per_win": 0.25, "currency": "£"},
+        debrief="Why we asked.",
         completion_link="https://recruit.invalid/done?cc={code}&s={SESSION}",
     )
     with serving(database, offer) as link:
         page = visit(f"{link}?pid=script-1&SESSION=s7", phone=True)
         expect(page.locator(".consent p").last).to_have_text("Only scripts take part.")
-        assert "against other players" in page.inner_text("main")
+        assert "are computer programs" in page.inner_text("main")
+        assert "£0.25 for each game" in page.inner_text("main")
         press(page, "Take part")
         assert page.locator(".agree input:invalid").count() == 1
-        agree(page).get_by_label("Age").fill("30")
+        agree(page).get_by_label("Age").fill("30,500")
+        press(page, "Continue")
+        assert "30500" in page.get_by_label("Age").evaluate("field => field.validationMessage")
+        page.get_by_label("Age").fill("30,5")
         press(page, "Continue")
         page.get_by_label("pass").check()
         assert "How to play" in page.inner_text("main")
@@ -78,10 +87,14 @@ def test_a_study_goes_through_its_check_games_and_questions_to_its_link(visit, d
             page.get_by_role("link", name="Continue").click()
         page.get_by_label("6").check()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert len({point.bounding_box()["y"] for point in page.locator(".option").all()}) == 1
         press(page, "Continue")
+        page.get_by_label("left").check()
+        press(page, "Clear my answer")
         page.get_by_label("<b>More?</b>").fill("rrr")
         press(page, "Continue")
         code = page.inner_text(".code")
+        assert page.inner_text(".debrief") == "Why we asked." and "£" in page.inner_text(".bonus")
         onward = page.get_by_role("link", name="recruiting site").get_attribute("href")
         assert onward == f"https://recruit.invalid/done?cc={code}&s=s7"
         page.get_by_role("link", name="Review game 1").click()
@@ -90,10 +103,11 @@ def test_a_study_goes_through_its_check_games_and_questions_to_its_link(visit, d
     assert (person.recruiting_id, person.completion_code) == ("script-1", code)
     answers = [(one.question, one.value) for one in read(database, Store.answers)]
     assert answers == [
-        ("age", 30),
+        ("age", 30.5),
         ("cross", "pass"),
         ("cross", "bluff"),
         ("fun", 6),
+        ("hand", None),
         ("more", "rrr"),
     ]
 
@@ -195,7 +209,7 @@ def test_someone_erased_with_the_page_open_is_told(visit, database, study):
         page.wait_for_selector(".consent")
 
 
-def test_the_experimenters_link_goes_on_in_another_browser(visit, database, study):
+def test_the_researchers_link_goes_on_in_another_browser(visit, database, study):
     with serving(database, study()) as link:
         old = agree(visit(f"{link}?PID=script-1"))
         press(old, "Start game 1")
@@ -203,7 +217,12 @@ def test_the_experimenters_link_goes_on_in_another_browser(visit, database, stud
         with Store(database) as store:
             token = issue_resume_token(store, 1)
         new = visit(f"{link}#resume/{token}")
-        press(new, "Go on here")
+        new.route("**/resume", lambda route: route.fetch() and route.abort(), times=1)
+        press(new, "Go on here")  # The answer is lost.
+        expect(new.locator("#notice")).to_contain_text("cannot be reached")
+        new.reload()
+        expect(new.locator(".whose")).to_contain_text("script-1")
+        new.goto(f"{link}#resume/{token}")
         expect(new.locator(".whose")).to_contain_text("script-1")
         new.goto(f"{link}?PID=script-1")
         new.get_by_role("link", name="Go on with game 1").click()
@@ -213,17 +232,36 @@ def test_the_experimenters_link_goes_on_in_another_browser(visit, database, stud
         expect(old.locator(".warning")).to_contain_text("another browser")
 
 
+def test_a_link_warns_before_it_takes_another_persons_place(visit, database, study):
+    with serving(database, study()) as link:
+        agree(visit(link), "Ann").wait_for_selector(".whose")
+        page = agree(visit(link), "Ben")
+        page.wait_for_selector(".whose")
+        with Store(database) as store:
+            token = issue_resume_token(store, 1)
+        page.goto(f"{link}#resume/{token}")
+        expect(page.locator(".warning")).to_contain_text("Ben has played in this browser")
+        page.get_by_role("link", name="Cancel").click()
+        expect(page.locator(".whose")).to_contain_text("Ben")
+
+
 def test_a_waiting_room_seats_two_with_a_bot_and_asks_which_it_was(visit, database, study):
     question = {"id": "bot", "when": "game", "kind": "bot_seat", "text": "Which was the bot?"}
     race = {"game": "giro", "settings": {"max_turns": 3}, "num_players": 3}
     offer = study(**race, table={"people": 2, "move_seconds": 600}, questions=[question])
     with serving(database, offer) as link:
         pages = [agree(visit(f"{link}?PID=script-{number}")) for number in (1, 2)]
+        for page in pages:  # The first has left when the second comes.
+            press(page, "Start game 1")
+            expect(skip_guide(page).get_by_role("timer")).to_contain_text("The wait ends within")
+            if page is pages[0]:
+                press(page, "Leave the waiting room")
+                page.wait_for_selector(".whose")
         press(pages[0], "Start game 1")
-        expect(pages[0].get_by_role("timer")).to_contain_text("The wait ends within")
-        press(pages[1], "Start game 1")
         for page in pages:
-            assert skip_guide(page).locator(".seats em").count() == 0
+            page.wait_for_selector(".seats")
+            assert page.locator(".seats em, .guiding").count() == 0
+        pages[0].goto(link + "?PID=script-1")  # It leads back to the table.
         take_turns(pages)
         page.get_by_role("link", name="Continue").click()
         expect(page.locator(".option")).to_have_text(["Fox", "Owl"])
