@@ -26,11 +26,15 @@ from ._safetensors import pack, unpack
 FORMAT = 2
 MAX_BYTES = 4 * MAX_PARAMETERS + 2**22
 
-Kind = Literal["policy", "value"]
+Kind = Literal["policy", "value", "smooth_value"]
 
 
 def planner_for(game: AnyGame, rival: Bot | None = None) -> Planner:
     return part(game, "planner", "Lookahead needs one; `ppo` does not.")(game, rival)
+
+
+def _planner_of(kind: Kind, game: AnyGame) -> Planner:
+    return planner_for(game).smoothed() if kind == "smooth_value" else planner_for(game)
 
 
 class _Shape(BaseModel):
@@ -65,7 +69,8 @@ class _Description(BaseModel):
 class Checkpoint:
     """A network, the game that it is for, and what made it.
 
-    A `policy` network gives logits. A `value` network is played by looking one turn ahead.
+    A `policy` network gives logits. A `value` network is played by looking one turn ahead, and
+    a `smooth_value` network likewise, with inputs and a way of solving the turn of its own.
     """
 
     game: AnyGame
@@ -82,8 +87,8 @@ class Checkpoint:
         return pickled_as(self._bot(name), self.to_bytes)
 
     def _bot(self, name: str) -> Bot:
-        if self.kind == "value":
-            return LookaheadBot(planner_for(self.game), name, self.network)
+        if self.kind != "policy":
+            return LookaheadBot(_planner_of(self.kind, self.game), name, self.network)
         if isinstance(graph := self.network, Graph) and graph.start:
             return RecurrentBot(self.game, name, graph.initial_state, graph.step, self.history)
         return PolicyBot(self.game, name, self.network, self.history)
@@ -176,8 +181,9 @@ def _network_of(shape: _Shape, tensors: dict[str, Any], game: AnyGame, inputs: i
     if shape.activation not in ACTIVATIONS:
         raise unknown("activation", shape.activation, ACTIVATIONS)
     ends = inputs, game.num_actions
-    if shape.kind == "value":
-        ends = game.observation_size, planner_for(game).outputs
+    if shape.kind != "policy":
+        planner = _planner_of(shape.kind, game)
+        ends = planner.inputs, planner.outputs
     if (shape.sizes[0], shape.sizes[-1]) != ends:
         raise InputError(f"its network is {shape.sizes}, and {game} needs {ends[0]} to {ends[1]}")
     expected: dict[str, tuple[int, ...]] = {}
