@@ -61,6 +61,7 @@ nav:
       - environments.md
       - bots.md
       - training.md
+      - benchmark.md
       - libraries.md
       - cluster.md
       - evaluation.md
