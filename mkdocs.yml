@@ -63,6 +63,7 @@ nav:
       - training.md
       - benchmark.md
       - libraries.md
+      - jax.md
       - cluster.md
       - evaluation.md
       - watching.md
