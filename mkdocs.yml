@@ -54,7 +54,6 @@ nav:
       - ciao-ciao.md
       - giro.md
       - giro-tactics.md
-      - explain.md
       - perfect-play.md
       - three-players.md
   - Training and measuring:
@@ -66,6 +65,7 @@ nav:
       - jax.md
       - cluster.md
       - evaluation.md
+      - explain.md
       - watching.md
       - opponents.md
       - results.md

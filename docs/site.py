@@ -15,7 +15,7 @@ from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parent.parent
 LINK = re.compile(r"(^```.*?^```)|\]\((?!\w+:|#)([^)#\s]+)", re.MULTILINE | re.DOTALL)
-SHOWN_AS_TEXT = {"", ".cff", ".js", ".json", ".py", ".toml", ".txt"}
+SHOWN_AS_TEXT = {"", ".cff", ".ipynb", ".js", ".json", ".py", ".toml", ".txt"}
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:
