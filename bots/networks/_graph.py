@@ -22,6 +22,7 @@ from ._perceptron import CHUNK, MAX_PARAMETERS, softmax_weights
 MAX_NODES = 10_000
 MAX_STATE = 65_536  # Numbers for one seat.
 MAX_WORKING_BYTES = 2**30
+_STATE_AT_ONCE = 2**22  # Numbers, so that a large state stays within that limit.
 _ENDLESS = {"Loop", "SequenceMap"}
 _RANDOM = {"Bernoulli", "Multinomial"} | {
     f"Random{law}{like}" for law in ("Normal", "Uniform") for like in ("", "Like")
@@ -57,10 +58,11 @@ class Graph:
         if not len(names) == len(session.get_outputs()) == len(given):
             raise InputError(f"its graph does not take and give {len(given) - 1} arrays of state")
         kinds = (np.float32, *(row.dtype for row in self.start))
-        parts = []
-        for first in range(0, len(observations), CHUNK):
+        parts, size = [], sum(row.size for row in self.start)
+        chunk = max(min(CHUNK, _STATE_AT_ONCE // max(size, 1)), 1)
+        for first in range(0, len(observations), chunk):
             rows = (
-                np.asarray(a[first : first + CHUNK], k) for a, k in zip(given, kinds, strict=True)
+                np.asarray(a[first : first + chunk], k) for a, k in zip(given, kinds, strict=True)
             )
             try:
                 parts.append(session.run(None, dict(zip(names, rows, strict=True))))
@@ -157,6 +159,32 @@ def _inspect(data: bytes) -> None:
             raise InputError(f"its graph is over the limit of {MAX_NODES:,} operations")
     if numbers > MAX_PARAMETERS:
         raise InputError(f"its graph is over the limit of {MAX_PARAMETERS:,} parameters")
+    _inspect_values(onnx, model)
+
+
+def _inspect_values(onnx: Any, model: Any) -> None:
+    """Refuse NaN weights, and operations that were left in training mode."""
+    messages = list(messages_in(model))
+    tensors = [m for m in messages if isinstance(m, onnx.TensorProto)]
+    nodes = [m for m in messages if isinstance(m, onnx.NodeProto)]
+    named = [(tensor.name, tensor) for tensor in tensors]
+    named += [
+        (n, a.t) for m in nodes if m.op_type == "Constant" for n in m.output for a in m.attribute
+    ]
+    read = onnx.numpy_helper.to_array
+    try:
+        numbers = [read(t) for t in tensors if t.data_type != onnx.TensorProto.STRING]
+        flags = [(name, read(t).any()) for name, t in named if t.data_type == onnx.TensorProto.BOOL]
+    except (ValueError, TypeError, KeyError) as error:
+        raise _refusal("is damaged", error) from None
+    numbers += [np.array([a.f, *a.floats]) for node in nodes for a in node.attribute]
+    if any((array != array).any() for array in numbers):
+        raise InputError("its weights hold NaN")
+    off = {"", *(name for name, _ in flags)} - {name for name, is_on in flags if is_on}
+    for node in nodes:
+        drops = node.op_type == "Dropout" and not off.issuperset(node.input[2:])
+        if drops or any(a.name == "training_mode" and a.i for a in node.attribute):
+            raise InputError(f"its graph uses {node.op_type} in training mode: export after eval()")
 
 
 def _inspect_operator(domain: str, name: str) -> None:

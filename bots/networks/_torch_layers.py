@@ -24,16 +24,26 @@ def network_of(layers: Sequence[nn.Module]) -> Network:
     names = {_activation(layer) for layer in layers[1::2]}
     if 2 * len(linears) != len(layers) + 1 or len(names) > 1:
         raise InputError("its layers are not linear ones with one kind of activation between them")
-    weights = [linear.weight.numpy(force=True).astype(np.float32) for linear in linears]
+    weights = [linear.weight.float().numpy(force=True).astype(np.float32) for linear in linears]
     biases = [
         np.zeros(linear.out_features, np.float32)
         if linear.bias is None
-        else linear.bias.numpy(force=True).astype(np.float32)
+        else linear.bias.float().numpy(force=True).astype(np.float32)
         for linear in linears
     ]
     if not all(np.isfinite(array).all() for array in (*weights, *biases)):
         raise InputError("its weights hold NaN or infinity")
     return Network(weights, biases, names.pop() if names else "relu")
+
+
+def first_outputs(layer: nn.Module, count: int) -> nn.Module:
+    """A linear layer that gives only its first outputs. Any other layer stays as it is."""
+    if type(layer) is not nn.Linear:
+        return layer
+    cut = nn.utils.skip_init(nn.Linear, layer.in_features, len(layer.weight[:count]))
+    cut.weight = nn.Parameter(layer.weight[:count])
+    cut.bias = None if layer.bias is None else nn.Parameter(layer.bias[:count])
+    return cut
 
 
 def _activation(layer: nn.Module) -> str:

@@ -8,11 +8,13 @@ import threading
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from ciaogiro._errors import InputError
 from ciaogiro._extras import MissingExtra, needs
@@ -25,6 +27,7 @@ from .._bot import Bot, Masks, State, sample
 from ._checkpoint import Checkpoint
 from ._graph import Graph, RecurrentBot, messages_in
 from ._perceptron import MAX_LAYERS, MAX_PARAMETERS, Network, PolicyBot
+from ._torch_layers import first_outputs
 from ._torch_layers import network_of as perceptron_of
 
 TOLERANCE = 1e-3  # Of a probability. Rounding stays far below it.
@@ -108,7 +111,11 @@ def module_bot(module: nn.Module, game: AnyGame, history: int, name: str) -> Bot
 
 def network_of(module: nn.Module, game: AnyGame, history: int = 0) -> Network | Graph:
     """A copy that plays like the module and needs no torch: a perceptron if it is one."""
-    original = module_bot(module, game, history, type(module).__name__)
+    module = _unwrapped(module)
+    name, kinds = type(module).__name__, {weight.dtype for weight in module.parameters()}
+    if kinds - {torch.float32} or not all(weight.is_cpu for weight in module.parameters()):
+        module = _InFloat32(module)
+    original = module_bot(module, game, history, name)
     if sum(weight.numel() for weight in module.parameters()) > MAX_PARAMETERS:
         raise InputError(f"it is over the limit of {MAX_PARAMETERS:,} parameters")
     if any(weight.isnan().any() for weight in module.state_dict().values()):
@@ -162,8 +169,63 @@ def _layers(module: nn.Module) -> Iterator[nn.Module]:
     if isinstance(module, nn.Sequential) and type(module).forward is nn.Sequential.forward:
         for inner in module:
             yield from _layers(inner)
+    elif isinstance(module, _InFloat32):
+        yield from _layers(module.inner)
+    elif isinstance(module, WithoutLastLogit):
+        *hidden, last = _layers(module.inner)
+        yield from (*hidden, first_outputs(last, -1))
     elif type(module) not in (nn.Identity, nn.Flatten, nn.Dropout):
         yield module
+
+
+def _unwrapped(module: nn.Module) -> nn.Module:
+    """The module less `torch.compile` and `DataParallel`, at any depth. No exporter takes those."""
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return _unwrapped(module.module)
+    inner = {name: _unwrapped(child) for name, child in module.named_children()}
+    if "_orig_mod" in inner:
+        return inner["_orig_mod"]
+    changed = {name: child for name, child in inner.items() if child is not module._modules[name]}
+    if changed or module._compiled_call_impl is not None:
+        module = copy.copy(module)  # A copy is not compiled.
+        module._modules = module._modules | changed
+    return module
+
+
+class _Wrapper(nn.Module):
+    """Has the memory and the history of the module inside it."""
+
+    def __init__(self, inner: nn.Module) -> None:
+        super().__init__()
+        self.inner, self.history = inner, getattr(inner, "history", 0)
+        if hasattr(inner, "initial_state"):
+            self.initial_state = inner.initial_state
+
+
+class WithoutLastLogit(_Wrapper):
+    def forward(self, observations: torch.Tensor, *state: Any) -> Any:
+        answer = self.inner(observations, *state)
+        if state:
+            return answer[0][:, :-1], answer[1]
+        return answer[:, :-1] if isinstance(answer, torch.Tensor) else answer
+
+
+class _InFloat32(_Wrapper):
+    """A copy that computes as a graph does, whatever type the module's own code casts to."""
+
+    def __init__(self, inner: nn.Module) -> None:
+        super().__init__(copy.deepcopy(inner).to("cpu", torch.float32))
+
+    def forward(self, observations: torch.Tensor, *state: Any) -> Any:
+        with _CastBack():
+            return self.inner(observations, *state)
+
+
+class _CastBack(TorchFunctionMode):
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        is_other = getattr(result, "dtype", None) in (torch.float64, torch.float16, torch.bfloat16)
+        return result.float() if is_other else result
 
 
 class _Flat(nn.Module):
@@ -182,8 +244,6 @@ class _Flat(nn.Module):
 def _exported(module: nn.Module, size: int, way: str) -> Graph:
     with needs("onnx"):
         import onnx
-    if any(not p.is_cpu or p.dtype != torch.float32 for p in module.parameters()):
-        module = copy.deepcopy(module).to("cpu", torch.float32)
     state = _Runner(module).initial_state(3) if hasattr(module, "initial_state") else ()
     start = tuple(np.asarray(array) for array in arrays_of(state))
     start = tuple(a.astype(np.float32) if a.dtype.kind == "f" else a for a in start)
@@ -226,7 +286,12 @@ def _quietly() -> Generator[None]:
     level, sink = logger.level, io.StringIO()
     logger.setLevel(logging.CRITICAL)
     try:
-        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(sink):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            contextlib.redirect_stdout(sink),
+            # A failed trace prints its whole graph from C++, whatever the logging is set to.
+            patch.object(torch._C, "_jit_onnx_log", lambda *_: None, create=True),
+        ):
             yield
     finally:
         logger.setLevel(level)

@@ -126,6 +126,41 @@ def test_a_module_and_its_file_give_its_probabilities(path, make):
     assert Path(__file__).stem.encode() not in path.read_bytes()
 
 
+class Casting(Residual):
+    def forward(self, observations):
+        return super().forward(observations.to(self.first.weight.dtype).double())
+
+
+def compiled_inside(module):
+    return nn.Sequential(torch.compile(module, backend="eager"))
+
+
+@pytest.mark.parametrize("make", [perceptron, Residual, Remembering])
+@pytest.mark.parametrize("wrap", [torch.compile, nn.DataParallel, nn.Module.bfloat16])
+def test_a_module_is_saved_as_it_was_trained(path, make, wrap):
+    module, asked = make(), situations()
+    save_bot(wrap(module), path)
+    expected = by_torch(module.float(), *asked)
+    np.testing.assert_allclose(by_bot(load_bot(path), *asked), expected, atol=1e-4)
+    assert ("graph" in read(path)[0]) == (make is not perceptron)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Casting().double(),
+        lambda: Written(torch.Tensor.double),
+        lambda: compiled_inside(Residual()),
+        lambda: nn.Sequential(nn.Linear(SIZE, 8), nn.RMSNorm(8), nn.Linear(8, ACTIONS)),
+    ],
+)
+def test_casts_and_newer_layers_are_saved_without_a_word(path, make, capfd):
+    module, asked = make(), situations()
+    save_bot(module, path)
+    assert capfd.readouterr() == ("", "")
+    np.testing.assert_allclose(by_bot(load_bot(path), *asked), by_torch(module, *asked), atol=1e-4)
+
+
 @pytest.mark.parametrize("kind", ["perceptron", "graph"])
 def test_a_kept_file_of_format_2_plays_as_it_did(kind):
     bot = load_bot(FORMATS / f"checkpoint_2_{kind}.safetensors")
@@ -210,7 +245,22 @@ def greedy():
     )
 
 
+def dropping(training):
+    return graph(
+        helper.make_node("Constant", [], ["on"], value=numpy_helper.from_array(np.array(training))),
+        helper.make_node("Dropout", ["x", "", "on"], ["z"]),
+        helper.make_node("MatMul", ["z", "w"], ["y"]),
+    )
+
+
+NAN = numpy_helper.from_array(np.full((SIZE, ACTIONS), np.nan, np.float32), "w")
 FAULTS = {
+    "Dropout in training mode": lambda: dropping(True),
+    "BatchNormalization in training": lambda: graph(
+        helper.make_node("BatchNormalization", ["x"], ["y"], training_mode=1)
+    ),
+    "weights hold NaN": lambda: graph(weight=NAN),
+    "hold NaN": lambda: graph(helper.make_node("Constant", [], ["y"], value_float=np.nan)),
     "is damaged": lambda: graph()[:-40],
     "names another file": lambda: graph(weight=elsewhere()),
     "another file": lambda: graph(helper.make_node("Constant", [], ["y"], value=elsewhere())),
@@ -227,11 +277,35 @@ FAULTS = {
 def test_a_faulty_graph_is_refused_with_the_cause(path, cause):
     save_bot(Residual(), path)
     about = read(path)[1]
-    write(path, {"graph": np.frombuffer(graph(), np.uint8)}, about)
+    write(path, {"graph": np.frombuffer(dropping(False), np.uint8)}, about)
     assert load_bot(path).is_plain
     write(path, {"graph": np.frombuffer(FAULTS[cause](), np.uint8)}, about)
     with pytest.raises(InputError, match=cause):
         load_bot(path)
+
+
+def test_a_graph_with_a_large_memory_is_run_on_fewer_rows_at_once(path, monkeypatch):
+    class Hoarding(nn.Linear):
+        def initial_state(self, count):
+            return torch.zeros(count, 65_536)
+
+        def forward(self, observations, state):
+            return super().forward(observations) * (1 + state[:, :1]), state + 1
+
+    save_bot(Hoarding(SIZE, ACTIONS), path)
+    import onnxruntime  # After the package has turned its usage reports off.
+
+    bot, run, rows = load_bot(path), onnxruntime.InferenceSession.run, []
+
+    def counting(session, names, inputs):
+        rows.append(len(inputs["observations"]))
+        return run(session, names, inputs)
+
+    monkeypatch.setattr(onnxruntime.InferenceSession, "run", counting)
+    assert bot.step(np.zeros((100, SIZE)), np.ones((100, ACTIONS)), bot.initial_state(100))[1][
+        0
+    ].all()
+    assert rows == [64, 36]
 
 
 def test_a_file_keeps_the_history_that_its_module_sees(path):
