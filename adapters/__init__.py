@@ -9,8 +9,9 @@ import gymnasium
 
 from ..envs._registry import GAMES
 from ._gymnasium import LearnerEnv, LearnerVectorEnv
+from ._parallel import without_wait
 
-__all__ = ["LearnerEnv", "LearnerVectorEnv"]
+__all__ = ["LearnerEnv", "LearnerVectorEnv", "without_wait"]
 
 for _name in GAMES:
     _game, _version = _name.rsplit("_", 1)

@@ -9,9 +9,11 @@ from gymnasium.vector.utils import batch_space
 
 from ciaogiro._errors import InputError, unknown, whole_number
 from ciaogiro._files import StrPath
+from ciaogiro._settings import plain_name
 
 from ..envs._aec import RENDER_MODES
-from ..envs._registry import configure
+from ..envs._game import AnyGame
+from ..envs._registry import configure, game_type
 from ..envs._state import Floats
 from .single_agent._games import Data, Flags, ManyGames, OneGame
 from .single_agent._opponents import AgainstBots, Opponent, Opposition, refuse_set_up
@@ -23,6 +25,8 @@ _OneTable = OneGame  # The pickles of version 0.1.0 look for it here.
 
 class _Learning(AgainstBots):
     """What the single and the vector environment share."""
+
+    _tells_names = True
 
     def __getstate__(self) -> Data:
         kept = {name: value for name, value in vars(self).items() if name != "_game"}
@@ -52,6 +56,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
         seat: The learner's, in an episode's first game. By default it is drawn.
         series: The games in an episode. They are among the same players, with history carried
             over and the first move going round, and each is paid when it ends.
+        opponent_names: With False, `info` has no `opponents`, and so holds only numbers.
 
     The other arguments are those of `make`.
     """
@@ -70,6 +75,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
         *,
         history: int = 0,
         series: int = 1,
+        opponent_names: bool = True,
         **settings: Any,
     ) -> None:
         if settings.pop("autoreset_mode", None) is not None:
@@ -77,7 +83,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
                 "autoreset_mode belongs to the vector environment. With vectorization_mode="
                 '"sync" or "async", give it as vector_kwargs={"autoreset_mode": ...}.'
             )
-        played = configure(game, num_players, rules, settings)
+        played, self._tells_names = _configured(game, num_players, rules, settings), opponent_names
         games = OneGame(played, render_mode, history, series)
         self.observation_space, self.action_space = self._set_up(played, games, opponent, seat)
         self._ended, self._next_bots = False, None
@@ -120,7 +126,7 @@ class LearnerEnv(gymnasium.Env[Floats, Any], _Learning):
         return {
             "action_mask": opposition.learners.mask[0].copy(),
             "seat": opposition.learners.seat.item(),
-            "opponents": opposition.names[0],
+            **({"opponents": opposition.names[0]} if self._tells_names else {}),
             "forfeit": opposition.forfeits.item(),
         }
 
@@ -144,6 +150,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         history: int = 0,
         series: int = 1,
         max_episode_steps: int | None = None,
+        opponent_names: bool = True,
         **settings: Any,
     ) -> None:
         if render_mode is not None:
@@ -155,7 +162,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
             raise unknown("autoreset_mode", autoreset_mode, modes) from None
         is_limited = max_episode_steps not in (None, -1)  # As in `gymnasium.make`.
         self._limit = whole_number("max_episode_steps", max_episode_steps, 1) if is_limited else 0
-        played = configure(game, num_players, rules, settings)
+        played, self._tells_names = _configured(game, num_players, rules, settings), opponent_names
         games = ManyGames(played, num_envs, history, series)
         single = self._set_up(played, games, opponent, seat)
         self._ended, self._steps = np.zeros(games.count, np.bool_), np.zeros(games.count, int)
@@ -164,6 +171,11 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         self.single_observation_space, self.single_action_space = single
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        """As Gymnasium's own vector environments have it, and TorchRL reads it."""
+        return self._mode
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         """Start new episodes in all environments, or where the option `reset_mask` is true."""
@@ -216,7 +228,7 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
         for key, values in (
             ("action_mask", opposition.learners.mask),
             ("seat", opposition.learners.seat),
-            ("opponents", opposition.names),
+            *[("opponents", opposition.names)] * self._tells_names,
             ("forfeit", opposition.forfeits),
         ):
             info[key] = values.copy()
@@ -235,6 +247,21 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
             "final_info": self._info(ended),
             "_final_info": ended.copy(),
         }
+
+
+class _UnexpectedKeyword(InputError, TypeError):
+    """Libraries offer an argument, and go on without it after Python's usual complaint."""
+
+
+def _configured(game: str, num_players: int, rules: StrPath | None, settings: Info) -> AnyGame:
+    known = game_type(game).settings_type.model_fields
+    for key in settings:
+        if plain_name(key) not in known:
+            cause = unknown("key", key, known)
+            raise _UnexpectedKeyword(
+                f"__init__() got an unexpected keyword argument {key!r}: {cause}"
+            )
+    return configure(game, num_players, rules, settings)
 
 
 def _checked_seed(seed: object) -> int | None:

@@ -99,7 +99,7 @@ class SpielState(pyspiel.State):
         return self._play.over
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        faces = self._play.game.kernels.FACES
+        faces = self._play.game.faces
         return [(face, count / len(faces)) for face, count in sorted(Counter(faces).items())]
 
     def returns(self) -> list[float]:
@@ -139,20 +139,27 @@ class SpielState(pyspiel.State):
 
 
 class _Observer:
-    """The state as a seat sees it now or, with perfect recall, all that it has seen and done."""
+    """The state as a seat sees it now or, with perfect recall, all that it has seen and done.
+
+    Only the string can hold all that. The tensor is then the observation and the seat.
+    """
 
     def __init__(self, game: AnyGame, history: int, perfect_recall: bool, private: bool) -> None:
         self._history, self._perfect_recall, self._private = history, perfect_recall, private
         self.tensor, self.dict = None, {}
-        if private and not perfect_recall:
-            self.tensor = tensor = np.zeros(game.observed_size(history), np.float32)
-            layout = game.observed_layout(history)
+        if private:
+            self._size, seats = game.observed_size(history), game.num_players * perfect_recall
+            self.tensor = tensor = np.zeros(self._size + seats, np.float32)
+            layout = game.observed_layout(history) | {"seat": slice(self._size, None)}
             self.dict = {name: tensor[run] for name, run in layout.items() if tensor[run].size}
 
     def set_from(self, state: SpielState, player: int) -> None:
         seat = self._seat(state, player)
         if self.tensor is not None:
-            self.tensor[:] = state._play.observation(seat, self._history)
+            self.tensor[: self._size] = state._play.observation(seat, self._history)
+            if self._perfect_recall:
+                self.dict["seat"][:] = 0
+                self.dict["seat"][seat] = 1
 
     def string_from(self, state: SpielState, player: int) -> str:
         play, seat = state._play, self._seat(state, player) if self._private else None
@@ -183,14 +190,14 @@ class SpielGame(pyspiel.Game):
         lowest, highest = game.reward_bounds
         info = pyspiel.GameInfo(
             num_distinct_actions=game.num_actions,
-            max_chance_outcomes=max(game.kernels.FACES) + 1,
+            max_chance_outcomes=max(game.faces) + 1,
             num_players=game.num_players,
             min_utility=lowest,
             max_utility=highest,
             utility_sum=0.0,
             max_game_length=game.longest_game,
         )
-        spelt_out = {"players": players, **_scalars(game)}
+        spelt_out = {"players": players, **_scalars(game.plain_settings())}
         # OpenSpiel stores a game, and each of its states, as these parameters. So they name no
         # file, which could be gone or changed by the time that they are read.
         if (packed := _packed(game)) != _packed(configure(self._name)):
@@ -216,8 +223,8 @@ class SpielGame(pyspiel.Game):
         return _Observer(self._game, self._history, kind.perfect_recall, private)
 
 
-def _scalars(game: AnyGame) -> Json:
-    return {key: value for key, value in game.plain_settings().items() if type(value) in _NOT_GIVEN}
+def _scalars(settings: Json) -> Json:
+    return {key: value for key, value in settings.items() if type(value) in _NOT_GIVEN}
 
 
 def _packed(game: AnyGame) -> str:
@@ -235,7 +242,9 @@ def _unpacked(rules: str) -> Json:
 
 def _game_type(name: str) -> Any:
     game, kinds = configure(name), pyspiel.GameType
-    settings = {key: _NOT_GIVEN[type(value)] for key, value in _scalars(game).items()}
+    settings = {
+        key: _NOT_GIVEN[type(value)] for key, value in _scalars(game.all_settings()).items()
+    }
     information = kinds.Information
     return kinds(
         short_name=name.removesuffix("_v0"),
@@ -252,7 +261,7 @@ def _game_type(name: str) -> Any:
         max_num_players=game.max_players,
         min_num_players=2,
         provides_information_state_string=True,
-        provides_information_state_tensor=False,
+        provides_information_state_tensor=True,
         provides_observation_string=True,
         provides_observation_tensor=True,
         parameter_specification={"players": 2, "rules": "", "history": _NOT_GIVEN[int], **settings},

@@ -23,8 +23,10 @@ from ...bots._bot import Masks, State
 from ...bots.networks._checkpoint import Checkpoint
 from ...bots.networks._graph import Graph
 from ...bots.networks._perceptron import Network
+from ...bots.networks._torch_layers import first_outputs
 from ...bots.networks._torch_layers import network_of as perceptron_of
 from ...bots.networks._torch_module import TOLERANCE, evaluating, largest_gap, network_of
+from ...envs._aec import box
 from ...envs._game import AnyGame
 from ...envs._state import Floats
 from ._wrappers import normalizer_of
@@ -36,10 +38,11 @@ def policy_network(
     """A perceptron where the policy is one, and otherwise a graph."""
     policy = model.policy
     _check(policy, game, history)
-    normalizer = normalizer_of(model, normalizer)
-    if (network := _perceptron(policy)) is None:
+    normalizer, actions = normalizer_of(model, normalizer), game.num_actions
+    _check_bounds(model, box(game.observation_space_high(history)), normalizer)
+    if (network := _perceptron(policy, actions)) is None:
         kind = _RecurrentActor if isinstance(policy, RecurrentActorCriticPolicy) else _Actor
-        network = network_of(kind(policy, normalizer), game, history)
+        network = network_of(kind(policy, normalizer, actions), game, history)
     elif normalizer is not None:
         network = _normalising(network, normalizer)
     # A subclass can compute anything from plain layers, so try both on some random play.
@@ -54,7 +57,10 @@ def policy_network(
 def _check(policy: Any, game: AnyGame, history: int) -> None:
     observations, actions = policy.observation_space, policy.action_space
     size = game.observed_size(history)
-    if observations.shape != (size,) or actions != spaces.Discrete(game.num_actions):
+    if isinstance(observations, spaces.Dict):
+        raise InputError("its observations are dicts: train on make_parallel(..., flat=True)")
+    with_and_without_wait = [spaces.Discrete(game.num_actions + more) for more in (1, 0)]
+    if observations.shape != (size,) or actions not in with_and_without_wait:
         raise InputError(
             f"it maps observations of shape {observations.shape} to {actions}, and {game} has "
             f"({size},) and Discrete({game.num_actions}). Give the game, the players, the "
@@ -69,22 +75,38 @@ def _check(policy: Any, game: AnyGame, history: int) -> None:
         raise InputError("its weights hold NaN or infinity")
 
 
-def _perceptron(policy: Any) -> Network | None:
+def _check_bounds(model: BaseAlgorithm, ours: spaces.Box, normalizer: VecNormalize | None) -> None:
+    """A loaded model has lost its wrappers. Its space and its last observations still tell."""
+    theirs: Any = model.observation_space
+    last = model._last_obs if normalizer is None else model._last_original_obs
+    if not (np.allclose(theirs.low, ours.low) and np.allclose(theirs.high, ours.high)):
+        fault = "space has other bounds than the game's"
+    elif isinstance(last, np.ndarray) and ((last < ours.low) | (last > ours.high + 1e-6)).any():
+        fault = "values went beyond the game's bounds"
+    else:
+        return
+    raise InputError(
+        f"its observation {fault}, so it was trained on other settings or under a wrapper such as "
+        "NormalizeObservation. Of those that change observations, only VecNormalize is kept."
+    )
+
+
+def _perceptron(policy: Any, actions: int) -> Network | None:
     hidden = getattr(policy.mlp_extractor, "policy_net", None)
     is_flat = type(policy.pi_features_extractor) is FlattenExtractor
     if is_flat and isinstance(hidden, nn.Sequential) and not hasattr(policy, "lstm_actor"):
         with suppress(InputError):
-            return perceptron_of([*hidden, policy.action_net])
+            return perceptron_of([*hidden, first_outputs(policy.action_net, actions)])
     return None
 
 
 class _Actor(nn.Module):
     """The path from a raw observation to the logits, without the critic."""
 
-    def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
+    def __init__(self, policy: Any, normalizer: VecNormalize | None, actions: int) -> None:
         super().__init__()
         self.extractor, self.head = policy.pi_features_extractor, policy.action_net
-        self.hidden = policy.mlp_extractor
+        self.hidden, self.actions = policy.mlp_extractor, actions
         self.scaling = None
         if normalizer is not None:
             mean, scale = (a.astype(np.float32) for a in _mean_and_scale(normalizer))
@@ -97,14 +119,14 @@ class _Actor(nn.Module):
         return self.extractor(observations)
 
     def forward(self, observations: Tensor) -> Any:
-        return self.head(self.hidden.forward_actor(self.features(observations)))
+        return self.head(self.hidden.forward_actor(self.features(observations)))[:, : self.actions]
 
 
 class _RecurrentActor(_Actor):
     """SB3 keeps an LSTM's state as [layer, row, unit], and an agent's has its rows first."""
 
-    def __init__(self, policy: Any, normalizer: VecNormalize | None) -> None:
-        super().__init__(policy, normalizer)
+    def __init__(self, policy: Any, normalizer: VecNormalize | None, actions: int) -> None:
+        super().__init__(policy, normalizer, actions)
         self.lstm = policy.lstm_actor
 
     def initial_state(self, count: int) -> State:
@@ -112,7 +134,7 @@ class _RecurrentActor(_Actor):
 
     def forward(self, observations: Tensor, state: State) -> Any:  # pyright: ignore
         outputs, state = self.lstm(self.features(observations)[None], _swapped(state))
-        return self.head(self.hidden.forward_actor(outputs[0])), _swapped(state)
+        return self.head(self.hidden.forward_actor(outputs[0]))[:, : self.actions], _swapped(state)
 
 
 def _swapped(state: State) -> tuple[Tensor, ...]:
@@ -151,5 +173,5 @@ def _as_sb3_plays(
         state = _swapped(memory)
     else:
         distribution = policy.get_distribution(inputs)
-    logits = distribution.distribution.logits.cpu()
+    logits = distribution.distribution.logits.cpu()[:, : masks.shape[1]]
     return logits.masked_fill(torch.tensor(masks == 0), -torch.inf).softmax(dim=1).numpy(), state

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import gymnasium
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
 
 from ciaogiro._errors import InputError
 
@@ -17,20 +17,38 @@ _GIVE_THEM = "Pass vec_normalize=VecNormalize.load(path, env)."
 
 def trained_game(model: BaseAlgorithm) -> tuple[AnyGame | None, int]:
     """The game and the history of the model's environment, if it still has one of ours."""
-    env = model.get_env()
+    env = innermost = model.get_env()
+    while isinstance(innermost, VecEnvWrapper):
+        innermost = innermost.venv
     try:
-        if env is None or not env.has_attr("_game"):
+        if env is None or innermost is None:
             return None, 0
-        if env.env_is_wrapped(gymnasium.ObservationWrapper, 0)[0]:
-            raise InputError("a wrapper changes its observations, and only VecNormalize is kept")
-        game = env.get_attr("_game", 0)[0]
-        if env.env_is_wrapped(gymnasium.ActionWrapper, 0)[0] or _changes_actions(env, game):
-            raise InputError("a wrapper changes its actions, and a checkpoint cannot hold that")
+        is_supersuit = not isinstance(innermost, VecEnv)
+        game = _game_under_supersuit(innermost) if is_supersuit else _game_under(env)
     except (EOFError, OSError):  # Its worker processes have been closed.
         return None, 0
-    shape = env.unwrapped.observation_space.shape or (0,)
+    if game is None:
+        return None, 0
+    shape = innermost.observation_space.shape or (0,)
     beyond = max(shape[0] - game.observation_size, 0)
     return game, game.turn_size and beyond // game.turn_size
+
+
+def _game_under(env: VecEnv) -> AnyGame | None:
+    if not env.has_attr("_game"):
+        return None
+    if env.env_is_wrapped(gymnasium.ObservationWrapper, 0)[0]:
+        raise InputError("a wrapper changes its observations, and only VecNormalize is kept")
+    game = env.get_attr("_game", 0)[0]
+    if env.env_is_wrapped(gymnasium.ActionWrapper, 0)[0] or _changes_actions(env, game):
+        raise InputError("a wrapper changes its actions, and a checkpoint cannot hold that")
+    return game
+
+
+def _game_under_supersuit(env: Any) -> AnyGame | None:
+    """Its vector environments pass on no attribute, and those in other processes tell nothing."""
+    parallel = getattr(getattr(env, "vec_envs", [env])[0], "par_env", None)
+    return getattr(getattr(parallel, "unwrapped", None), "_game", None)
 
 
 def _changes_actions(env: VecEnv, game: AnyGame) -> bool:

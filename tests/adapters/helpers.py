@@ -17,6 +17,7 @@ IDS = {
 ANNOUNCE_1, ANNOUNCE_4, ACCEPT, CHALLENGE = 0, 3, 4, 5
 # A claim of 2 or more that stands wins at once.
 TINY = {"planks": 1, "pawns": 1, "pawns_to_win": 1}
+SMALL = {"planks": 4, "pawns": 3, "pawns_to_win": 2}  # What the examples train on.
 
 
 def run_example(name):
@@ -25,6 +26,12 @@ def run_example(name):
 
 def numbers(text):
     return [float(number) for number in re.findall(r"[-+]?\d+\.\d+", text)]
+
+
+def assert_learns(printed):
+    """An example prints its exploitability before and after."""
+    untrained, trained = numbers("\n".join(re.findall("Exploitability.*", printed)))
+    assert trained < untrained - 0.15, printed
 
 
 def legal_actions(masks, rng):

@@ -4,10 +4,11 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
-from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from gymnasium.wrappers.vector import NumpyToTorch, RecordEpisodeStatistics
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
 from ciaogiro.envs import InputError, make
@@ -301,3 +302,18 @@ def test_a_vector_environment_refuses_what_it_cannot_do():
             envs.step(actions)
     with pytest.raises(InputError, match="sync"):
         gymnasium.make_vec(CIAO, 2, render_mode="ansi")
+
+
+def test_an_unknown_keyword_is_also_the_type_error_that_libraries_probe_for():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gymnasium.make(CIAO, frameskip=1)
+
+
+def test_without_the_opponents_names_all_converts_to_tensors():
+    one = gymnasium.wrappers.NumpyToTorch(gymnasium.make(CIAO, opponent_names=False))
+    many = NumpyToTorch(gymnasium.make_vec(CIAO, 3, opponent_names=False, **TINY))
+    for env in (one, many):
+        _, info = env.reset(seed=0)
+        for _ in range(1 if env is one else 9):
+            observations, *_, info = env.step(info["action_mask"].argmax(-1))
+        assert torch.is_tensor(observations) and "opponents" not in info

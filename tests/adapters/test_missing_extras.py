@@ -7,6 +7,7 @@ PATHS = (
     "adapters.rllib",
     "adapters.openspiel",
     "adapters.openspiel._game",
+    "adapters.openspiel._bots",
     "training.algorithms._rllib",
 )
 

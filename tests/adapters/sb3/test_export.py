@@ -208,3 +208,17 @@ def test_a_policy_that_cannot_be_exported_is_refused_with_the_reason(reason, pat
     with pytest.raises(InputError, match=reason):
         export(REFUSALS[reason](), path, game="ciao_ciao", num_players=2)
     assert path.read_bytes() == b"the last export"
+
+
+@pytest.mark.parametrize(
+    ("wrap", "cause"),
+    [
+        (gymnasium.wrappers.NormalizeObservation, "other bounds"),
+        (lambda env: gymnasium.wrappers.TransformObservation(env, np.negative, None), "beyond"),
+    ],
+)
+def test_a_loaded_model_that_was_trained_on_changed_observations_is_refused(path, wrap, cause):
+    opinionated(wrap(gymnasium.make(IDS["ciao_ciao"]))).learn(1).save(path.with_suffix(".zip"))
+    with pytest.raises(InputError, match=cause):
+        export(MaskablePPO.load(path.with_suffix(".zip")), path, "ciao_ciao")
+    assert not path.exists()

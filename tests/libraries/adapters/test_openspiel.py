@@ -1,17 +1,21 @@
 import pickle
 import random
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pyspiel
 import pytest
-from open_spiel.python import rl_environment
+from open_spiel.python import policy, rl_environment
 from open_spiel.python.algorithms import exploitability as theirs
 from open_spiel.python.algorithms import ismcts, mcts
 from open_spiel.python.algorithms.gambit import export_gambit
 from open_spiel.python.observation import make_observation
+from open_spiel.python.pytorch.deep_cfr import DeepCFRSolver
+from open_spiel.python.pytorch.dqn import DQN
+from open_spiel.python.pytorch.nfsp import MODE, NFSP
 
-from ciaogiro.adapters.openspiel import BotPolicy
+from ciaogiro.adapters.openspiel import BotPolicy, to_bots
 from ciaogiro.envs import InputError, make
 from ciaogiro.evaluation import exploitability
 from ciaogiro.solvers import solve
@@ -38,6 +42,7 @@ def erratic(observations, masks):
     [
         "ciao_ciao",
         "ciao_ciao(players=4,planks=3,pawns=2)",
+        "ciao_ciao(planks=3,crosses=0)",
         "giro(max_turns=60)",
         "giro(players=6,max_turns=5)",
         "giro_tactics",
@@ -74,6 +79,12 @@ def test_a_chance_node_has_the_odds_of_the_die():
     assert dict(after("ciao_ciao").chance_outcomes()) == {0: 2 / 6} | dict.fromkeys(
         range(1, 5), 1 / 6
     )
+    for crosses in (0, 8):
+        odds = dict(
+            pickle.loads(pickle.dumps(after(f"ciao_ciao(crosses={crosses})"))).chance_outcomes()
+        )
+        assert (odds.get(0, 0), odds[4]) == (crosses / (4 + crosses), 1 / (4 + crosses))
+    assert "crosses" not in str(pyspiel.load_game("ciao_ciao"))
     assert dict(after("giro", 0).chance_outcomes()) == dict.fromkeys(range(1, 7), 1 / 6)
 
 
@@ -88,7 +99,7 @@ def test_a_chance_node_has_the_odds_of_the_die():
 def test_a_seat_remembers_its_own_dice_and_never_learns_a_rivals(game, one, other):
     one, other = after(game, *one), after(game, *other)
     assert one.information_state_string(0) != other.information_state_string(0)
-    for what in "information_state_string", "observation_string", "observation_tensor":
+    for what in map("_".join, product(["information_state", "observation"], ["string", "tensor"])):
         assert getattr(one, what)(1) == getattr(other, what)(1)
     kind = pyspiel.IIGObservationType(
         perfect_recall=True, private_info=pyspiel.PrivateInfoType.NONE
@@ -97,10 +108,12 @@ def test_a_seat_remembers_its_own_dice_and_never_learns_a_rivals(game, one, othe
     assert public.string_from(one, 0) == public.string_from(other, 0)
 
 
-@pytest.mark.parametrize("bot", ["random", "heuristic", "nash", erratic])
-def test_its_exploitability_agrees_with_ours(bot):
-    game = pyspiel.load_game("ciao_ciao", TINY)
-    ours = exploitability(bot, game="ciao_ciao", **TINY)
+@pytest.mark.parametrize(
+    ("bot", "crosses"), [*product(["random", "heuristic", "nash", erratic], [2]), ("nash", 5)]
+)
+def test_its_exploitability_agrees_with_ours(bot, crosses):
+    game = pyspiel.load_game("ciao_ciao", TINY | {"crosses": crosses})
+    ours = exploitability(bot, game="ciao_ciao", crosses=crosses, **TINY)
     assert theirs.exploitability(game, BotPolicy(game, bot)) == pytest.approx(ours, abs=1e-6)
     assert (ours < 1e-6) == (bot == "nash")
 
@@ -224,3 +237,53 @@ def test_history_is_the_environments_and_an_agent_gets_what_it_asks_for():
     assert state.observation_tensor(0) == seen.tolist() and seen[82:].sum() == 6
     BotPolicy(game, Counting()).action_probabilities(state)
     assert shown[-1] == (seen[: 82 + 13].tolist(), 2)
+
+
+def test_the_information_state_tensor_is_the_observation_and_the_seat():
+    state = after("ciao_ciao(players=3,history=2)", 0, ANNOUNCE_4, ACCEPT, ACCEPT, 4)
+    for seat, marked in enumerate(np.eye(3).tolist()):
+        assert state.information_state_tensor(seat) == state.observation_tensor(seat) + marked
+    cross, four = (after("ciao_ciao", die).information_state_tensor() for die in (0, 4))
+    assert cross != four and len(four) == 84
+
+
+class Erratic(policy.Policy):
+    def action_probabilities(self, state, player_id=None):
+        asked = [state.information_state_tensor()], [state.legal_actions_mask()]
+        shares = erratic(*map(np.array, asked))[0]
+        return {action: shares[action] for action in state.legal_actions()}
+
+
+def test_a_policy_that_reads_tensors_is_as_exploitable_here_as_there():
+    game = pyspiel.load_game("ciao_ciao", TINY)
+    played = Erratic(game, [0, 1])
+    expected = theirs.exploitability(game, played)
+    assert exploitability(to_bots(game, played)) == pytest.approx(expected, abs=1e-6)
+
+
+def test_its_learners_play_as_bots_as_they_do_at_home():
+    state = after("ciao_ciao(history=1)", 0, ANNOUNCE_4, ACCEPT, 2)
+    game, env = state.get_game(), rl_environment.Environment(state.get_game())
+    env.reset(), env.set_state(state)
+    shape, step = (game.information_state_tensor_size(), 6, [8]), env.get_time_step()
+    asked = [state.observation_tensor(1)], [state.legal_actions_mask()]
+    nfsp = [NFSP(seat, *shape, 10, anticipatory_param=1.0) for seat in range(2)]
+    dqn, solver = [DQN(seat, *shape) for seat in range(2)], DeepCFRSolver(game, (8,), (8,))
+    with nfsp[1].temp_mode_as(MODE.AVERAGE_POLICY):
+        average = nfsp[1].step(step, is_evaluation=True).probs
+    shares = np.array([*solver.action_probabilities(state).values(), 0, 0])
+    greedy = dqn[1].step(step, is_evaluation=True).probs
+    for players, expected in (nfsp, average), (dqn, greedy), (solver, shares / shares.sum()):
+        found = to_bots(game, players)[1].probabilities(*asked)[0]
+        assert found == pytest.approx(expected, abs=1e-6)
+    for players, cause in (nfsp[::-1], "another seat's"), (nfsp[:1], "2 seats"), (3, "neither"):
+        with pytest.raises(InputError, match=cause):
+            to_bots(game, players)
+
+
+def test_a_table_over_whole_histories_is_refused_with_the_reason():
+    game = pyspiel.load_game("ciao_ciao", TINY)
+    solver = pyspiel.ExternalSamplingMCCFRSolver(game)
+    for table in policy.TabularPolicy(game), solver.average_policy():
+        with pytest.raises(InputError, match="whole history"):
+            to_bots(game, table)
