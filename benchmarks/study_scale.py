@@ -81,7 +81,8 @@ class Player:
         return json.loads(fetch(self.connection, f"api/v2/{route}", body, self.key))
 
     def join(self) -> None:
-        self.ask("offer"), self.ask("me", {"nickname": "scripted", "consent": True})
+        self.ask("offer")
+        self.ask("me", {"nickname": "scripted", "consent": True})
 
     def play(self) -> float:
         """One game. Gives the seconds of the requests that follow it, which are not held back."""
@@ -94,7 +95,8 @@ class Player:
         form = self.ask("me")["form"]
         answers = {question["id"]: 4 for question in form["questions"]}
         self.ask("answers", {"form": form["id"], "answers": answers})
-        self.ask("offer"), self.ask("me")
+        self.ask("offer")
+        self.ask("me")
         return time.perf_counter() - began
 
 
@@ -109,7 +111,7 @@ def copy_the_first_participant(database: Path, games: int, people: int) -> None:
     copies = f"WITH copies(n) AS (SELECT 1 UNION SELECT n + 1 FROM copies WHERE n + 1 < {people})"
     with closing(sqlite3.connect(database)) as connection, connection:
         for table, changed in changes.items():
-            names = [row[1] for row in connection.execute(f"PRAGMA table_info({table})")]
+            names = [str(row[1]) for row in connection.execute(f"PRAGMA table_info({table})")]
             values = ", ".join(changed.get(name, name) for name in names)
             connection.execute(f"INSERT INTO {table} {copies} SELECT {values} FROM copies, {table}")
 
