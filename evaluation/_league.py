@@ -7,7 +7,6 @@ from functools import partial
 from itertools import permutations
 
 import numpy as np
-from scipy.special import expit
 
 from ciaogiro._errors import whole_number
 from ciaogiro._text import printable
@@ -137,7 +136,7 @@ def _rate(
     wins = played * [r.win_rate + r.called_off / players for r in results] + 1 / players
     strengths, covariance = np.zeros(count), np.eye(count)
     for _ in range(100):
-        expected = expit(design @ strengths - math.log(players - 1))
+        expected = np.exp(-np.logaddexp(0, math.log(players - 1) - design @ strengths))
         covariance = np.linalg.pinv(design.T * (games * expected * (1 - expected)) @ design, 1e-12)
         strengths += np.clip(covariance @ design.T @ (wins - games * expected), -1, 1)
     strengths -= strengths.mean()

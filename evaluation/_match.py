@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtrit
 
 from ciaogiro._errors import InputError, whole_number
 
@@ -28,6 +27,7 @@ from .aivat._control_variates import Adjusted, adjusted
 from .aivat._estimator import AnyEstimator, estimator_for
 from .records._moves import Moves
 from .records._recorder import Recorder
+from .statistics._quantiles import t_quantile
 
 MAX_GAMES = 10_000_000
 MAX_SERIES = 10_000
@@ -227,7 +227,7 @@ def _margin(rewards: Samples, extremes: Samples) -> float:
     does not give an interval of zero width.
     """
     spread = np.concatenate([rewards, extremes]).std(ddof=1)
-    return float(stdtrit(len(rewards) - 1, 0.975) * spread / len(rewards) ** 0.5)
+    return float(t_quantile(len(rewards) - 1) * spread / len(rewards) ** 0.5)
 
 
 def _seats_of(players: Sequence[Player]) -> tuple[list[Bot], NDArray[np.intp]]:

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import connected_components
-from scipy.special import stdtrit
 
 from ...envs._game import AnyGame
 from ...solvers._state_graph import Values
 from ..records._moves import Numbers
 from ..statistics._estimate import seating
+from ..statistics._quantiles import t_quantile
 
 # What is left of a game's result can be small for many games and then large after one blunder. So
 # an interval's variance includes two extra games this far from the mean, as a share of a win.
@@ -54,7 +53,7 @@ def adjusted(game: AnyGame, rewards: Values, luck: Values, groups: Numbers) -> A
     residuals = scores - (means[groups] if within else scores.mean())
     freedom = len(scores) - (len(sizes) if within else 1)
     variance = (residuals @ residuals + 2 * (SWING * scale) ** 2) / freedom
-    margin = float(stdtrit(freedom, 0.975) * (variance * (1 / sizes).sum()) ** 0.5 / len(sizes))
+    margin = float(t_quantile(freedom) * (variance * (1 / sizes).sum()) ** 0.5 / len(sizes))
     mean = float(means.mean())
     return Adjusted(mean_reward=mean, interval=(mean - margin, mean + margin))
 
@@ -104,6 +103,8 @@ def without_luck(
 
 def _circles(people: NDArray[Any], tables: NDArray[Any]) -> NDArray[np.int32]:
     """For each entry, a label that its person has in common with all whom they could affect."""
+    from scipy.sparse.csgraph import connected_components
+
     seats = seating(people, tables).astype(np.bool_)
     circle = connected_components(seats.T @ seats, directed=False)[1]
     return circle[np.unique(people, return_inverse=True)[1]]

@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.special import stdtr, stdtrit
 
 from ...solvers._state_graph import Values
 
@@ -39,11 +37,15 @@ class Estimate:
     @property
     def margin(self) -> float:
         """Half the width of the interval."""
+        from scipy.special import stdtrit  # Here, so that a light install can import this module.
+
         return float(stdtrit(self.freedom, 1 - 0.025 / self.comparisons)) * self.error
 
     @property
     def p_value(self) -> float:
         """Of the two-sided test that the truth is 0. It is under 0.05 if the interval says so."""
+        from scipy.special import stdtr
+
         tail = float(stdtr(self.freedom, -abs(self.mean) / self.error))
         return min(2 * tail * self.comparisons, 1.0)
 
@@ -60,6 +62,7 @@ class Estimate:
         They are games of new people, who each play as many as these did. None stands for over
         `MOST_GAMES`.
         """
+        from scipy.special import stdtrit
 
         def is_enough(more: int) -> bool:
             growth = 1 + more / self.games
@@ -106,8 +109,10 @@ def estimate(
     return max(candidates, key=lambda candidate: candidate.margin)
 
 
-def seating(people: NDArray[Any], tables: NDArray[Any]) -> csr_array:
+def seating(people: NDArray[Any], tables: NDArray[Any]) -> Any:
     """[table, person]: 1 where that person sat. Both are numbered in sorted order."""
+    from scipy.sparse import csr_array
+
     table, person = (np.unique(labels, return_inverse=True)[1] for labels in (tables, people))
     return csr_array((np.ones(len(table), np.int8), (table, person)))
 
@@ -122,7 +127,7 @@ def _by_person(residuals: Values, counts: Values, people: NDArray[Any]) -> _Spre
     return float((shifts @ shifts * (heads - 1) / heads) ** 0.5), _freedom(sizes / count)
 
 
-def _by_company(residuals: Values, counts: Values, seats: csr_array) -> _Spread | None:
+def _by_company(residuals: Values, counts: Values, seats: Any) -> _Spread | None:
     """The cluster-robust error in which any two tables with a person in common may be alike.
 
     Clustering by person and by table would miss that a strong player lowers the scores of

@@ -4,14 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.special import betaincinv
 
 from ciaogiro._errors import OutOfReach
 
 from ...envs._batch import BatchEnv
 from ...envs._game import AnyGame
 from ...envs.giro._game import Giro
+from ...evaluation.statistics._quantiles import beta_quantile
 from ...solvers._state_graph import StateGraph, Values
 from ...solvers._state_index import ABSENT
 from ._throws import THROW_PROBABILITIES, successors
@@ -51,16 +50,13 @@ def exact_odds(game: Giro, graph: StateGraph) -> Odds:
     movers = np.arange(2)[:, None]
     sources = 2 * state + movers
     targets = 2 * graph.next[state, throw] + (movers ^ graph.passes[state, throw])
-    one_throw = sparse.csr_array(
-        (np.tile(THROW_PROBABILITIES[throw], 2), (targets.ravel(), sources.ravel())),
-        shape=(2 * len(graph), 2 * len(graph)),
-    )
+    odds = THROW_PROBABILITIES[throw]
     open_races, visits = np.zeros(2 * len(graph)), np.zeros(2 * len(graph))
     open_races[0] = 1
     for throws in range(game.settings.max_turns):
         _check_length(throws)
         visits += open_races
-        open_races = one_throw @ open_races
+        open_races = np.bincount(targets.ravel(), (open_races[sources] * odds).ravel(), len(visits))
         if open_races.sum() < _NEGLIGIBLE:
             break
     wins = (graph.payoff > 0) @ THROW_PROBABILITIES
@@ -97,8 +93,8 @@ def _one_race_each(batch: BatchEnv) -> tuple[NDArray[np.bool_], Values]:
 
 def _binomial_interval(hits: NDArray[Any], races: int) -> Values:
     """Clopper and Pearson's, which leaves room for what no race happened to show."""
-    low = np.where(hits > 0, betaincinv(hits, races - hits + 1, 0.025), 0)
-    high = np.where(hits < races, betaincinv(hits + 1, races - hits, 0.975), 1)
+    lowest = np.vectorize(lambda n: beta_quantile(n, races - n + 1, 0.025) if n else 0.0)
+    low, high = lowest(hits), 1 - lowest(races - hits)
     return np.stack([low, high], axis=-1)
 
 

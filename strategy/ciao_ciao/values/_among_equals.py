@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import logit
 
 from ciaogiro._errors import OutOfReach
 
@@ -113,7 +112,8 @@ class AmongEquals:
 
     def _lopsided(self, after: GameState, player: Numbers, shares: Values, left: Values) -> Values:
         """[model, turn, claim, outcome]: the payoffs by each row of `_LOPSIDED`."""
-        game, odds = self._game, logit(shares.clip(1e-4, 1 - 1e-4))
+        clipped = shares.clip(1e-4, 1 - 1e-4)
+        game, odds = self._game, np.log(clipped / (1 - clipped))
         pawns = after[..., PAWNS : PAWNS + game.num_players] / game.settings.pawns
         own = pawns[np.arange(len(player)), :, :, player]
         rivals = (pawns.sum(axis=-1) - own) / (game.num_players - 1)
