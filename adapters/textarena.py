@@ -26,9 +26,10 @@ class _Env(ta.Env):
 
     def reset(self, num_players: int, seed: int | None = None) -> None:
         if num_players != len(self._env.possible_agents):
-            self._env = make_text(self._game, **self._options | {"num_players": num_players})
+            self._options["num_players"] = num_players
+            self._env = make_text(self._game, **self._options)
         self._env.reset(seed)
-        self.state = ta.State(num_players)  # It would give a seed to Python's global generator.
+        self.state: Any = ta.State(num_players)  # With a seed, it would seed Python's generator.
         self.state.standard_resets({}, role_mapping={n: f"Player {n}" for n in range(num_players)})
         self._ask()
 

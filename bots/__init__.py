@@ -80,7 +80,7 @@ def save_bot(
         )
     if activation is not None and not is_plain:
         raise InputError("activation is for a list of (weight, bias): a module has its own")
-    played = game_of(module, game, num_players, rules, settings)
+    played = game_of("random", game, num_players, rules, settings)  # A network knows no game.
     turns = history_of(module, played, history)
     try:
         if is_plain:

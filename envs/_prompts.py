@@ -110,7 +110,7 @@ def _clauses(text: str) -> list[str]:
     text = re.sub(r"(?m)</?\w+>|\\text\w*|^\s*\d[.)](?= |$)(?<!\A\d\.)", " ", text)
     parts = re.split(r"(?<=\?)|\.(?!\d)|[!;\n]|:(?![ *]*\d)|\b(?:so|therefore)\b", text)
     words = (re.findall(r"[^\W_]+|[?,]", part.strip(" ,")) for part in parts)
-    return [" ".join(_NUMBERS.get(word, word) for word in part) for part in words if part]
+    return [" ".join(_NUMBERS.get(word) or word for word in part) for part in words if part]
 
 
 def _pattern(answer: str) -> str:

@@ -7,32 +7,34 @@ so the values are worked out again in each round. It needs `pip install ".[llm]"
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 from datasets import Dataset
 from transformers import AutoModelForCausalLM, AutoTokenizer
-from trl import GRPOConfig, GRPOTrainer
+from trl.trainer.grpo_config import GRPOConfig
+from trl.trainer.grpo_trainer import GRPOTrainer
 
 from ciaogiro.bots import load_bot
 from ciaogiro.envs import read_reply
 from ciaogiro.solvers import decisions
 
-SMALL = {"planks": 4, "pawns": 2, "pawns_to_win": 1}
+SMALL: dict[str, Any] = {"planks": 4, "pawns": 2, "pawns_to_win": 1}
 ROUNDS = 2
 
 
-def reward(completions: list, legal: list, values: list, **_: object) -> list[float]:
+def reward(completions: list, legal: list, values: list, **_: object) -> list[float | None]:
     """An invalid reply is paid as a loss, which is no better than any move."""
     rewards = []
-    for completion, answers, worth in zip(completions, legal, values, strict=True):
+    for completion, answers, of_each in zip(completions, legal, values, strict=True):
         answer = read_reply(completion[0]["content"], answers)
-        rewards.append(worth[answers.index(answer)] if answer else -1.0)
+        rewards.append(of_each[answers.index(answer)] if answer else -1.0)
     return rewards
 
 
 def measure(model: str, count: int) -> Dataset:
     """Print the match's exact value, and draw so many decisions as the match meets them."""
-    bot = load_bot(f"hf:{model}", **SMALL)
+    bot: Any = load_bot(f"hf:{model}", **SMALL)
     game = decisions("ciao_ciao", bot=bot, against="heuristic", **SMALL)
     print(f"Exact value of the match: {game.value:+.3f}")
     rows = np.random.default_rng(0).choice(len(game), count, p=game.reach / game.reach.sum())

@@ -1,14 +1,10 @@
 """`TextPlayer`: asking a language model, within a budget and never twice."""
 
-import inspect
 import json
-import math
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from functools import lru_cache, partial
-from hashlib import sha256
 from typing import Any, NamedTuple, Self
 
 from platformdirs import user_cache_path
@@ -19,9 +15,9 @@ from ciaogiro._progress import progress, tell
 
 from ...envs._prompts import Question, read_reply
 from ._cache import Cache, Replies, Reply
+from ._function import Ask, FunctionModel
 from ._options import Options, names_a_model, split_options
 
-Ask = Callable[[str, list[str]], str | Mapping[str, float] | None]
 Answer = str | dict[str, float] | None  # A legal answer, probabilities, or invalid.
 
 
@@ -33,30 +29,6 @@ class _Call(NamedTuple):
     question: Question
     draw: int
     attempt: int
-
-
-class _Function:
-    def __init__(self, function: Ask, name: str | None) -> None:
-        self._function, code = function, ""
-        named: Any = function if hasattr(function, "__qualname__") else type(function)
-        with suppress(OSError, TypeError):
-            code = sha256(inspect.getsource(named).encode()).hexdigest()
-        self.identity = [name] if name else [named.__name__, code]
-
-    def ask(self, prompt: str, legal: Sequence[str]) -> tuple[Reply, int]:
-        reply = self._function(prompt, list(legal))
-        if isinstance(reply, str | None):
-            return reply or "", 0
-        weights = dict.fromkeys(legal, 0.0)
-        with suppress(AttributeError, KeyError, TypeError, ValueError):
-            for answer, weight in reply.items():
-                weights[answer.strip().lower()] += float(weight)
-            if min(weights.values()) >= 0 and 0 < (total := sum(weights.values())) < math.inf:
-                return {answer: weight / total for answer, weight in weights.items()}, 0
-        raise InputError(
-            f"{self.identity[0]} returned {reply!r:.80}. It must return a reply, or a dict from "
-            f"the legal answers ({', '.join(legal)}) to probabilities."
-        )
 
 
 class TextPlayer:
@@ -187,10 +159,8 @@ class TextPlayer:
                     advance((self.calls - before) / len(calls), note)
 
             def make(call: _Call) -> None:
-                keep(
-                    call,
-                    *self._model.ask(*(call.question.again() if call.attempt else call.question)),
-                )
+                question = call.question.again() if call.attempt else call.question
+                keep(call, *self._model.ask(*question))
 
             if hasattr(self._model, "ask_all"):
                 for question, *paid in self._model.ask_all([c.question for c in calls], preamble):
@@ -216,7 +186,7 @@ def _answer(reply: Reply, question: Question) -> Answer:
 
 def _model_of(ask: Ask | str, options: Options) -> Any:
     if callable(ask):
-        return _Function(ask, options.name)
+        return FunctionModel(ask, options.name)
     if not names_a_model(ask):
         raise InputError(
             f"TextPlayer takes a function, hf:MODEL or chat:MODEL@URL, not {ask!r:.40}"

@@ -1,6 +1,7 @@
 """`TextPlayer` with a function for a model: what it asks, what it keeps and what it refuses."""
 
 import copy
+import functools
 import itertools
 import pickle
 import re
@@ -150,6 +151,19 @@ def test_the_cache_keeps_models_and_prompts_apart_and_tops_samples_up(tmp_path):
     assert calls(lambda prompt, legal: legal[0]) == 8
     assert calls(lambda prompt, legal: legal[1]) == 8
     assert [calls(honest, samples=n) for n in (4, 10)] == [0, 2]
+
+
+def test_two_models_behind_one_function_share_no_replies(tmp_path):
+    def ask(prompt, legal, model):
+        return model
+
+    def closure(model):
+        return lambda prompt, legal: model
+
+    for bind in (closure, lambda model: functools.partial(ask, model=model)):
+        for claim, calls in [(1, 1), (2, 1), (1, 0)]:
+            player = TextPlayer(bind(f"announce {claim}"), samples=1, cache=tmp_path / "calls.db")
+            assert first_claim(player)[0][claim - 1] == 1 and player.calls == calls
 
 
 def test_calls_run_several_at_once():

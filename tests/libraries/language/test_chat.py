@@ -16,9 +16,11 @@ import pytest
 
 from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError
+from ciaogiro.play.study._design import Study
 from tests.bots.language.test_player import first_claim, honest
 from tests.evaluation.test_bluffing import SETTINGS
 from tests.libraries.language.conftest import save_tiny
+from tests.play.serving import SHORT, hosting, opponents, play_on, take_part, write_study
 
 KEY = "sk-only-for-this-test"
 
@@ -139,6 +141,28 @@ def test_the_key_reaches_no_file_log_or_message(mock, ciaogiro, caplog):
     said = "".join([*outcome[1:], caplog.text, *traceback.format_exception(refusal.value)])
     stored = mock.cache.read_bytes() + pickle.dumps(load_bot(mock.name))
     assert b"says [key]" in stored and KEY.encode() not in stored and KEY not in said
+
+
+def test_people_meet_a_model_without_its_address_and_a_review_costs_no_call(mock, tmp_path):
+    with hosting(tmp_path / "games.db", opponents(bots=[mock.name], **SHORT)) as host:
+        host.join("key", "Fox", None, True)
+        ended = play_on(host, "key", host.start("key", host.opponents[0]))
+        paid = len(mock.requests)
+        review = host.review("key", ended.number)
+        shown = [each.model_dump_json() for each in (host.offer({}), ended, host.me("key"))]
+    assert review.available and len(mock.requests) == paid > 0
+    assert all("m:7b" in each and "127.0.0.1" not in each for each in shown)
+
+
+def test_a_study_seats_a_model_and_notices_new_instructions(mock, tmp_path, ciaogiro):
+    (told := tmp_path / "told.txt").write_text("Be honest.")
+    path = write_study(tmp_path, bots=[f"{mock.name},samples=1,instructions={told}", "random"])
+    with hosting(tmp_path / "games.db", Study.read(path)) as host:
+        assert take_part(host, "key").ending and mock.requests
+    assert ciaogiro("report", "--db", tmp_path / "games.db", "--json").status == 0
+    told.write_text("Lie.")
+    with pytest.raises(InputError, match="m:7b"), hosting(tmp_path / "games.db", Study.read(path)):
+        pass
 
 
 def test_a_real_server_is_scored_and_a_repeat_makes_no_call(
