@@ -153,6 +153,30 @@ def test_lanes_are_chosen_by_the_targets_vectors(triple, features, bits):
     assert vector_bits(triple, features) == bits
 
 
+FOR_ARM = """
+import inspect, re
+from llvmlite import binding
+from ciaogiro.envs import make_batch
+batch = make_batch("giro_tactics", 1, history=2, dtype="uint8")
+loop = inspect.getclosurevars(batch._loops.advance_blocks).nonlocals["dispatcher"]
+batch.reset()
+[compiled] = loop.overloads.values()
+code = compiled.library._get_module_for_linking().clone()
+binding.initialize_all_targets()
+binding.initialize_all_asmprinters()
+code.triple = "aarch64-unknown-linux-gnu"
+machine = binding.Target.from_triple(code.triple).create_target_machine(opt=1)
+code.data_layout = str(machine.target_data)
+print(len(re.findall(r"v\\d+\\.4s", machine.emit_assembly(code))))
+"""
+
+
+@pytest.mark.skipif(VECTOR_BITS < 256, reason="it needs an x86 that can run code for SSE4.2")
+def test_the_lanes_of_128_bits_compile_to_neon():
+    target = {"NUMBA_CPU_NAME": "nehalem", "NUMBA_CPU_FEATURES": "+sse4.1,+sse4.2"}
+    assert int(python("-c", FOR_ARM, folder=ROOT, **target)) > 200
+
+
 def test_no_kernel_reads_out_of_bounds():
     tests = [f"tests/envs/{game}/test_rules.py" for game in GAMES]
     tests += ["tests/envs/test_properties.py", "tests/strategy/test_small_strategies.py"]
