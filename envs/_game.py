@@ -171,7 +171,8 @@ class Game(ABC, Generic[_S]):
 
     def __setstate__(self, stored: Json) -> None:
         """Versions 0.1 and 0.2 pickled the attributes, with the settings that they knew."""
-        self.__init__(stored["num_players"], self.settings_type.checked(vars(stored["settings"])))
+        settings: Any = self.settings_type.checked(vars(stored["settings"]))
+        self.__init__(stored["num_players"], settings)
 
     def __repr__(self) -> str:
         return f"{self.full_name} for {self.num_players} players"

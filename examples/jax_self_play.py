@@ -16,7 +16,7 @@ from ciaogiro.adapters import jax as ciaogiro_jax
 from ciaogiro.bots import save_bot
 from ciaogiro.evaluation import exploitability
 
-SETTINGS = {"planks": 4, "pawns": 3, "pawns_to_win": 2}
+SETTINGS: dict[str, Any] = {"planks": 4, "pawns": 3, "pawns_to_win": 2}
 NUM_ENVS, ROLLOUT, MINIBATCHES, HIDDEN = 256, 16, 4, (64, 64)
 LEARNING_RATE, CLIP, LAMBDA = 3e-3, 0.2, 0.7
 ENTROPY = 0.2, 0.04  # First and last. Without it, self-play circles round the equilibrium.

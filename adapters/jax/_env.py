@@ -34,7 +34,7 @@ class State:
     legal_action_mask: jax.Array  # bool[A], and all true once the game is over
     _step_count: jax.Array
     _fields: tuple[jax.Array, ...]
-    _turns: jax.Array  # int32[history], newest first
+    _recent_turns: jax.Array  # int32[history], newest first
     env_id: str = dataclasses.field(metadata={"static": True})
 
     def replace(self, **changes: Any) -> Self:
@@ -108,17 +108,17 @@ class Env:
         is_legal = self._legal(list(state._fields), action)
         moves, forfeits = is_running & is_legal, is_running & ~is_legal
 
-        fields, turns = self._moved(list(state._fields), state._turns, action, faces)
+        fields, turns = self._moved(list(state._fields), state._recent_turns, action, faces)
         fields = [jnp.where(moves, *pair) for pair in zip(fields, state._fields, strict=True)]
         fields, moves, forfeits = computed_once((fields, moves, forfeits))
-        turns = jnp.where(moves, turns, state._turns)
+        turns = jnp.where(moves, turns, state._recent_turns)
         after = self._state(fields, turns, state._step_count + is_running)
 
         terminated = after.terminated | state.terminated | forfeits
         truncated = after.truncated | state.truncated
         rewards = [
             where(moves, self._kernels.payoff(fields, self._rules, seat), 0)
-            + where(forfeits, self._penalty(seat == state.current_player), 0)
+            + where(forfeits, self._penalty(state.current_player == seat), 0)
             for seat in range(self.num_players)
         ]
         return after.replace(
@@ -132,7 +132,7 @@ class Env:
     def observe(self, state: State, player_id: ArrayLike | None = None) -> jax.Array:
         """What a seat sees, by default the current player."""
         seat = state.current_player if player_id is None else player_id
-        return self._observation(list(state._fields), state._turns, seat)
+        return self._observation(list(state._fields), state._recent_turns, seat)
 
     def _dice(self, key: jax.Array | None, dice: Any, count: int) -> Sequence[Scalar]:
         if dice is not None:
@@ -180,7 +180,7 @@ class Env:
             legal_action_mask=self._legal(fields, jnp.arange(self.num_actions, dtype=jnp.int32)),
             _step_count=jnp.asarray(step_count, jnp.int32),
             _fields=arrays,
-            _turns=turns,
+            _recent_turns=turns,
             env_id=self.id,
         )
 

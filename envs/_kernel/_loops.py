@@ -144,7 +144,7 @@ def deal(
     roll(state, rules, streams, at)
 
 
-def observe(state: GameState, rules: Rules, observer: Lanes, turns: int, out: Floats) -> None:
+def observe(state: GameState, rules: Rules, observer: Lanes, turns: int, out: Any) -> None:
     """What a seat sees, with so many turns of history, written over zeros."""
     game.observe(state, rules, observer, out)
     if REMEMBERS:

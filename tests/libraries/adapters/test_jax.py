@@ -193,7 +193,7 @@ def test_a_game_that_is_not_written_for_lanes_is_refused(monkeypatch):
 
 
 def test_the_example_learns_on_each_seed_without_torch(tmp_path):
-    """The untrained network is exploitable by 0.8."""
+    """Uniform play is exploitable by 0.875, and so many steps reach about 0.23."""
     program = f"""
 import runpy, sys
 runpy.run_path({str(ROOT / "examples/jax_self_play.py")!r}, run_name="__main__")
@@ -202,4 +202,4 @@ assert "torch" not in sys.modules
     command = [sys.executable, "-c", program, "--steps", "400000"]
     lines = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
     first, second = (float(line.split()[-1]) for line in lines[1:])
-    assert first != second and max(first, second) < 0.55
+    assert first != second and max(first, second) < 0.45
