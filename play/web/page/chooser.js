@@ -17,8 +17,9 @@ export const opponentsAt = (offer, game, players) =>
     .filter((one) => one.game === game && one.players === players)
     .sort((one, other) => one.strength - other.strength);
 
+/** In a game of pure luck a bot has no title, so those entries are passed over. */
 export const titleOf = (offer, name) =>
-  offer.opponents.find((one) => one.name === name)?.title ?? name;
+  offer.opponents.find((one) => one.name === name && one.strength)?.title ?? name;
 
 function portrait({ title, name, strength }) {
   const costume = `as-${title.toLowerCase().replaceAll(" ", "-")}`;
@@ -70,7 +71,10 @@ export function chooser(offer) {
     const easy = here.find(({ strength }) => STRENGTHS[strength] === "Easy");
     const introduce = ({ name, about }) => {
       const missed = offer.opponents.find((one) => one.name === wanted.opponent);
-      const why = missed && missed.name !== name && `${missed.title} does not play at this table. `;
+      const why =
+        missed &&
+        missed.name !== name &&
+        `${titleOf(offer, missed.name)} does not play at this table. `;
       put(remark, game.has_choices ? [why, about] : "This game is all luck: any bot will do.");
     };
     botGroup.hidden = !game.has_choices;

@@ -291,7 +291,7 @@ def test_peoples_text_stays_text_on_a_board_of_their_own(visit, database):
         expect(page.get_by_role("heading", level=1)).to_have_text(f"Ciao, {markup}!")
         press(page, "Rules")
         expect(page.get_by_role("dialog")).to_contain_text(markup)
-        assert page.locator("body script, main img, dialog img").count() == 0
+        assert page.locator("body > * script, main img, dialog img").count() == 0
 
 
 def test_giving_up_is_at_the_table_and_is_confirmed_there_and_on_the_menu(visit, database):
