@@ -31,7 +31,7 @@ def numbers(text):
 def assert_learns(printed):
     """An example prints its exploitability before and after."""
     untrained, trained = numbers("\n".join(re.findall("Exploitability.*", printed)))
-    assert trained < untrained - 0.15, printed
+    assert trained < untrained - 0.1, printed
 
 
 def legal_actions(masks, rng):

@@ -28,7 +28,8 @@ from ciaogiro.envs import InputError
 from ciaogiro.evaluation import exploitability
 from ciaogiro.training import train
 from ciaogiro.training.algorithms._rllib import RLlib
-from tests.adapters.helpers import TINY, legal_actions, random_play, run_example
+from tests.adapters import helpers
+from tests.adapters.helpers import TINY, assert_learns, legal_actions, random_play, run_example
 from tests.libraries.cluster import PATIENCE, Watch, ray_start, two_nodes
 
 pytestmark = [
@@ -61,10 +62,13 @@ def log_of(folder):
     return [json.loads(line) for line in (folder / "log.jsonl").read_text().splitlines()]
 
 
-def test_the_example_trains_and_exports_the_modules_probabilities(tmp_path, monkeypatch, watch):
+def test_the_example_trains_and_exports_the_modules_probabilities(
+    tmp_path, monkeypatch, watch, capsys
+):
     monkeypatch.chdir(tmp_path)
     module = run_example("rllib_self_play")["algorithm"].get_module("shared")
-    observations, masks = random_play()
+    assert_learns(capsys.readouterr().out)
+    observations, masks = random_play(**helpers.SMALL)
     seen = {"observation": torch.tensor(observations), "action_mask": torch.tensor(masks)}
     expected = module.forward_inference({"obs": seen})["action_dist_inputs"].softmax(1).detach()
     got = load_bot("rllib_bot.safetensors").probabilities(observations, masks)
