@@ -18,6 +18,7 @@ from ciaogiro.envs._registry import GAMES
 LIST = Path(__file__).with_name("public_surface.txt")
 MODULES = ["", ".envs", ".solvers", ".bots", ".evaluation", ".training", ".play", ".cli"]
 MODULES += [".adapters", ".adapters.sb3", ".adapters.rllib", ".adapters.openspiel"]
+MODULES += [".adapters.jax", ".adapters.textarena", ".training.baselines.common"]
 
 
 def signature(function):
