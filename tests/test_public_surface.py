@@ -33,7 +33,8 @@ def names():
             thing, full = getattr(module, name), f"{module.__name__}.{name}"
             yield full + (signature(thing) if inspect.isfunction(thing) else "")
             if dataclasses.is_dataclass(thing):
-                yield from (f"{full}.{field.name}" for field in dataclasses.fields(thing))
+                fields = (field.name for field in dataclasses.fields(thing))
+                yield from (f"{full}.{key}" for key in fields if not key.startswith("_"))
             for key, member in vars(thing).items() if inspect.isclass(thing) else ():
                 if inspect.isfunction(member) and not key.startswith("_"):
                     yield f"{full}.{key}{signature(member)}"
