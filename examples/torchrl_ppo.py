@@ -31,7 +31,7 @@ games = gymnasium.make_vec(
     **SMALL,
 )
 env: Any = GymWrapper(games, categorical_action_encoding=True)
-masks = Binary(6, (NUM_ENVS, 6), dtype=torch.int8)
+masks = Binary(6, torch.Size([NUM_ENVS, 6]), dtype=torch.int8)
 env.set_info_dict_reader(default_info_dict_reader(["action_mask"], [masks]))
 env.set_seed(0)
 

@@ -42,7 +42,7 @@ def first_outputs(layer: nn.Module, count: int) -> nn.Module:
         return layer
     cut = nn.utils.skip_init(nn.Linear, layer.in_features, len(layer.weight[:count]))
     cut.weight = nn.Parameter(layer.weight[:count])
-    cut.bias = None if layer.bias is None else nn.Parameter(layer.bias[:count])
+    cut.register_parameter("bias", None if layer.bias is None else nn.Parameter(layer.bias[:count]))
     return cut
 
 
