@@ -220,6 +220,10 @@ def _users_bot(policy: Any, name: str, game: AnyGame, history: int | None) -> Bo
         return TextBot(game, policy, history)
     if isinstance(policy, type):
         raise InputError(f"the bot {name} is a class: give an object of it")
+    if any(kind.__module__.startswith(("open_spiel.", "pyspiel")) for kind in type(policy).__mro__):
+        raise InputError(
+            f"{name} is OpenSpiel's: use ciaogiro.adapters.openspiel.to_bots(game, it)"
+        )
     if is_network(policy):
         from .networks._torch_module import module_bot
 
