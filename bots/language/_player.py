@@ -79,7 +79,7 @@ class TextPlayer:
         self.calls = self.tokens = 0
         path = self._options.cache and expanded(self._options.cache).absolute()
         self._options = self._options.model_copy(update={"cache": path})
-        self._cache = Cache(path, json.dumps(self._model.identity))
+        self._reply_cache = Cache(path, json.dumps(self._model.identity))
         # A function shows which it does by its first reply.
         self._is_sampled = None if callable(ask) else hasattr(self._model, "ask")
         self._lock = threading.Lock()
@@ -89,11 +89,11 @@ class TextPlayer:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        replies = None if self._options.cache else self._cache.connection.serialize()
+        replies = None if self._options.cache else self._reply_cache.connection.serialize()
         return partial(TextPlayer, **self._options.model_dump()), (self._source,), replies
 
     def __setstate__(self, replies: bytes) -> None:
-        self._cache.connection.deserialize(replies)
+        self._reply_cache.connection.deserialize(replies)
 
     def _answers(
         self, questions: Sequence[Question], preamble: str, forecast: Callable[[], int]
@@ -101,7 +101,9 @@ class TextPlayer:
         """Each question's draws. Before any call, `forecast` counts the whole task's prompts."""
         ahead = None
         while True:
-            replies = {question: self._cache.replies(question.prompt) for question in questions}
+            replies = {
+                question: self._reply_cache.replies(question.prompt) for question in questions
+            }
             if self._is_sampled is None and (known := next(filter(None, replies.values()), None)):
                 self._is_sampled = isinstance(next(iter(known.values())), str)
             calls = [call for item in replies.items() for call in self._unasked(*item)]
@@ -152,7 +154,7 @@ class TextPlayer:
             before = self.calls
 
             def keep(call: _Call, reply: Reply, tokens: int) -> None:
-                self._cache.add(call.question.prompt, call.draw, call.attempt, reply)
+                self._reply_cache.add(call.question.prompt, call.draw, call.attempt, reply)
                 with self._lock:
                     self.calls, self.tokens = self.calls + 1, self.tokens + tokens
                     note = f"{self.calls:,} calls, {self.tokens:,} tokens"
