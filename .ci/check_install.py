@@ -22,6 +22,11 @@ LIGHT_COMMANDS = [
     "solve giro",
     "solve giro --players 3",
 ]
+BEYOND_LIGHT = [
+    "train ciao_ciao_2p_ppo --out run",
+    "play --port 0",
+    "solve ciao_ciao --set planks=3 --plot a.png",
+]
 LIGHT_PROGRAM = """
 import gymnasium, importlib.util
 from ciaogiro.envs import make, make_batch, make_parallel
@@ -88,7 +93,7 @@ def check_light(folder: Path) -> None:
     run(python, "-c", LIGHT_PROGRAM, folder=folder)
     for command in LIGHT_COMMANDS:
         run(ciaogiro, *command.split(), folder=folder)
-    for command in ("train ciao_ciao_2p_ppo --out run", "play --port 0", "solve giro --plot a.png"):
+    for command in BEYOND_LIGHT:
         done = subprocess.run(
             [ciaogiro, *command.split()], cwd=folder, capture_output=True, text=True, timeout=600
         )
