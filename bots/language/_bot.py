@@ -105,7 +105,7 @@ class TextBot(Bot):
         return self.player._announce(prompts and max(prompts - self._cached(), 1))
 
     def _cached(self) -> int:
-        return self.player._cache.count(self._prompter.preamble)
+        return self.player._reply_cache.count(self._prompter.preamble)
 
     def _prompts_in_play(self) -> int:
         """How many distinct decisions one seat of `heuristic` meets in so many games."""
