@@ -287,3 +287,5 @@ def test_a_table_over_whole_histories_is_refused_with_the_reason():
     for table in policy.TabularPolicy(game), solver.average_policy():
         with pytest.raises(InputError, match="whole history"):
             to_bots(game, table)
+        with pytest.raises(InputError, match="to_bots"):
+            exploitability(table, **TINY)
