@@ -66,6 +66,7 @@ nav:
       - cluster.md
       - evaluation.md
       - explain.md
+      - language-models.md
       - watching.md
       - opponents.md
       - results.md
