@@ -66,8 +66,8 @@ nav:
       - cluster.md
       - evaluation.md
       - explain.md
-      - language-models.md
       - watching.md
+      - language-models.md
       - opponents.md
       - results.md
       - speed.md
