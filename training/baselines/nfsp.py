@@ -24,10 +24,10 @@ def nfsp(
     hidden: tuple[int, ...] = (64, 64),  # The widths of both networks
     num_envs: int = 512,  # Games between updates
     minibatches: int = 4,  # Gradient steps of each network, on as many rows as those games gave
-    learning_rate: float = 3e-3,  # Of the Q-network
-    average_learning_rate: float = 3e-3,  # At the start. It falls to 0
-    anticipation: float = 0.2,  # The share of games in which a seat plays the response
-    epsilon: float = 0.06,  # The response's share of random moves at the start. It falls to 0
+    learning_rate: float = 0.0078,  # Of the Q-network
+    average_learning_rate: float = 0.0033,  # At the start. It falls to 0
+    anticipation: float = 0.38,  # The share of games in which a seat plays the response
+    epsilon: float = 0.086,  # The response's share of random moves at the start. It falls to 0
     replay: int = 100_000,  # Transitions kept for the Q-network
     reservoir: int = 1_000_000,  # Decisions kept for the average
 ) -> Iterator[nn.Module]:

@@ -28,10 +28,10 @@ def plain_ppo(
     num_envs: int = 512,  # Games between updates
     epochs: int = 1,  # Passes over those games
     minibatches: int = 4,  # Gradient steps in a pass
-    learning_rate: float = 3e-3,  # At the start. It falls to 0
-    gae_lambda: float = 0.7,  # 0 trusts the critic, 1 the outcome
-    clip: float = 0.2,  # How far one batch may change a probability
-    entropy: float = 0.1,  # The weight of the entropy bonus
+    learning_rate: float = 0.021,  # At the start. It falls to 0
+    gae_lambda: float = 0.99,  # 0 trusts the critic, 1 the outcome
+    clip: float = 0.35,  # How far one batch may change a probability
+    entropy: float = 0.081,  # The weight of the entropy bonus
 ) -> Iterator[nn.Module]:
     batch = task.make_batch(num_envs)
     network = ActorCritic(batch, hidden)

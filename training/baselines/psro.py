@@ -40,13 +40,13 @@ def psro(
     hidden: tuple[int, ...] = (64, 64),  # The widths of every network
     num_envs: int = 512,  # Games between updates
     minibatches: int = 4,  # Gradient steps on those games
-    learning_rate: float = 3e-3,  # Of the response. That of the distillation falls from it to 0
+    learning_rate: float = 0.018,  # Of the response. That of the distillation falls from it to 0
     gae_lambda: float = 0.7,  # 0 trusts the critic, 1 the outcome
     clip: float = 0.2,  # How far one batch may change a probability
-    entropy: float = 0.1,  # The weight of the response's entropy bonus
-    iterations: int = 16,  # How many responses a run trains. Each starts from the last
+    entropy: float = 0.17,  # The weight of the response's entropy bonus
+    iterations: int = 45,  # How many responses a run trains. Each starts from the last
     evaluation: float = 0.2,  # The share of an iteration's steps that estimate payoffs
-    exploration: float = 0.3,  # The share of the mixture that is uniform over the population
+    exploration: float = 0.22,  # The share of the mixture that is uniform over the population
 ) -> Iterator[nn.Module]:
     batch = task.make_batch(num_envs)
     if batch.num_players != 2:

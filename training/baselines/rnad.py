@@ -33,12 +33,12 @@ def rnad(
     hidden: tuple[int, ...] = (64, 64),  # The widths of the network
     num_envs: int = 512,  # Games between updates
     minibatches: int = 4,  # Gradient steps on those games
-    learning_rate: float = 3e-3,  # At the start. It falls to 0
-    trace: float = 0.7,  # V-trace's lambda: 0 trusts the critic, 1 the outcome
-    eta: float = 0.2,  # The pull towards the anchor
-    anchors: int = 10,  # How many a run has
+    learning_rate: float = 0.0065,  # At the start. It falls to 0
+    trace: float = 0.42,  # V-trace's lambda: 0 trusts the critic, 1 the outcome
+    eta: float = 0.025,  # The pull towards the anchor
+    anchors: int = 12,  # How many a run has
     target_step: float = 0.1,  # How far the target network moves after each batch
-    threshold: float = 3.0,  # NeuRD pushes no logit further than this from their mean
+    threshold: float = 2.0,  # NeuRD pushes no logit further than this from their mean
 ) -> Iterator[nn.Module]:
     batch = task.make_batch(num_envs)
     if batch.num_players != 2:

@@ -9,7 +9,17 @@ from ciaogiro.envs import InputError
 from ciaogiro.training import baselines, train
 from ciaogiro.training._config import BASELINES
 
+from ..runs import log_of
+
 pytestmark = pytest.mark.usefixtures("no_curves")
+
+
+@pytest.mark.parametrize("name", BASELINES)
+def test_its_last_policy_is_under_0_15_on_a_tiny_game(tmp_path, name):
+    steps = {"plain_ppo": 80_000, "mmd": 120_000, "nfsp": 280_000}.get(name, 200_000)
+    train(name, tmp_path, steps=steps, measurements=1, planks=1, pawns=2, pawns_to_win=1)
+    first, *_, last = log_of(tmp_path)
+    assert first["exploitability"] > 0.7 and last["exploitability"] < 0.15
 
 
 @pytest.mark.parametrize("name", BASELINES)
