@@ -33,7 +33,8 @@ PLAN = {
     "giro_tactics_2p_ppo": (1, 0),
     **{f"giro_tactics_{players}p_lookahead": (1, 0) for players in range(3, 7)},
 }
-GAMES, ATTACK_GAMES = 12_000, 5200
+GAMES = 12_000
+ATTACK_GAMES = {"best": 2000, "ppo": 5200}  # The attacker of `best` searches, which is slow.
 CHECKPOINTS = Path(__file__).parent.parent / "checkpoints"
 
 
@@ -45,7 +46,7 @@ def trained(config: str, seed: int, runs: Path) -> list[dict[str, Any]]:
     return [json.loads(row) for row in (folder / "log.jsonl").read_text().splitlines()]
 
 
-def measured(folder: Path, attack_steps: int) -> dict[str, str]:
+def measured(folder: Path, attack_steps: int, attack_games: int) -> dict[str, str]:
     """The last four cells of the bot's row."""
     if not (kept := folder / "cells.json").exists():
         print(f"Measuring {folder}", file=sys.stderr)
@@ -56,7 +57,7 @@ def measured(folder: Path, attack_steps: int) -> dict[str, str]:
             cells["exploitability"] = f"{'at most ' * is_bound}{exploitability(bot):.4f}"
         except OutOfReach:
             cells["exploitability"] = ""
-        won = attack(bot, steps=attack_steps, games=ATTACK_GAMES).match if attack_steps else None
+        won = attack(bot, steps=attack_steps, games=attack_games).match if attack_steps else None
         cells["attack"] = with_margin(won.adjusted, 4) if won else ""
         kept.write_text(json.dumps(cells))
     return json.loads(kept.read_text())
@@ -91,7 +92,8 @@ def main() -> None:
         logs = [trained(config, seed, args.runs) for seed in range(count)]
         minutes = [f"{log[-1]['cpu_seconds'] / 60:.1f}" for log in logs]
         cells = [f"`{config}`", f"`{name}`", f"{logs[0][-1]['steps'] / 1e6:.1f} M", minutes[0]]
-        bots.append(f"| {' | '.join([*cells, *measured(folder, attack_steps).values()])} |")
+        cells += measured(folder, attack_steps, ATTACK_GAMES[name]).values()
+        bots.append(f"| {' | '.join(cells)} |")
         if args.ship:
             shutil.copyfile(folder / "bot.safetensors", CHECKPOINTS / f"{table}_{name}.safetensors")
         if count > 1:

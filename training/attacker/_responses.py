@@ -112,7 +112,8 @@ def _by_lookahead(bot: Bot, values: _Values, series: int, progress: Progress) ->
     with seeded_torch(config):
         trainer = Lookahead(bot.game, config, rival=bot if bot.is_plain else _Forgetful(bot))
         if has_values:
-            nn.init.zeros_(trainer.value[-1].weight)
+            *_, last_weights, _ = trainer.value.parameters()
+            nn.init.zeros_(last_weights)
         _spend(trainer, progress)
     kind = _Searcher if has_values and trainer.planner.can_search else LookaheadBot
     return kind(trainer.planner, f"attacker of {bot.name}", trainer.network()), trainer.steps
