@@ -236,10 +236,10 @@ class Host:
         """Go on under a fresh key, by a link that the researcher issued. It may be sent again."""
         store = self._store
         with store.writing():
-            person = self._linked(key, token)
-            if store.participant(key, self._study_name) not in (None, person):
+            holder = store.participant(key, self._study_name)
+            if holder and holder != store.resume_link(token, key, self._study_name):
                 raise Refusal("other_person", "This key is somebody's already. Send a fresh one.")
-            store.use_resume_link(person.id, key)
+            store.use_resume_link(self._linked(key, token).id, key)
         return self.me(key)
 
     def _linked(self, key: str, token: str) -> Participant:
