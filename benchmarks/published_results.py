@@ -1,8 +1,8 @@
-"""Tune the baselines, check them, run the protocol, and write the results that the package ships.
+"""Check the baselines, run the protocol, and write the results that the package ships.
 
 python benchmarks/published_results.py [--out runs/published] [--workers N] [--task T]
 
-It takes about 90 CPU minutes. It keeps finished trials and runs, so it can be stopped at any time.
+It takes about an hour of one core. It keeps finished runs, so it can be stopped at any time.
 After each row it writes configs/benchmark/results.json, and the table and picture of the manual.
 """
 
@@ -10,8 +10,6 @@ import argparse
 import json
 import re
 import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -35,9 +33,9 @@ LIKE_IIG |= {
 }
 
 
-def check(config: Path, folder: Path, **keys: Any) -> None:
+def check(algorithm: str, folder: Path, **keys: Any) -> None:
     resume = (folder / "config.toml").exists()
-    train(config, folder, resume=resume, steps=300_000, measurements=3, **keys)
+    train(algorithm, folder, resume=resume, steps=300_000, measurements=3, **keys)
     rows = map(json.loads, (folder / "log.jsonl").read_text().splitlines())
     thirds = [f"{row['exploitability']:.3f}" for row in rows if "exploitability" in row]
     print(f"{folder.name}, at the thirds of 300,000 steps: {', '.join(thirds[1:])}", flush=True)
@@ -66,21 +64,15 @@ def main() -> None:
     parser.add_argument("--workers", type=int, metavar="N", help="by default one on each core")
     parser.add_argument("--task", action="append", choices=TASKS, help="by default all")
     args = parser.parse_args()
-    sweep = args.out / "sweep"
-    subprocess.run([sys.executable, ROOT / "examples/optuna_sweep.py", "--out", sweep], check=True)
-    tuned = {name: sweep / f"{name}.toml" for name in BASELINES}
-    for name, config in tuned.items():
-        check(config, args.out / "checks" / f"{name}_tiny", **TINY)
+    for name in BASELINES:
+        check(name, args.out / "checks" / f"{name}_tiny", **TINY)
+    check("mmd", args.out / "checks" / "mmd_like_iig", **SMALL, **LIKE_IIG)
     for task in args.task or TASKS:
-        for name, algorithm in (tuned | {"ppo": "ppo"}).items():
+        for name in (*BASELINES, "ppo"):
             if task != "three" or name not in TWO_PLAYERS_ONLY:
-                found = compare(
-                    {name: algorithm}, args.out / "runs", task=task, workers=args.workers
-                )
+                found = compare(name, args.out / "runs", task=task, workers=args.workers)
                 print(f"{name} on {task}: {found['results'][0]['mean']:.4f}", flush=True)
                 publish(found["results"], found["protocol"])
-        if task == "small":
-            check(tuned["mmd"], args.out / "checks" / "mmd_like_iig", **SMALL, **LIKE_IIG)
 
 
 if __name__ == "__main__":
