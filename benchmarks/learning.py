@@ -26,7 +26,8 @@ def cpu_seconds_to_goal(seed: int) -> float:
         train(CONFIG, folder, seed=seed, callback=until_there)
     if rows[-1][0] > GOAL:
         return float("inf")
-    return float(np.interp(GOAL, *zip(rows[-1], rows[-2], strict=True)))
+    exploitabilities, seconds = zip(rows[-1], rows[-2], strict=True)
+    return float(np.interp(GOAL, exploitabilities, seconds))
 
 
 def main() -> None:

@@ -8,7 +8,12 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 _FOLDER = Path(__file__).with_name("page")
-_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 
 
 class PageFiles:
@@ -22,7 +27,7 @@ class PageFiles:
         paths = sorted(path for path in _FOLDER.iterdir() if path.suffix in _TYPES)
         self._files = {path.name: path.read_bytes() for path in paths}
         self._version = hashlib.sha256(repr(self._files).encode()).hexdigest()[:12]
-        html = (_FOLDER / "index.html").read_text("utf-8")
+        html = self._files["index.html"].decode()
         self.html = html.replace('="page/', f'="page/{self._version}/')
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
