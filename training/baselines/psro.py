@@ -40,13 +40,13 @@ def psro(
     hidden: tuple[int, ...] = (64, 64),  # The widths of every network
     num_envs: int = 512,  # Games between updates
     minibatches: int = 4,  # Gradient steps on those games
-    learning_rate: float = 0.018,  # Of the response. That of the distillation falls from it to 0
+    learning_rate: float = 0.0065,  # Of the response. That of the distillation falls from it to 0
     gae_lambda: float = 0.7,  # 0 trusts the critic, 1 the outcome
     clip: float = 0.2,  # How far one batch may change a probability
-    entropy: float = 0.17,  # The weight of the response's entropy bonus
-    iterations: int = 45,  # How many responses a run trains. Each starts from the last
+    entropy: float = 0.2,  # The weight of the response's entropy bonus
+    iterations: int = 20,  # How many responses a run trains. Each starts from the last
     evaluation: float = 0.2,  # The share of an iteration's steps that estimate payoffs
-    exploration: float = 0.22,  # The share of the mixture that is uniform over the population
+    exploration: float = 0.27,  # The share of the mixture that is uniform over the population
 ) -> Iterator[nn.Module]:
     batch = task.make_batch(num_envs)
     if batch.num_players != 2:
@@ -76,12 +76,16 @@ def psro(
                 ppo_loss(response, *rows, clip=clip, entropy=entropy).backward()
                 optimiser.step()
             optimiser.param_groups[1]["lr"] = learning_rate * (1 - task.progress)
-            for seen, mask, _, played in shuffled(minibatches, *(c[~is_ours] for c in columns)):
-                loss = -(played * log_softmax(distilled(seen), mask)).sum() / len(seen)
-                optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
-                task.log(distillation_loss=loss, population=len(population))
+            # The first member is uniform, as the distilled network is. Fitting one to the other
+            # would teach it to ignore the observation, and its ReLUs would die for good.
+            if len(population) > 1:
+                theirs = [column[~is_ours] for column in columns]
+                for seen, mask, _, played in shuffled(minibatches, *theirs):
+                    loss = -(played * log_softmax(distilled(seen), mask)).sum() / len(seen)
+                    optimiser.zero_grad()
+                    loss.backward()
+                    optimiser.step()
+                    task.log(distillation_loss=loss, population=len(population))
             yield distilled
             if task.progress * iterations >= len(population) - evaluation:
                 break

@@ -22,6 +22,13 @@ def test_its_last_policy_is_under_0_15_on_a_tiny_game(tmp_path, name):
     assert first["exploitability"] > 0.7 and last["exploitability"] < 0.15
 
 
+def test_psro_distils_a_policy_that_still_reads_the_observation_at_a_high_rate(tmp_path):
+    # A network whose ReLUs have all died ends near 0.875, as random play does.
+    small = {"planks": 4, "pawns": 3, "pawns_to_win": 2, "measurements": 1}
+    train("psro", tmp_path, steps=300_000, iterations=6, learning_rate=0.03, **small)
+    assert log_of(tmp_path)[-1]["exploitability"] < 0.7
+
+
 @pytest.mark.parametrize("name", BASELINES)
 def test_it_plays_a_race_for_three_or_says_that_it_needs_two(tmp_path, name):
     short = {"steps": 600, "measurements": 1, "num_envs": 2, "hidden": [8], "reward": "money"}
