@@ -70,7 +70,8 @@ class RLlib(Trainer[RLlibConfig]):
     def __init__(self, game: AnyGame, config: RLlibConfig) -> None:
         super().__init__(game, config)
         check_size([game.observation_size, *config.hidden, game.num_actions])
-        self.iteration_steps = max(config.workers, 1) * config.num_envs * config.rollout
+        # RLlib steps all of a worker's environments together, so it may take one step more of each.
+        self.iteration_steps = max(config.workers, 1) * config.num_envs * (config.rollout + 1)
         if config.device != "cpu":
             raise InputError("device: rllib learns on the CPU. Use ppo for another device.")
         with ExitStack() as stack:
@@ -91,7 +92,8 @@ class RLlib(Trainer[RLlibConfig]):
             self.running = stack.pop_all()
 
     def _rllib_config(self) -> Any:
-        config, size = self.config, self.iteration_steps
+        config = self.config
+        size = max(config.workers, 1) * config.num_envs * config.rollout
         ppo = self_play_config(self.game, config.hidden, config.activation)
         ppo.env_runners(
             num_env_runners=config.workers,

@@ -109,7 +109,8 @@ def test_the_command_learns_on_a_local_ray_and_resumes(ciaogiro, tmp_path, monke
     resumed = command(19 * UPDATE, "--resume")
     np.testing.assert_equal(starts[0], (saved, saved["weights.module.policy.0.weight"]))
     assert resumed["optimiser.0.step"] > saved["optimiser.0.step"]
-    assert log_of(tmp_path)[: len(log)] == log and log_of(tmp_path)[-1]["steps"] >= 19 * UPDATE
+    assert log_of(tmp_path)[: len(log)] == log
+    assert 18 * UPDATE <= log_of(tmp_path)[-1]["steps"] <= 19 * UPDATE
 
 
 def test_training_on_two_nodes_survives_the_loss_of_one(tmp_path, monkeypatch, watch):
