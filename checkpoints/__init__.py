@@ -5,9 +5,6 @@ SHA256 = {
     "ciao_ciao_2p_best.safetensors": (
         "0e6776baa4d5b95dbb6990ee5447db8c648b7018eda20e7321807f07b001c697"
     ),
-    "ciao_ciao_4p_best.safetensors": (
-        "f6bbbfdcd5ec49e867671ee54e3d33a56762afaf7d1f58a3ad2d9efeaec5c469"
-    ),
     "giro_tactics_2p_best.safetensors": (
         "b31f3332841790ca2504a264e5003ef34efb58ee26cfa34595dccfc71dbbfae6"
     ),
