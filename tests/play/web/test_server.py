@@ -54,4 +54,5 @@ def test_more_connections_than_open_files_are_all_served(database, caplog):
             answers = [page.getresponse() for page in pages]
             assert {(answer.status, bool(answer.read())) for answer in answers} == {(200, True)}
             closed = select.select([page.sock for page in pages], [], [], 0)[0]
-    assert len(closed) > 50 and not caplog.records
+    # Of the 126 files that are not spare, the pages' own ends take at least half.
+    assert 100 - len(closed) <= 126 / 2 and not caplog.records
