@@ -22,7 +22,7 @@ from ciaogiro._progress import progress as progress
 from ciaogiro._progress import tell as tell
 from ciaogiro._text import printable
 
-Game = Annotated[
+GameOption = Annotated[
     str | None,
     Option(metavar="G", help="ciao_ciao, giro or giro_tactics. Default: the bot's, or ciao_ciao."),
 ]

@@ -11,7 +11,7 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import expanded
 from ciaogiro._settings import merged, parse_overrides, read_settings
 
-from ._common import AsJson, Game, Players, Rules, Set, print_json, progress, say
+from ._common import AsJson, GameOption, Players, Rules, Set, print_json, progress, say
 
 if TYPE_CHECKING:
     from ..envs._game import AnyGame
@@ -47,7 +47,7 @@ def dataset(
         bool, Option("--scripted", help="A rehearsal's scripted players, in place of people.")
     ] = False,
     history: Annotated[int, Option(metavar="K", help="Finished turns in an observation.")] = 0,
-    game: Game = None,
+    game: GameOption = None,
     players: Players = None,
     rules: Rules = None,
     set_: Set = None,

@@ -11,7 +11,7 @@ from ciaogiro._settings import parse_overrides
 
 from ._common import (
     AsJson,
-    Game,
+    GameOption,
     Players,
     Rules,
     Seed,
@@ -43,7 +43,7 @@ _Raw = Annotated[
 
 def evaluate(
     bots: OneForEachSeat,
-    game: Game = None,
+    game: GameOption = None,
     players: Players = None,
     against: Annotated[
         list[str] | None,
@@ -171,7 +171,7 @@ def _on_exploitability(result: dict[str, Any], refusals: list[str], scores: list
 
 def league(
     bots: Annotated[list[str], Argument(metavar="BOT...", help=f"Two or more of: {_BOT}")],
-    game: Game = None,
+    game: GameOption = None,
     players: Players = None,
     games: Annotated[int, Option(metavar="K", help="Games in each match.")] = 4000,
     series: _Series = 1,

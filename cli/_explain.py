@@ -7,14 +7,14 @@ from typer import Option
 
 from ciaogiro._settings import parse_overrides
 
-from ._common import AsJson, Game, Players, Rules, Set, print_json, say, tell
+from ._common import AsJson, GameOption, Players, Rules, Set, print_json, say, tell
 from ._evaluate import OneForEachSeat
 from ._plot import check_plot, write_plot
 
 
 def explain(
     bots: OneForEachSeat,
-    game: Game = None,
+    game: GameOption = None,
     players: Players = None,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Also write it as one page, with pictures.")

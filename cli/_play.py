@@ -10,7 +10,7 @@ from ciaogiro._errors import InputError
 from ciaogiro._settings import parse_overrides
 
 from . import _participants
-from ._common import Game, Players, Rules, Set
+from ._common import GameOption, Players, Rules, Set
 from ._hosting import (
     DEFAULT_DB,
     Address,
@@ -29,7 +29,7 @@ _BOT = "An opponent: a name, a checkpoint, or module:function. May be given many
 
 def play(
     terminal: Terminal = False,
-    game: Game = None,
+    game: GameOption = None,
     players: Players = None,
     bots: Annotated[list[str] | None, Option("--bot", metavar="BOT", help=_BOT)] = None,
     name: Name = None,

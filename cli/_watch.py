@@ -9,7 +9,7 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import expanded, write_whole
 from ciaogiro._settings import parse_overrides
 
-from ._common import Game, Players, Rules, Set, say
+from ._common import GameOption, Players, Rules, Set, say
 
 if TYPE_CHECKING:
     from ..evaluation.records._record import GameRecord
@@ -33,7 +33,7 @@ def watch(
     seed: Annotated[
         int | None, Option(metavar="S", help="Decides the dice and the bots' draws. Default: 0.")
     ] = None,
-    game: Game = None,
+    game: GameOption = None,
     players: Players = None,
     rules: Rules = None,
     set_: Set = None,
