@@ -2,24 +2,17 @@
 
 import io
 import json
-import math
-import shutil
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any
 
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 from typer import Option
 
 from ciaogiro._progress import progress as progress
 from ciaogiro._progress import tell as tell
+from ciaogiro._table import Table
 from ciaogiro._text import printable
 
 GameOption = Annotated[
@@ -36,8 +29,6 @@ Set = Annotated[
 ]
 Seed = Annotated[int, Option(metavar="S", help="Decides the dice and the bots' draws.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-
-_GAP = 3  # Between the columns of a table.
 
 
 def prepare_streams() -> None:
@@ -58,39 +49,7 @@ def print_json(result: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Every cell is shown whole and as it is: nothing in it is markup or a control code.
-
-    A table too wide for the terminal comes in parts, each with the first column again.
-    """
-    cells = [[_as_shown(cell) for cell in row] for row in (header, *rows)]
-    first, *others = zip_longest(*cells, fillvalue="")
-    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
-    parts = [[first]]
-    for column in others:
-        if len(parts[-1]) > 1 and _width([*parts[-1], column]) > room:
-            parts.append([first])
-        parts[-1].append(column)
-    for number, columns in enumerate(parts):
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for title, *_ in columns:
-            table.add_column(Text(title), no_wrap=True)
-        for row in list(zip(*columns, strict=True))[1:]:
-            table.add_row(*map(Text, row))
-        if number:
-            print()
-        # Without a height too, Rich takes a terminal that it does not know to be 80 wide.
-        Console(width=_width(columns) + len(columns), height=len(cells)).print(table)
-
-
-def _as_shown(cell: object) -> str:
-    """Escapes are made before the columns are measured, since they are wider."""
-    encoding = sys.stdout.encoding or "utf-8"
-    line = printable(cell).replace("\n", "\\n")
-    return line.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def _width(columns: Sequence[Sequence[str]]) -> int:
-    return sum(max(map(cell_len, column)) + _GAP for column in columns) - _GAP
+    Table("", header, list(rows)).show()
 
 
 def with_interval(mean: float, interval: Sequence[float]) -> str:

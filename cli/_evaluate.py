@@ -187,7 +187,7 @@ def league(
     Example: ciaogiro league random heuristic ppo best nash --plot league.png
     """
     from ..bots._loading import bots_for_one_game
-    from ..evaluation._league import CAPTION, heat_map, play_league, rows_of, with_margin
+    from ..evaluation._league import CAPTION, cross_table, heat_map, play_league, with_margin
     from ._language import on_usage, usage
 
     check_plot(plot)
@@ -201,7 +201,7 @@ def league(
         print_json(about | asdict(result) | {"table": cells} | usage(entrants))
     else:
         say(f"{CAPTION}: {played}")
-        print_table(["bot", "rating", *result.bots], rows_of(result))
+        cross_table(result).show()
         adjusted = [[] if raw else [cell and cell.adjusted for cell in row] for row in result.table]
         if any(adjusted[0]):
             say("With the luck taken out:")

@@ -5,7 +5,6 @@ import textwrap
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from ciaogiro._errors import InputError, OutOfReach
 from ciaogiro._files import StrPath, expanded, write_whole
+from ciaogiro._table import Table, element, escape_html
 from ciaogiro._text import printable
 
 from ..bots.language._bot import invalid_share
@@ -20,7 +20,6 @@ from ..envs._game import AnyGame, Json
 from ..envs._parts import part
 from ._by_seat import Player, bots_by_seat
 from ._determinism import determinism_checks
-from ._html import element, html_table
 
 _WIDTH = 100
 _PAGE = """<!doctype html>
@@ -70,12 +69,6 @@ class Finding(NamedTuple):
     headline: str
     detail: str
     share: float  # Of the exploitability.
-
-
-class Table(NamedTuple):
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
 
 
 class Board(NamedTuple):
@@ -142,10 +135,8 @@ class Explanation:
         if isinstance(block, Board):
             return f"\n{block.title}\n{textwrap.indent(self.game.text(*block[1:]), '  ')}"
         if isinstance(block, Table):
-            rows = block.header, *block.rows
-            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-            lines = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-            return "\n".join([f"\n{block.caption}"] * bool(block.caption) + [*lines])
+            lines = textwrap.indent(block.as_text(), "  ")
+            return f"\n{block.caption}\n{lines}" if block.caption else lines
         if isinstance(block, Finding):
             return "\n   ".join([block.headline, *textwrap.wrap(block.detail, _WIDTH - 3)])
         return textwrap.fill(block, _WIDTH)
@@ -165,7 +156,7 @@ class Explanation:
             bar = f'<div style="{style}">'
             return f"{element('strong', block.headline)}{bar}</div>{element('p', block.detail)}"
         if isinstance(block, Table):
-            return f'<div style="overflow-x: auto">{html_table(*block)}</div>'
+            return f'<div style="overflow-x: auto">{block.as_html()}</div>'
         if isinstance(block, Board):
             from PIL import Image
 
@@ -177,7 +168,7 @@ class Explanation:
 
 def _image(png: bytes, about: str, width: str = "100%") -> str:
     source = f"data:image/png;base64,{b64encode(png).decode()}"
-    return f'<img alt="{escape(about)}" style="max-width: {width}" src="{source}">'
+    return f'<img alt="{escape_html(about)}" style="max-width: {width}" src="{source}">'
 
 
 def check_page(path: StrPath) -> None:

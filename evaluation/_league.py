@@ -9,13 +9,13 @@ from itertools import permutations
 import numpy as np
 
 from ciaogiro._errors import whole_number
+from ciaogiro._table import Table
 from ciaogiro._text import printable
 
 from ..bots.language._bot import expect_games, invalid_share
 from ..solvers._solver import Progress
 from ._by_seat import Player, bots_by_seat
 from ._figures import new_figure, to_png
-from ._html import html_table
 from ._match import MatchResult, play_match
 from .aivat._control_variates import Adjusted
 
@@ -41,17 +41,18 @@ class League:
     rating_intervals: list[tuple[float, float]]
 
     def _repr_html_(self) -> str:
-        return html_table(CAPTION, ["bot", "rating", *self.bots], rows_of(self))
+        return cross_table(self).as_html()
 
 
-def rows_of(league: League) -> list[list[str]]:
-    """For each bot, its name, its rating and its matches, as text."""
-    return [
+def cross_table(league: League) -> Table:
+    """For each bot, its name, its rating and its matches."""
+    rows = [
         [name, f"{rating:+.0f} ± {high - rating:.0f}", *map(with_margin, row)]
         for name, rating, (_, high), row in zip(
             league.bots, league.ratings, league.rating_intervals, league.table, strict=True
         )
     ]
+    return Table(CAPTION, ["bot", "rating", *league.bots], rows)
 
 
 def with_margin(score: MatchResult | Adjusted | None) -> str:

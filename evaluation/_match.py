@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ciaogiro._errors import InputError, whole_number
+from ciaogiro._table import Table
 
 from ..bots._agent import arrays_of
 from ..bots._bot import Bot
@@ -22,7 +23,6 @@ from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
 from ..solvers._solver import Progress
 from ._by_seat import Player, bots_by_seat
-from ._html import html_table
 from .aivat._control_variates import Adjusted, adjusted
 from .aivat._estimator import AnyEstimator, estimator_for
 from .records._moves import Moves
@@ -99,10 +99,12 @@ class MatchResult:
             ),
             ("Win rate", f"{self.win_rate:.1%}"),
             *((f"In seat {seat}", f"{mean:+.3f}") for seat, mean in enumerate(self.by_seat)),
-            *[("Called off", f"{self.called_off:.1%}")] * bool(self.called_off),
-            *[("Invalid answers", f"{self.invalid or 0:.1%}")] * (self.invalid is not None),
         ]
-        return html_table(f"A match of {self.games:,} games", ("Measure", "Result"), rows)
+        if self.called_off:
+            rows.append(("Called off", f"{self.called_off:.1%}"))
+        if self.invalid is not None:
+            rows.append(("Invalid answers", f"{self.invalid:.1%}"))
+        return Table(f"A match of {self.games:,} games", ("Measure", "Result"), rows).as_html()
 
 
 def check_length(games: int, series: int, arrangements: int) -> tuple[int, int]:

@@ -68,11 +68,11 @@ def test_finished_runs_are_kept_but_not_those_of_other_settings_or_code(
 
 
 def test_a_name_stays_text_in_every_table_and_a_task_may_have_no_published_results():
-    result = {"algorithm": "a_b|$1 & 50%\n\\x", "task": "small", "steps": 20, "seeds": [0]}
+    result = {"algorithm": "~~a_b|$1 & 50%\n\\x", "task": "small", "steps": 20, "seeds": [0]}
     result |= {"mean": 0.5, "interval": None, "cpu_seconds": [1], "note": "", "on_protocol": True}
     comparison = {"protocol": 1, "tasks": ["small"], "results": [result], "published": []}
     assert r"a\_b\textbar{}\$1 \& 50\% \textbackslash{}x &" in _output.as_latex(comparison)
-    assert r"| a_b\|$1 & 50% \\x |" in _output.as_markdown(comparison)
+    assert r"| \~\~a\_b\|\$1 \& 50% \\x |" in _output.as_markdown(comparison)
     assert "No results are published for small" in _output.as_text(comparison)
 
 

@@ -1,11 +1,11 @@
 """A comparison as a table, in text, Markdown and LaTeX, and as curves."""
 
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ciaogiro._table import Table, latex_stand_ins
 from ciaogiro._text import printable
 
 from ...evaluation._figures import new_figure
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 Comparison = Mapping[str, Any]
 
 _HEADER = ["Task", "Algorithm", "Exploitability", "95% interval", "Seeds", "Steps", "CPU s", "Note"]
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 
 
 def _results(comparison: Comparison, task: str) -> list[tuple[str, Result, bool]]:
@@ -31,50 +29,42 @@ def _results(comparison: Comparison, task: str) -> list[tuple[str, Result, bool]
     return sorted((row for row in found if row[1]["task"] == task), key=lambda row: row[1]["mean"])
 
 
-def _cells(comparison: Comparison) -> list[list[str]]:
-    rows = [_HEADER]
+def _table(comparison: Comparison) -> Table:
+    rows = []
     for task in comparison["tasks"]:
         for name, result, _ in _results(comparison, task):
             ends = "{:.3f} to {:.3f}".format(*result["interval"]) if result["interval"] else ""
-            notes = filter(None, ["off the protocol" * (not result["on_protocol"]), result["note"]])
+            notes = [] if result["on_protocol"] else ["off the protocol"]
+            if result["note"]:
+                notes.append(result["note"])
             seeds, steps = str(len(result["seeds"])), f"{result['steps']:,}"
             figures = f"{result['mean']:.3f}", ends, seeds, steps
             cpu = f"{np.mean(result['cpu_seconds']):.0f}"
             rows.append([task, " ".join(printable(name).split()), *figures, cpu, "; ".join(notes)])
-    return rows
+    return Table("", _HEADER, rows)
 
 
-def _remarks(comparison: Comparison) -> list[str]:
+def _remarks(comparison: Comparison) -> str:
     remarks = [f"Protocol {comparison['protocol']}: the last policy's exact exploitability."]
     if any(len(result["seeds"]) < PROTOCOL["seeds"] for result in comparison["results"]):
         remarks.append(f"The protocol asks for {PROTOCOL['seeds']} seeds.")
     for task in comparison["tasks"]:
         if not any(result["task"] == task for result in comparison["published"]):
             remarks.append(f"No results are published for {task}.")
-    return remarks
+    return " ".join(remarks)
 
 
 def as_text(comparison: Comparison) -> str:
-    rows = _cells(comparison)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*lines, "", " ".join(_remarks(comparison)), ""])
+    return f"{_table(comparison).as_text()}\n\n{_remarks(comparison)}\n"
 
 
 def as_markdown(comparison: Comparison) -> str:
-    header, *rows = _cells(comparison)
-    rows = [[re.sub(r"[\\`*|<\[]|\b_|_\b", r"\\\g<0>", cell) for cell in row] for row in rows]
-    lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
-    return "\n".join([*lines, "", " ".join(_remarks(comparison)), ""])
+    return f"{_table(comparison).as_markdown()}\n\n{_remarks(comparison)}\n"
 
 
 def as_latex(comparison: Comparison) -> str:
-    def escaped(cell: str) -> str:
-        return re.sub(r"[\\~^<>|&%$#_{}]", lambda c: _LATEX.get(c[0], "\\" + c[0]), cell)
-
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in _cells(comparison))
-    lines = [f"% {' '.join(_remarks(comparison))}", r"\begin{tabular}{llrrrrrl}", r"\hline", header]
-    return "\n".join([*lines, r"\hline", *rows, r"\hline", r"\end{tabular}", ""])
+    table = _table(comparison).as_latex("llrrrrrl")
+    return "\n".join([f"% {_remarks(comparison)}", *latex_stand_ins(table), table, ""])
 
 
 TABLES = {"txt": as_text, "md": as_markdown, "tex": as_latex}
@@ -103,8 +93,11 @@ def draw(comparison: Comparison) -> "Figure":
                 "lw": 1.2 if is_behind else 2,
                 "ls": "--" if is_behind else "-",
             }
-            label = printable(name) + ", off the protocol" * (not result["on_protocol"])
-            label += f": {result['note']}" * bool(result["note"])
+            label = printable(name)
+            if not result["on_protocol"]:
+                label += ", off the protocol"
+            if result["note"]:
+                label += f": {result['note']}"
             for axes, x in (by_steps, result["points"]), (by_time, times.mean(axis=0)):
                 [lines[label]] = axes.plot(x, scores.mean(axis=0), **style)
                 if len(scores) > 1:

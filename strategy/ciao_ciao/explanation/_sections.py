@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ciaogiro._table import Table
+
 from ....bots._bot import Bot
 from ....bots._loading import bot_for
 from ....bots.language._bot import any_is_sampled
@@ -14,7 +16,7 @@ from ....envs._game import AnyGame, Json
 from ....envs._playthrough import Playthrough
 from ....envs.ciao_ciao._rules import CHALLENGE, CLAIMS
 from ....evaluation._by_seat import Player, bots_by_seat
-from ....evaluation._explanation import Block, Board, Explanation, Finding, Flaw, Heading, Table
+from ....evaluation._explanation import Block, Board, Explanation, Finding, Flaw, Heading
 from ....evaluation._match import self_play
 from ....solvers._solver import solver_for
 from ....solvers._state_graph import from_movers_seat
