@@ -22,10 +22,10 @@ FORMATS = Path(write_pickles.__file__).parent
 
 
 def samples(subject):
-    """(kind, the pickle, what the release expects of it), from both releases."""
+    """(kind, the pickle, what the release expects of it), from every release."""
     return [
         pytest.param(kind, case[0], case[1:], id=f"{kind} {release}".replace(" ", "-"))
-        for release in ("0.1.0", "0.2.0")
+        for release in ("0.1.0", "0.2.0", "0.3.0")
         for stored in [lzma.decompress((FORMATS / f"{subject}_{release}.pickle.xz").read_bytes())]
         for kind, case in pickle.loads(stored).items()
     ]
