@@ -1,11 +1,9 @@
 """The one reader of settings: boards, training configs and studies all come through here."""
 
-import codecs
+import json
 import re
 import tomllib
-import warnings
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Any, Literal, Self, get_args, get_origin
 
 import numpy as np
@@ -17,7 +15,6 @@ from ._files import BACKSLASH_ADVICE, StrPath, file_to_read
 FORMAT = 1
 MAX_FILE_BYTES = 256 * 1024
 MAX_NESTING = 8
-_OTHER_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def plain_name(name: object) -> str:
@@ -133,34 +130,24 @@ def _parse(text: str) -> dict[str, Any]:
         raise InputError(f"not valid TOML: {error}: {line.strip()[:80]!r}.{hint}") from None
 
 
-def _decode(data: bytes, source: object) -> str:
-    data = data.removeprefix(codecs.BOM_UTF8)
-    # UTF-8 is TOML's own encoding. Left to guess, the library misreads some short files of it.
-    if b"\0" not in data:
-        with suppress(UnicodeDecodeError):
-            return data.decode()
-    from charset_normalizer import from_bytes
+def _with_plain_line_ends(text: str) -> str:
+    return re.sub(r"\r*\n|\r", "\n", text)
 
-    found = from_bytes(data, cp_isolation=_OTHER_ENCODINGS).best()
-    if found is None:
+
+def _decode(data: bytes, source: object) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding, "replace")
+        line = _with_plain_line_ends(before).count("\n") + 1
         raise InputError(
-            f"{source}: is not a text file in Unicode or Windows-1252. It may be in Windows-1250, "
-            "Windows-1251 or another code page: save the file as UTF-8."
-        )
-    if found.encoding == "cp1252":
-        words = dict.fromkeys(re.findall(r"[A-Za-z]{0,40}[^\0-\x7f][^\0-@]*", str(found)))
-        warnings.warn(
-            f"{source}: is not UTF-8, and was read as Windows-1252, which gives "
-            f"{', '.join(repr(word[:40]) for word in list(words)[:8])}. "
-            "If you wrote something else, save the file as UTF-8.",
-            UnicodeWarning,
-            stacklevel=1,
-        )
-    return str(found)
+            f"{source}: line {line} is not Unicode text, so its letters could be misread. Open the "
+            "file in your editor and save it as UTF-8 (in Notepad: Save as, then Encoding)."
+        ) from None
 
 
 def read_text(path: StrPath) -> str:
-    """A small file's text, in whatever encoding and with whatever line ends an editor saved it."""
+    """A small file's text, in any form of Unicode and with any line ends."""
     try:
         with file_to_read(path).open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -168,7 +155,7 @@ def read_text(path: StrPath) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"{path}: is larger than the limit of {MAX_FILE_BYTES // 1024} KiB")
-    return re.sub(r"\r*\n|\r", "\n", _decode(data, path)).rstrip("\x1a")
+    return _with_plain_line_ends(_decode(data, path)).rstrip("\x1a")
 
 
 def read_settings(path: StrPath) -> dict[str, Any]:

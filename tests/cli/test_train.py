@@ -44,7 +44,7 @@ def test_a_config_as_people_save_it_gives_the_same_weights(ciaogiro, tmp_path):
     )
     quoted = CONFIG.replace("1024", '"1024"').replace("0.004", '"0.004"').replace("= 2", '= "2"')
     forms = [text.encode() for text in (CONFIG, CONFIG.replace("\n", "\r\n"), loud, quoted)]
-    forms += [CONFIG.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "latin-1")]
+    forms += [CONFIG.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")]
     weights = []
     for number, content in enumerate(forms):
         (tmp_path / "config.toml").write_bytes(content)

@@ -31,31 +31,26 @@ def test_utf8_is_never_taken_for_another_encoding(tmp_path, mark, text):
 
 
 @pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
-@pytest.mark.parametrize("rest", ["żółw", "è", "мир", "🎉"])
-def test_a_file_that_mixes_encodings_shows_its_words_as_read(tmp_path, mark, rest):
-    garbled = rest.encode().decode("cp1252")
-    with pytest.warns(UnicodeWarning, match=f"which gives '{garbled}', 'café'"):
-        text_in(tmp_path, mark + f"{PROSE}text = '{rest} caf".encode() + b"\xe9'")
-
-
-@pytest.mark.parametrize("text", ["„Fuß“ à £5", "«\xa0créé\xa0»", "¿Qué? 3 m³", "päättää þýð"])
-def test_western_text_in_windows_1252_is_read_and_the_guess_is_told(tmp_path, text):
-    with pytest.warns(UnicodeWarning, match="study.toml: .*Windows-1252"):
-        assert text_in(tmp_path, f"{PROSE}text = '{text}'".encode("cp1252")) == text
-
-
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("Łódź", "cp1250"), ("chuť", "cp1250"), ("Привет", "cp1251"), ("Καλημέρα", "cp1253")],
+    [
+        ("Çal\u0131şmaya kat\u0131lmay\u0131", "cp1254"),
+        ("„Fuß“ à £5", "cp1252"),
+        ("Łódź", "cp1250"),
+        ("Привет", "cp1251"),
+        ("名前", "shift_jis"),
+    ],
 )
-def test_another_code_page_is_refused(tmp_path, text, encoding):
-    with pytest.raises(InputError, match=r"Windows-1250, Windows-1251.*save the file as UTF-8"):
-        text_in(tmp_path, f"text = '{text}'".encode(encoding))
+def test_a_code_page_is_refused_with_the_line_and_the_cure(tmp_path, mark, end, text, encoding):
+    data = f"{PROSE}text = '{text}'".replace("\n", end).encode(encoding)
+    with pytest.raises(InputError, match=r"study.toml: line 6 .* save it as UTF-8"):
+        text_in(tmp_path, mark + data)
 
 
-def test_one_word_of_another_code_page_in_a_long_file_is_shown_as_read(tmp_path):
-    with pytest.warns(UnicodeWarning, match="which gives '£ódŸ'"):
-        text_in(tmp_path, f"{PROSE}text = 'Łódź'".encode("cp1250"))
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
+def test_every_form_of_unicode_is_read(tmp_path, encoding):
+    assert text_in(tmp_path, "text = 'Łódź 🎲'".encode(encoding)) == "Łódź 🎲"
 
 
 @pytest.mark.parametrize("path", [r"runs\best", r"runs\new", r"a\two.safetensors", r"C:\Users\me"])

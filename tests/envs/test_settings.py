@@ -49,14 +49,12 @@ def test_keywords_override_the_file(tmp_path):
         BOARD.encode("utf-16-le"),
         BOARD.encode("utf-16-be"),
         BOARD.encode("utf-32"),
-        BOARD.encode("latin-1"),
         BOARD.replace("finish", "Finish").replace("black_squares", "BLACK-SQUARES"),
         BOARD.replace("money", " Money").replace("go_to", "Go_To"),
         BOARD.replace("30", '"30"').replace("[9, 18]", '["18", 9.0]').replace("12", "'12'"),
         "format = 1\n" + BOARD,
     ],
 )
-@pytest.mark.filterwarnings("ignore::UnicodeWarning")
 def test_a_file_as_people_save_it_means_the_same(tmp_path, content):
     settings = settings_in(tmp_path, content)
     assert settings == settings_in(tmp_path, BOARD)
@@ -81,7 +79,8 @@ def test_a_file_as_people_save_it_means_the_same(tmp_path, content):
         ("x = " + "[" * 5000 + "]" * 5000, "nested more than 8 deep"),
         ("a.b.c.d.e.f.g.h.i.j = 1", "nested more than 8 deep"),
         ("#" * 300_000, "256 KiB"),
-        (b"\xff\xfe\x00", "not a text file"),
+        (b"\xff\xfe\x00", "line 1 is not Unicode"),
+        (BOARD.encode("latin-1"), "line 1 is not Unicode"),
         ("finish = 12", "finish: should be greater than or equal to 13"),
         ("finish = 256", "finish: should be less than or equal to 255"),
         ("finish = 50", "aces: square 54 is off the board"),

@@ -32,7 +32,6 @@ SAVED = {
     "byte-order mark": lambda text: codecs.BOM_UTF8 + text.encode(),
     "Windows line ends": lambda text: text.replace("\n", "\r\n").encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
-    "Latin-1": lambda text: f"# città\n{text}".encode("latin-1"),
     "letter case": lambda text: (
         text.replace("bots", "Bots").replace("ciao_ciao", "Ciao_Ciao").replace("heur", "HEUR")
     ).encode(),
