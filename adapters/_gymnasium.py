@@ -225,12 +225,12 @@ class LearnerVectorEnv(VectorEnv[Floats, Any, Any], _Learning):
     def _info(self, where: Flags | None = None) -> Info:
         """Gymnasium pairs each key with one that says which environments have it."""
         opposition, info = self._opposition, {}
-        for key, values in (
-            ("action_mask", opposition.learners.mask),
-            ("seat", opposition.learners.seat),
-            *[("opponents", opposition.names)] * self._tells_names,
-            ("forfeit", opposition.forfeits),
-        ):
+        learners = opposition.learners
+        columns: dict[str, Any] = {"action_mask": learners.mask, "seat": learners.seat}
+        if self._tells_names:
+            columns["opponents"] = opposition.names
+        columns["forfeit"] = opposition.forfeits
+        for key, values in columns.items():
             info[key] = values.copy()
             info[f"_{key}"] = (opposition.everywhere if where is None else where).copy()
             if where is not None:

@@ -170,7 +170,9 @@ def main() -> None:
     asked = parser.parse_args()
     if not set(asked.parts) <= set(parts):
         parser.error(f"the parts are {', '.join(parts)}")
-    names = dict.fromkeys([*(asked.parts or parts), *["curve"] * bool(asked.plot)])
+    names = list(asked.parts or parts)
+    if asked.plot and "curve" not in names:
+        names.append("curve")
     results = {name: parts[name](asked.games) for name in names}
     print(json.dumps(results, indent=2))
     if asked.plot:

@@ -53,8 +53,8 @@ def measured(folder: Path, attack_steps: int, attack_games: int) -> dict[str, st
         bot = load_bot(folder)
         cells = {r: with_margin(match(bot, r, games=GAMES), 3) for r in ("random", "heuristic")}
         try:
-            is_bound = bot.game.name == "giro_tactics"
-            cells["exploitability"] = f"{'at most ' * is_bound}{exploitability(bot):.4f}"
+            bound = "at most " if bot.game.name == "giro_tactics" else ""
+            cells["exploitability"] = f"{bound}{exploitability(bot):.4f}"
         except OutOfReach:
             cells["exploitability"] = ""
         won = attack(bot, steps=attack_steps, games=attack_games).match if attack_steps else None

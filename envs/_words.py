@@ -89,7 +89,7 @@ class Words(Generic[_G]):
 
 
 def counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'s' * (number != 1)}"
+    return f"{number} {thing}" if number == 1 else f"{number} {thing}s"
 
 
 def listed(items: Sequence[object]) -> str:

@@ -142,7 +142,7 @@ class TextPlayer:
 
     def _afford(self, calls: int, roughly: str = "about") -> None:
         if self.calls + calls > self._options.max_calls:
-            made = f" after the {self.calls:,} that it has made and kept" * bool(self.calls)
+            made = f" after the {self.calls:,} that it has made and kept" if self.calls else ""
             raise TooManyCalls(
                 f"{self.name} would need {roughly} {calls:,} calls{made}, and max_calls is "
                 f"{self._options.max_calls:,}. Take fewer games or a smaller game, or raise the "

@@ -99,8 +99,9 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
     def prompt(self, view: Json, names: Sequence[str]) -> str:
         if claim := view["claim"]:
             claimed = f"{names[view['announcer']]} claims a {claim}"
-            ends = self._if_accepted(view, claim)[1]
-            return f"{claimed}{', and the game is at stake' * bool(ends)}. Is it true?"
+            if self._if_accepted(view, claim)[1]:
+                claimed += ", and the game is at stake"
+            return f"{claimed}. Is it true?"
         rolled = f"You rolled a {view['die'] or 'cross'}"
         if not self._may_be_challenged(view):
             return f"{rolled}. Nobody is left to challenge you, so any number will do."
@@ -123,7 +124,7 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
             return {"hint": hint, "risky": bool(winners) and seat not in winners}
         is_free = not self._may_be_challenged(view)
         hint = "safe" if is_free else "the truth" if claim == view["die"] else "bluff"
-        aim = ", to win" * (winners == [seat])
+        aim = ", to win" if winners == [seat] else ""
         return {"hint": hint + aim, "risky": hint == "bluff", "die": claim}
 
     @staticmethod
@@ -213,5 +214,5 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         announcer, claim, challenger, die = np.split(turn, ends)
         who, doubter = (names[int(seat.argmax())] for seat in (announcer, challenger))
         answer = f"{doubter} challenged" if challenger.any() else "All accepted"
-        face = f" The die was a {die.argmax() or 'cross'}." * bool(die.any())
+        face = f" The die was a {die.argmax() or 'cross'}." if die.any() else ""
         return f"{who} announced {claim.argmax() + 1}. {answer}.{face}"

@@ -47,7 +47,7 @@ class BlackSquare(Settings):
         if self.go_to is not None:
             return f"{'on' if self.go_to > self.square else 'back'} to {self.go_to}"
         if self.miss:
-            return f"miss {self.miss} turn{'s' * (self.miss > 1)}"
+            return "miss 1 turn" if self.miss == 1 else f"miss {self.miss} turns"
         return "trapped" if self.trap else "one ante"
 
 

@@ -21,9 +21,9 @@ def narrate(event: dict[str, Any], names: Sequence[str], board: GiroSettings) ->
     if event["aces"]:
         steps.append("rode an ace" if event["aces"] == 1 else f"rode {event['aces']} aces")
     black = board.black_square(event["landed"])
-    incident = f" ({black.name}: {black.effect})" if black else ""
     paying = f", paying {board.ante}" if board.ante else ""
-    sentence = f"{', '.join(steps)}, and reached {event['landed']}{incident}{paying * bool(black)}."
+    incident = f" ({black.name}: {black.effect}){paying}" if black else ""
+    sentence = f"{', '.join(steps)}, and reached {event['landed']}{incident}."
     if event["displaced"] is not None:
         who, origin = names[event["displaced"]], event["from"] or "the start"
         sentence += f" {who} lost square {event['to']} and went to {origin}{paying}."

@@ -107,7 +107,7 @@ class GiroWords(Words["Giro"]):
         board, winners, pot = self.game.settings, view["winners"], view["pot"]
         for_money = board.reward == "money"
         if not winners:
-            nothing = " Nobody gains or loses money." * for_money
+            nothing = " Nobody gains or loses money." if for_money else ""
             return f"Nobody finished in {counted(board.max_turns, 'throw')}.{nothing}"
         if len(winners) == 1:
             reason = f"{names[winners[0]]} reached the finish and took the pot of {pot}."
@@ -124,11 +124,16 @@ class GiroWords(Words["Giro"]):
         lines = []
         for seat, name in enumerate(names):
             facts = [f"square {view['positions'][seat]}"]
-            facts += ["trapped"] * view["trapped"][seat]
-            facts += [f"{counted(view['waits'][seat], 'turn')} to miss"] * (view["waits"][seat] > 0)
-            facts += [f"{view['antes'][seat]} paid in antes"] * self.game.pays_money
+            if view["trapped"][seat]:
+                facts.append("trapped")
+            if view["waits"][seat] > 0:
+                facts.append(f"{counted(view['waits'][seat], 'turn')} to miss")
+            if self.game.pays_money:
+                facts.append(f"{view['antes'][seat]} paid in antes")
             lines.append(f"{name}: {', '.join(facts)}.")
-        return lines + [f"You hold {listed(view['hand'])}."] * bool(view["hand"])
+        if view["hand"]:
+            lines.append(f"You hold {listed(view['hand'])}.")
+        return lines
 
     def past_turn(self, turn: Floats, names: Sequence[str]) -> str:
         dice = turn[len(names) :].reshape(2, -1).argmax(axis=1) + 1

@@ -25,7 +25,10 @@ class GiroTacticsWords(GiroWords):
         trial.apply(action)
         [event] = trial.history()
         way = ["+".join(map(str, event["dice"]))]
-        way += ["opening"] * event["opening"] + ["bounce"] * event["bounced"]
+        if event["opening"]:
+            way.append("opening")
+        if event["bounced"]:
+            way.append("bounce")
         if event["aces"]:
             way.append("ace" if event["aces"] == 1 else f"{event['aces']} aces")
         hint = f"{', '.join(way)} to {event['landed']}"

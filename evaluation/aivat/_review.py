@@ -90,9 +90,12 @@ def _note(game: AnyGame, source: ValueSource, as_played: bool) -> str:
     play = f"best play from there on against {rival}"
     if game.num_players > 2:
         play = "strong play by everyone after this turn"
-    more = " Each choice is judged against how the bot really played that turn." * as_played
-    more += " Small differences may be the estimate's error." * source.is_estimate
-    return (
-        f"{chance} of winning with {play}, judged only on what you could see. "
-        f"A {draw}{', and antes are left out' * game.pays_money}.{more}"
-    )
+    sentences = [
+        f"{chance} of winning with {play}, judged only on what you could see.",
+        f"A {draw}, and antes are left out." if game.pays_money else f"A {draw}.",
+    ]
+    if as_played:
+        sentences.append("Each choice is judged against how the bot really played that turn.")
+    if source.is_estimate:
+        sentences.append("Small differences may be the estimate's error.")
+    return " ".join(sentences)

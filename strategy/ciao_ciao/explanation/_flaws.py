@@ -132,11 +132,10 @@ class _Search:
             does = words.format(" too often" if is_more else " too seldom")
         when = " and ".join(filter(None, (self._words[index] for index in pair)))
         who = "It" if self._fullness[pair] > _THROUGHOUT else "In some states it"
-        text = f"{who} {does}{' when ' * bool(when)}{when}."
+        text = f"{who} {does} when {when}." if when else f"{who} {does}."
         rates = rate / (reach or 1), nash_rate / (reach or 1)
-        return Flaw(
-            text, ROLES[self._role], cost, *rates, mostly, min(costs.item(most), 1.0) * bool(mostly)
-        )
+        share = min(costs.item(most), 1.0) if mostly else 0.0
+        return Flaw(text, ROLES[self._role], cost, *rates, mostly, share)
 
 
 def _searches(solver: CiaoCiaoSolver, each_bot: Sequence[Costs], role: int) -> Iterator[_Search]:
@@ -155,7 +154,8 @@ def _searches(solver: CiaoCiaoSolver, each_bot: Sequence[Costs], role: int) -> I
         weights = (usual + reach) * (solver.is_answered[:, None] | (role == ANNOUNCING))
         for index, (mistake, (rate, nash_rate)) in enumerate(zip(mistakes, rates, strict=True)):
             room = mistake.applies * (1 - nash_rate if mistake.sign > 0 else nash_rate)
-            counted = [costs.by_choice[role], met, met * rate, met * nash_rate] * (worst == index)
+            totals = [costs.by_choice[role], met, met * rate, met * nash_rate]
+            counted = np.where(worst == index, totals, 0.0)
             columns = weights * excesses[index], weights * room, *counted
             sums[index] += [np.bincount(cell, column.ravel(), len(cells)) for column in columns]
     conditions = list(_conditions(solver.game, role, cells))

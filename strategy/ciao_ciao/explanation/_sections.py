@@ -123,7 +123,7 @@ def _flaws(flaws: Sequence[Flaw], by_role: dict[str, float], total: float) -> It
             detail += f" Of the cost, {flaw.worst_share:.0%} comes when {flaw.worst_when}."
         yield Finding(f"{number}. {flaw.text}", detail, share)
     rest = round(total - sum(flaw.cost for flaw in flaws), 4) + 0.0
-    steering = " (the opponent gives a little up to steer it into those flaws)" * (rest < 0)
+    steering = " (the opponent gives a little up to steer it into those flaws)" if rest < 0 else ""
     announcing, answering = (round(by_role[role], 4) + 0.0 for role in ROLES)
     yield f"All other decisions cost {rest:.4f}{steering}."
     yield f"In all, it loses {announcing:.4f} by announcing and {answering:.4f} by answering."
@@ -136,7 +136,7 @@ def _costs_by_plank(game: AnyGame, turns: dict[str, NDArray[Any]]) -> Table:
     for role in ROLES:
         costs = np.bincount(groups, turns["cost"] * (turns["role"] == role), len(firsts))
         rows.append([role, *_percentages(np.round(costs / turns["cost"].sum(), 2) + 0.0)])
-    header = ["", *(f"{plank}{'+' * (step > 1)}" for plank in firsts)]
+    header = ["", *(f"{plank}+" if step > 1 else str(plank) for plank in firsts)]
     return Table("Share of the whole, by the bot's own plank", header, rows)
 
 

@@ -12,7 +12,7 @@ from ..bots._heuristic import CiaoCiaoHeuristic
 from ..solver._turn import Strategy
 from ..solver._two_players import shared_solver
 from ._habits import with_habits
-from ._turns import Model, Turns, merged
+from ._turns import TurnModel, Turns, merged
 
 
 class AgainstBot:
@@ -42,15 +42,15 @@ class AgainstBot:
         yield from with_habits(ordinary)
         yield best
 
-    def models(self, turns: Turns) -> Iterator[Model]:
+    def models(self, turns: Turns) -> Iterator[TurnModel]:
         rows = self._solver.graph.find(turns.states)
         is_own, theirs = turns.place[:, None] == np.arange(2), self._theirs.take(rows)
         players = self.model_players(self._ordinary.take(rows), self._best[0].take(rows))
         for player, values in zip(players, self._values, strict=True):
             payoffs = self._solver.payoffs(values, rows, turns.place)
-            yield Model(payoffs, merged(is_own, player, theirs))
+            yield TurnModel(payoffs, merged(is_own, player, theirs))
 
-    def strong_play(self, turns: Turns) -> Model:
+    def strong_play(self, turns: Turns) -> TurnModel:
         rows = self._solver.graph.find(turns.states)
         payoffs = self._solver.payoffs(self._best[1], rows, turns.place)
-        return Model(payoffs, self._theirs.take(rows))
+        return TurnModel(payoffs, self._theirs.take(rows))

@@ -27,7 +27,7 @@ from ..solver._turn import Strategy, face_probabilities, successors, tabulate
 from ..solver._turn_regret_matching import solve_turns
 from ..solver._two_players import shared_solver
 from ._habits import with_habits
-from ._turns import Model, Turns, merged, seats_by_place
+from ._turns import TurnModel, Turns, merged, seats_by_place
 
 _STATES_FOR_PEOPLE = 3_000_000  # Some seconds of solving.
 
@@ -76,7 +76,7 @@ class AmongEquals:
         most_states = _STATES_FOR_PEOPLE if of_people else QUICK_STATES
         self.value_function = network or _exact_value_function(game, most_states)
 
-    def models(self, turns: Turns) -> Iterator[Model]:
+    def models(self, turns: Turns) -> Iterator[TurnModel]:
         game, after = self._game, successors(self._game, turns.states)[0]
         own = np.arange(len(after)), ..., turns.seat, 0
         shares, left = win_shares(game, after, self.value_function)[own], self._share_left(after)
@@ -84,20 +84,21 @@ class AmongEquals:
         ordinary = bots if known.all() else tabulate(game, turns.states, self._ordinary)
         play = merged(known, bots, ordinary)
         payoffs = [value_of(game, shares, handicap * left) for handicap in HANDICAPS]
-        yield from (Model(each, play) for each in payoffs)
+        yield from (TurnModel(each, play) for each in payoffs)
         if self._of_people:
-            yield from (Model(payoffs[1], merged(known, bots, h)) for h in with_habits(ordinary))
+            for habits in with_habits(ordinary):
+                yield TurnModel(payoffs[1], merged(known, bots, habits))
         else:
-            yield from (Model(p, play) for p in self._lopsided(after, turns.seat, shares, left))
+            yield from (TurnModel(p, play) for p in self._lopsided(after, turns.seat, shares, left))
 
-    def strong_play(self, turns: Turns) -> Model:
+    def strong_play(self, turns: Turns) -> TurnModel:
         game, rows = self._game, np.arange(len(turns.games))
         after, asked = successors(game, turns.states)
         by_seat = value_of(game, win_shares(game, after, self.value_function)[..., 0])
         by_place = by_seat[rows[:, None], ..., seats_by_place(game, turns.states)].copy()
         strong = solve_turns(by_place, asked, ROUNDS_IN_PLAY, face_probabilities(game))
         play = merged(turns.seated != NOBODY, self._play_of_bots(turns), strong)
-        return Model(by_place[rows, turns.place], play)
+        return TurnModel(by_place[rows, turns.place], play)
 
     def _play_of_bots(self, turns: Turns) -> Strategy:
         """How each turn is played at the places whose bots can be asked."""

@@ -55,7 +55,7 @@ def merged(first: Flags, yes: Strategy, no: Strategy) -> Strategy:
     return Strategy(announce, np.where(first[..., None], yes.challenge, no.challenge))
 
 
-class Model(NamedTuple):
+class TurnModel(NamedTuple):
     """One way in which some turns might be played, and what they would lead to."""
 
     payoffs: Values  # [turn, claim, outcome]: the player's value afterwards.
