@@ -84,7 +84,7 @@ nav:
       - files.md
       - glossary.md
       - papers.md
-      - upgrading.md
+      - Changelog: source/CHANGELOG.md
   - Development:
       - Contributing: source/CONTRIBUTING.md
       - architecture.md
