@@ -66,7 +66,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "study.toml").write_text(STUDY)
         quiet = {"cwd": folder, "stdout": subprocess.DEVNULL}
-        rehearse = f"rehearse study.toml --people {PEOPLE} --db study.db"
+        rehearse = f"study rehearse study.toml --people {PEOPLE} --db study.db"
         subprocess.check_call([*COMMAND, *rehearse.split()], **quiet)
         games, moves = multiply(Path(folder, "study.db"), times)
         report = subprocess.Popen([*COMMAND, "report", "--db", "study.db", *FILES.split()], **quiet)

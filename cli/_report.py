@@ -10,13 +10,13 @@ from typer import Option
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import expanded, write_whole
+from ciaogiro._table import Table
 
-from ._common import AsJson, print_json, print_table, progress, say, tell
+from ._common import AsJson, print_json, progress, say, tell
 from ._hosting import which_study
 
 if TYPE_CHECKING:
     from ..play.report._report import Report
-    from ..play.report._wording import TextTable
     from ..play.store._store import Store
 
 _SQLITE = b"SQLite format 3\0"
@@ -75,7 +75,7 @@ def report(
         for flag, path in files.items():
             _write(path, flag, found, store, spreadsheet)
     if as_json:
-        print_json(found.summary())
+        print_json(found.summary().as_json())
     else:
         _show(found)
 
@@ -102,11 +102,11 @@ def _show(found: "Report") -> None:
     from ..play.report import _study_text as study_text
     from ..play.report._wording import capital
 
-    def section(heading: list[str], tables: Iterable["TextTable"], findings: list[str]) -> None:
+    def section(heading: list[str], tables: Iterable[Table], findings: list[str]) -> None:
         say("\n".join(filter(None, heading)))
         for table in tables:
             say("")
-            print_table(table.header, table.rows)
+            table.show()
         say("\n".join(["", *findings, ""]) if findings else "")
 
     for study in found.studies:
@@ -114,7 +114,7 @@ def _show(found: "Report") -> None:
             heading = f"{condition_text.title(condition)}: {condition_text.setting(condition)}"
             tables = condition_text.tables(condition) + condition_text.by_game_number(condition)
             section(
-                [heading, condition_text.attendance(condition.summary)],
+                [heading, condition_text.attendance(condition.summary.counts, study.scripted)],
                 tables,
                 condition_text.findings(condition),
             )

@@ -31,7 +31,8 @@ def csv_lines(
     For a `spreadsheet` it starts with a byte-order mark, without which Excel does not read UTF-8.
     """
     text = io.StringIO()
-    text.write("\ufeff" * spreadsheet)
+    if spreadsheet:
+        text.write("\ufeff")
     writer = csv.writer(text)
     writer.writerow(map(_cell, columns))
     for row in rows:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs._game import Json
 from ...evaluation.statistics._estimate import estimate
 from ..store._records import Answer, StoredGame
-from ..study._file import QuestionSettings
+from ..study._file import QuestionSettings, StudySettings
 from ._game_groups import bots_at
+from ._summary import QuestionSummary
 
 
 class Reply(NamedTuple):
@@ -21,12 +21,12 @@ class Reply(NamedTuple):
 
 
 def replies(
-    answers: Iterable[Answer], games: Iterable[StoredGame], designs: Mapping[str, Json]
+    answers: Iterable[Answer], games: Iterable[StoredGame], designs: Mapping[str, StudySettings]
 ) -> list[Reply]:
     played: dict[int, dict[int, StoredGame]] = defaultdict(dict)
     for game in games:
         played[game.participant][game.number] = game
-    kinds = {(name, q["id"]): q["kind"] for name in designs for q in designs[name]["questions"]}
+    kinds = {(name, q.id): q.kind for name in designs for q in designs[name].questions}
     found = []
     for answer in answers:
         own, correct = played[answer.participant], answer.correct
@@ -35,7 +35,7 @@ def replies(
         about = {
             "game": [game] if game else [],
             "block": [each for each in counted if each.block == answer.block],
-            "end": counted if designs[answer.study]["assignment"] == "between" else [],
+            "end": counted if designs[answer.study].assignment == "between" else [],
         }.get(answer.when, [])
         bots = {name for each in about for name in bots_at(each)}
         is_guess = kinds.get((answer.study, answer.question)) == "bot_seat"
@@ -47,7 +47,7 @@ def replies(
     return found
 
 
-def summarise_answers(design: Json, given: Sequence[Reply]) -> list[Json]:
+def summarise_answers(design: StudySettings, given: Sequence[Reply]) -> list[QuestionSummary]:
     """An entry for each question, and for each bot where it was asked about one.
 
     Of the rules check only first tries count. Guesses at the bot's seat go with the conditions.
@@ -58,35 +58,40 @@ def summarise_answers(design: Json, given: Sequence[Reply]) -> list[Json]:
         if reply.answer.value is not None and reply.answer.attempt == 1 and not is_practice:
             groups[reply.answer.question][reply.bot].append(reply)
     return [
-        _summary(question, bot, groups[question["id"]][bot])
-        for question in design["questions"]
-        if question["kind"] != "bot_seat"
-        for bot in sorted(groups[question["id"]], key=lambda bot: bot or "") or [None]
+        _summary(question, bot, groups[question.id][bot])
+        for question in design.questions
+        if question.kind != "bot_seat"
+        for bot in sorted(groups[question.id], key=lambda bot: bot or "") or [None]
     ]
 
 
-def _summary(question: Json, bot: str | None, given: Sequence[Reply]) -> Json:
+def _summary(
+    question: QuestionSettings, bot: str | None, given: Sequence[Reply]
+) -> QuestionSummary:
     # A question's kind can change between two rehearsals into one file.
-    is_text = question["kind"] in ("choice", "text")
+    is_text = question.kind in ("choice", "text")
     given = [reply for reply in given if isinstance(reply.answer.value, str) == is_text]
     values = [reply.answer.value for reply in given]
     people = np.array([reply.answer.participant for reply in given])
-    entry: Json = {key: question[key] for key in ("id", "text", "kind", "when")} | {
-        "bot": bot,
-        "answers": len(values),
-        "counts": None,
-        "mean": None,
-        "interval": None,
-        "correct": None,
-    }
-    if question.get("correct") is not None:
-        entry["correct"] = sum(bool(reply.correct) for reply in given)
-    if question["kind"] == "choice":
-        entry["counts"] = dict.fromkeys(question["choices"], 0) | Counter(values)
-    elif question["kind"] in ("scale", "number") and values:
+    counts = mean = interval = correct = None
+    if question.correct is not None:
+        correct = sum(bool(reply.correct) for reply in given)
+    if question.kind == "choice":
+        counts = dict.fromkeys(question.choices, 0) | Counter(map(str, values))
+    elif question.kind in ("scale", "number") and values:
         # On a scale, two extra answers a step from the mean keep agreement from being certainty.
-        step = float(question["kind"] == "scale")
-        mean = estimate(np.array(values, np.float64), np.ones(len(values)), people, step)
-        entry["mean"] = mean.mean
-        entry["interval"] = mean.interval(*QuestionSettings.model_construct(**question).bounds)
-    return entry
+        step = 1.0 if question.kind == "scale" else 0.0
+        found = estimate(np.array(values, np.float64), np.ones(len(values)), people, step)
+        mean, interval = found.mean, found.interval(*question.bounds)
+    return QuestionSummary(
+        id=question.id,
+        text=question.text,
+        kind=question.kind,
+        when=question.when,
+        bot=bot,
+        answers=len(values),
+        counts=counts,
+        mean=mean,
+        interval=interval,
+        correct=correct,
+    )

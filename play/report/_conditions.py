@@ -6,12 +6,23 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...envs._game import Json
 from ...evaluation.aivat._results import Results, Selection
-from ...evaluation.statistics._estimate import Estimate, estimate
+from ...evaluation.statistics._estimate import estimate
 from ..store._records import StoredGame
 from ._game_groups import Entry, GameGroup, bot_names
+from ._summary import (
+    ConditionSummary,
+    Counts,
+    HabitRate,
+    Habits,
+    ParticipantTotals,
+    Recognition,
+    Score,
+    Scores,
+    ScoresByNumber,
+)
 
 _MOST_NUMBERS = 20  # Rows of the score by game number.
 
@@ -24,7 +35,7 @@ class Condition:
     games: list[StoredGame]
     scored: list[StoredGame]  # Those that are finished or abandoned.
     results: Results | None  # Of these, if there are any.
-    summary: Json
+    summary: ConditionSummary
 
 
 def condition_of(
@@ -38,69 +49,69 @@ def condition_of(
         kept = np.array([person not in excluded for person in results.people.tolist()])
         results = results[kept] if scored else None
     name, identity = bot_names(first)
-    summary = {
-        "bot": name,
-        "identity": identity,
-        "game": rules.full_name,
-        "players": rules.num_players,
-        "settings": rules.plain_settings(),
-        "study": first.study,
-        "practice": first.practice,
-        **counts(games),
-        "not_adjusted": group.not_adjusted if scored else "no game has ended",
-        "abandoned_as_losses": _scores(results, only_finished=False),
-        "abandoned_left_out": _scores(results, only_finished=True),
-        "habits": results and _habits(group, scored, results),
-        "participants": _participants(games),
-        "scripted": first.scripted,
-        "people_at_table": sum(first.people),
-        "tables": len({entry.game.table for entry in scored}),
-        "taken_over": len({entry.game.table for entry in scored if entry.game.taken_over}),
-        "fallback": len({entry.game.table for entry in scored if entry.game.fallback}),
-        "by_game_number": _by_game_number(results) if results else [],
-        "recognised": _recognised([entry.game for entry in scored], guesses),
-    }
+    summary = ConditionSummary(
+        bot=name,
+        identity=identity,
+        game=rules.full_name,
+        players=rules.num_players,
+        settings=rules.plain_settings(),
+        study=first.study,
+        practice=first.practice,
+        counts=counts(games),
+        not_adjusted=group.not_adjusted if scored else "no game has ended",
+        abandoned_as_losses=_scores(results, only_finished=False),
+        abandoned_left_out=_scores(results, only_finished=True),
+        habits=_habits(group, scored, results) if results else None,
+        participants=_participants(games),
+        scripted=first.scripted,
+        people_at_table=sum(first.people),
+        tables=len({entry.game.table for entry in scored}),
+        taken_over=len({entry.game.table for entry in scored if entry.game.taken_over}),
+        fallback=len({entry.game.table for entry in scored if entry.game.fallback}),
+        by_game_number=_by_game_number(results) if results else [],
+        recognised=_recognised([entry.game for entry in scored], guesses),
+    )
     return Condition(group, games, [entry.game for entry in scored], results, summary)
 
 
-def counts(games: Iterable[StoredGame]) -> Json:
+def counts(games: Iterable[StoredGame]) -> Counts:
     statuses, people = Counter[str](), set()
     for game in games:
         statuses[game.status] += 1
         if game.status in ("finished", "abandoned"):
             people.add(game.participant)
-    return {
-        "games": statuses["finished"],
-        "abandoned": statuses["abandoned"],
-        "in_progress": statuses["in progress"],
-        "people": len(people),
-        "failed": statuses["failed"],
-    }
+    return Counts(
+        games=statuses["finished"],
+        abandoned=statuses["abandoned"],
+        in_progress=statuses["in progress"],
+        people=len(people),
+        failed=statuses["failed"],
+    )
 
 
-def _scores(results: Results | None, only_finished: bool, among: Selection = slice(None)) -> Json:
+def _scores(results: Results | None, only_finished: bool, among: Selection = slice(None)) -> Scores:
     if results is None or (only_finished and not results.finished.any()):
-        return {"raw": None, "adjusted": None}
-    return {
-        "raw": _score(results, False, only_finished, among),
-        "adjusted": None if results.luck is None else _score(results, True, only_finished, among),
-    }
+        return Scores(raw=None, adjusted=None)
+    return Scores(
+        raw=_score(results, False, only_finished, among),
+        adjusted=None if results.luck is None else _score(results, True, only_finished, among),
+    )
 
 
-def _score(results: Results, adjusted: bool, only_finished: bool, among: Selection) -> Json:
+def _score(results: Results, adjusted: bool, only_finished: bool, among: Selection) -> Score:
     wins = results.estimate("share", adjusted, only_finished, among)
     reward = results.estimate("reward", adjusted, only_finished, among)
     bounds = (-math.inf, math.inf) if results.game.pays_money else results.extremes("reward")
-    return {
-        "win_rate": wins.mean,
-        "win_rate_interval": wins.interval(0, 1),
-        "mean_reward": reward.mean,
-        "interval": reward.interval(*bounds),
-        "games_to_settle": reward.games_to_settle() if results.game.has_choices else None,
-    }
+    return Score(
+        win_rate=wins.mean,
+        win_rate_interval=wins.interval(0, 1),
+        mean_reward=reward.mean,
+        interval=reward.interval(*bounds),
+        games_to_settle=reward.games_to_settle() if results.game.has_choices else None,
+    )
 
 
-def _by_game_number(results: Results) -> list[Json]:
+def _by_game_number(results: Results) -> list[ScoresByNumber]:
     """The scores of each person's first game in the condition, their second, and so on."""
     played, numbers = Counter[int](), np.empty(len(results), np.int64)
     for at, person in enumerate(results.people.tolist()):
@@ -109,12 +120,12 @@ def _by_game_number(results: Results) -> list[Json]:
     width, rows = math.ceil(most / _MOST_NUMBERS), []
     for first in range(1, most + 1, width):
         among = (first <= numbers) & (numbers < first + width)
-        span = {"first": first, "last": min(first + width - 1, most), "games": int(among.sum())}
-        rows.append(span | _scores(results, False, among))
+        last = min(first + width - 1, most)
+        rows.append(ScoresByNumber(first, last, int(among.sum()), _scores(results, False, among)))
     return rows
 
 
-def _habits(group: GameGroup, entries: Sequence[Entry], results: Results) -> Json | None:
+def _habits(group: GameGroup, entries: Sequence[Entry], results: Results) -> Habits | None:
     if entries[0].habits is None or not any(entry.moves for entry in entries):
         return None
     tallies = np.array([entry.habits for entry in entries], np.float64)
@@ -122,22 +133,28 @@ def _habits(group: GameGroup, entries: Sequence[Entry], results: Results) -> Jso
     by_length = sorted(range(len(entries)), key=lambda at: entries[at].moves)
     longest = {entries[at].game.table: at for at in by_length}
     tallies[np.setdiff1d(by_length, list(longest.values())), 1] = 0
-    habits: Json = {"people": {}, "bot": {}}
-    for rates, side in zip(habits.values(), tallies.transpose(1, 2, 3, 0), strict=True):
-        for habit, (times, opportunities) in zip(group.habit_words, side, strict=True):
-            rate: Estimate | None = None
-            if opportunities.any():
-                rate = estimate(times, opportunities, results.people, 1, results.tables)
-            rates[habit] = {
-                "times": int(times.sum()),
-                "chances": int(opportunities.sum()),
-                "rate": rate and rate.mean,
-                "interval": rate and rate.interval(0, 1),
-            }
-    return habits
+    people, bot = (
+        {
+            key: _habit_rate(times, chances, results)
+            for key, (times, chances) in zip(group.habit_words, side, strict=True)
+        }
+        for side in tallies.transpose(1, 2, 3, 0)
+    )
+    return Habits(people, bot)
 
 
-def _recognised(games: Sequence[StoredGame], guesses: Mapping[int, Sequence[bool]]) -> Json | None:
+def _habit_rate(
+    times: NDArray[np.float64], chances: NDArray[np.float64], results: Results
+) -> HabitRate:
+    if not chances.any():
+        return HabitRate(int(times.sum()), 0, rate=None, interval=None)
+    rate = estimate(times, chances, results.people, 1, results.tables)
+    return HabitRate(int(times.sum()), int(chances.sum()), rate.mean, rate.interval(0, 1))
+
+
+def _recognised(
+    games: Sequence[StoredGame], guesses: Mapping[int, Sequence[bool]]
+) -> Recognition | None:
     """Tables with a takeover are left out: a seat there was a person's and also a bot's."""
     asked = [game for game in games if game.id in guesses and not game.taken_over]
     if not asked:
@@ -150,25 +167,30 @@ def _recognised(games: Sequence[StoredGame], guesses: Mapping[int, Sequence[bool
     people, tables = np.array([(game.participant, game.table) for game in asked]).T
     mean = right.sum() / made.sum()
     rate = estimate(right, made, people, math.hypot(mean, 1 - mean) / 2**0.5, tables)
-    return {
-        "guesses": int(made.sum()),
-        "right": int(right.sum()),
-        "rate": rate.mean,
-        "interval": rate.interval(0, 1),
-        "chance": chance,
-    }
+    return Recognition(
+        guesses=int(made.sum()),
+        right=int(right.sum()),
+        rate=rate.mean,
+        interval=rate.interval(0, 1),
+        chance=chance,
+    )
 
 
-def _participants(games: Sequence[StoredGame]) -> list[Json]:
+def _participants(games: Sequence[StoredGame]) -> list[ParticipantTotals]:
     by_person: dict[int, list[StoredGame]] = defaultdict(list)
     for game in games:
         by_person[game.participant].append(game)
-    return [
-        {
-            "participant": number,
-            "nickname": own[0].nickname,
-            **{key: count for key, count in counts(own).items() if key != "people"},
-            "wins": sum(game.share or 0.0 for game in own),
-        }
-        for number, own in sorted(by_person.items())
-    ]
+    return [_totals(own) for _, own in sorted(by_person.items())]
+
+
+def _totals(own: Sequence[StoredGame]) -> ParticipantTotals:
+    played = counts(own)
+    return ParticipantTotals(
+        participant=own[0].participant,
+        nickname=own[0].nickname,
+        games=played.games,
+        abandoned=played.abandoned,
+        in_progress=played.in_progress,
+        failed=played.failed,
+        wins=sum(game.share or 0.0 for game in own),
+    )

@@ -113,13 +113,16 @@ def _announced_columns() -> list[str]:
 def _further_columns(report: Report) -> list[str]:
     """Those that only some databases need, so that every other's files keep their form."""
     games = [entry.game for group in report.groups for entry in group.entries]
-    is_shared = any(game.shared or game.fallback for game in games)
-    return [
-        *["block"] * any((game.block or 1) > 1 for game in games),
-        *["table", "people_at_table", "taken_over", "fallback"] * is_shared,
-        *["excluded"] * (len(games) > sum(len(condition.games) for condition in report.conditions)),
-        *["scripted"] * report.scripted,
-    ]
+    columns = []
+    if any((game.block or 1) > 1 for game in games):
+        columns.append("block")
+    if any(game.shared or game.fallback for game in games):
+        columns += ["table", "people_at_table", "taken_over", "fallback"]
+    if len(games) > sum(len(condition.games) for condition in report.conditions):
+        columns.append("excluded")
+    if report.scripted:
+        columns.append("scripted")
+    return columns
 
 
 def _whose(game: StoredGame, report: Report) -> Json:

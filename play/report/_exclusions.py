@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ciaogiro._errors import InputError
 
-from ...envs._game import Json
 from ..store._records import Participant, StoredGame
+from ._summary import Exclusion
 
 BY_HAND = "exclude"  # The reason that `--exclude` gives, beside the names of the rules.
 
@@ -31,7 +31,7 @@ def named(given: str, people: Sequence[Participant]) -> list[Participant]:
 
 def exclusions(
     reasons: Mapping[int, str], people: Iterable[Participant], games: Iterable[StoredGame]
-) -> list[Json]:
+) -> list[Exclusion]:
     """An entry for each rule of each study that left someone out. Practice is not counted."""
     played = Counter(game.participant for game in games if not game.practice)
     groups: dict[tuple[str | None, str], list[int]] = defaultdict(list)
@@ -39,12 +39,6 @@ def exclusions(
         if person.id in reasons:
             groups[person.study, reasons[person.id]].append(person.id)
     return [
-        {
-            "study": study,
-            "rule": rule,
-            "people": len(numbers),
-            "games": sum(played[number] for number in numbers),
-            "participants": numbers,
-        }
+        Exclusion(study, rule, len(numbers), sum(played[number] for number in numbers), numbers)
         for (study, rule), numbers in groups.items()
     ]

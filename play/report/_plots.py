@@ -19,6 +19,7 @@ from . import _condition_text, _study_text
 from . import _wording as wording
 from ._conditions import Condition
 from ._report import StudyResults
+from ._summary import Habits
 
 _LOOKS: dict[str, dict[str, Any]] = {
     "raw": {"color": "#b45f06", "marker": "o", "markerfacecolor": "white"},
@@ -48,21 +49,26 @@ def of_study(study: StudyResults) -> list[Plot]:
 
 
 def of_condition(condition: Condition) -> list[Plot]:
-    wanted = {
-        _running_win_rate: len(condition.scored) > 2,
-        _by_game_number: _condition_text.has_numbers(condition),
-        _habits: condition.summary["habits"],
-    }
-    return [draw(condition) for draw, is_wanted in wanted.items() if is_wanted]
+    plots = []
+    if len(condition.scored) > 2:
+        plots.append(_running_win_rate(condition))
+    if _condition_text.has_numbers(condition):
+        plots.append(_by_game_number(condition))
+    if habits := condition.summary.habits:
+        plots.append(_habits(condition, habits))
+    return plots
 
 
 def _win_rates(study: StudyResults) -> Plot:
     rows, equals = [], []
     for label, condition in zip(_study_text.labels(study)[1], study.conditions, strict=True):
         for way, scores in wording.treatments(condition.summary).items():
-            points = {k: (s["win_rate"], s["win_rate_interval"]) for k, s in scores.items() if s}
-            rows.append(("\n".join(map(_short, label + [f"abandoned {way}"] * bool(way))), points))
-            equals.append(1 / condition.summary["players"])
+            points = {
+                k: (s.win_rate, s.win_rate_interval) for k, s in scores.by_kind().items() if s
+            }
+            lines = [*label, f"abandoned {way}"] if way else label
+            rows.append(("\n".join(map(_short, lines)), points))
+            equals.append(1 / condition.summary.players)
     axes, at = _rates(rows, _WIDE), np.arange(len(rows))
     axes.vlines(equals, at - 0.5, at + 0.5, label="equal strength", **_EQUALS)
     axes.set_xlabel(f"{wording.peoples(study.scripted)} win rate")
@@ -72,8 +78,8 @@ def _win_rates(study: StudyResults) -> Plot:
 def _differences(study: StudyResults) -> Plot:
     rows = []
     for entry in study.contrasts:
-        found = {"raw": entry["raw"]} | ({"adjusted": entry} if entry["adjusted"] else {})
-        points = {kind: (each["difference"], each["interval"]) for kind, each in found.items()}
+        found = {"raw": entry.raw, "adjusted": entry.main if entry.main.adjusted else None}
+        points = {kind: (each.difference, each.interval) for kind, each in found.items() if each}
         name = textwrap.fill(printable(_study_text.pair_name(entry, study)), _LONGEST_NAME)
         rows.append((name, points))
     axes = _dots(rows, _WIDE)
@@ -82,22 +88,12 @@ def _differences(study: StudyResults) -> Plot:
     return _finished(axes, f"Differences between bots, {_study_text.name(study)}")
 
 
-def _habits(condition: Condition) -> Plot:
-    sides, names = (
-        condition.summary["habits"],
-        (wording.people(condition.summary["scripted"]), "bot"),
-    )
-    rows = [
-        (
-            textwrap.fill(habit, 15),
-            {
-                name: (rates[key]["rate"], rates[key]["interval"])
-                for name, rates in zip(names, sides.values(), strict=True)
-                if rates[key]["chances"]
-            },
-        )
-        for key, habit in condition.group.habit_words.items()
-    ]
+def _habits(condition: Condition, habits: Habits) -> Plot:
+    sides, rows = {wording.people(condition.summary.scripted): habits.people, "bot": habits.bot}, []
+    for key, habit in condition.group.habit_words.items():
+        rates = {name: side[key] for name, side in sides.items()}
+        points = {name: (r.rate, r.interval) for name, r in rates.items() if r.rate is not None}
+        rows.append((textwrap.fill(habit, 15), points))
     axes = _rates(rows, _NARROW)
     axes.set_xlabel("how often")
     return _finished(axes, _condition_text.caption(condition, "Habits"))
@@ -108,7 +104,7 @@ def _running_win_rate(condition: Condition) -> Plot:
     axes, results = _axes(_NARROW, 3.3), condition.results
     assert results is not None
     sizes = np.unique(np.linspace(2, len(results), _POINTS).round().astype(int))
-    for kind in ("raw", "adjusted")[: 1 + (results.luck is not None)]:
+    for kind in ["raw"] if results.luck is None else ["raw", "adjusted"]:
         rates = [results[:size].estimate("share", kind == "adjusted") for size in sizes]
         means, margins = np.array([(rate.mean, min(rate.margin, 9)) for rate in rates]).T
         colour = _LOOKS[kind]["color"]
@@ -117,7 +113,7 @@ def _running_win_rate(condition: Condition) -> Plot:
     axes.lines[0].set_linestyle("--")
     axes.axhline(1 / results.game.num_players, label="equal strength", **_EQUALS)
     games = "games" if results.finished.all() else "games, with abandoned ones as losses"
-    whose = wording.peoples(condition.summary["scripted"])
+    whose = wording.peoples(condition.summary.scripted)
     axes.set(xlabel=games, ylabel=f"{whose} win rate", ylim=(-0.02, 1.02))
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -125,16 +121,16 @@ def _running_win_rate(condition: Condition) -> Plot:
 
 
 def _by_game_number(condition: Condition) -> Plot:
-    axes, rows = _axes(_NARROW, 3.3), condition.summary["by_game_number"]
+    axes, rows = _axes(_NARROW, 3.3), condition.summary.by_game_number
     for kind, shift in (("raw", -0.08), ("adjusted", 0.08)):
         for row in rows:
-            if score := row[kind]:
-                at = (row["first"] + row["last"]) / 2 + shift * rows[0]["last"]
-                if score["interval"]:
-                    axes.plot([at, at], score["interval"], color=_LOOKS[kind]["color"])
-                axes.plot(at, score["mean_reward"], linestyle="", label=kind, **_LOOKS[kind])
+            if score := row.scores.by_kind()[kind]:
+                at = (row.first + row.last) / 2 + shift * rows[0].last
+                if score.interval:
+                    axes.plot([at, at], score.interval, color=_LOOKS[kind]["color"])
+                axes.plot(at, score.mean_reward, linestyle="", label=kind, **_LOOKS[kind])
     axes.axhline(0, label="equal strength", **_EQUALS)
-    whose = wording.peoples(condition.summary["scripted"])
+    whose = wording.peoples(condition.summary.scripted)
     axes.set(xlabel="game number against this bot", ylabel=f"{whose} mean reward")
     axes.xaxis.set_major_locator(MaxNLocator(10, integer=True))
     return _finished(axes, _condition_text.caption(condition, "Scores by game number"))

@@ -4,18 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ...envs._game import Json
 from ...evaluation._match import Progress
 from ..store._records import Participant
 from ..store._status import ParticipantStatus
 from ..store._store import Store
+from ..study._file import BonusSettings, ExcludeSettings, StudySettings, TableSettings
 from ._answers import Reply, replies, summarise_answers
 from ._conditions import Condition, condition_of, counts
 from ._contrasts import contrasts
 from ._exclusions import BY_HAND, exclusions, named
 from ._game_groups import GameGroup, read_groups
-
-FORMAT = 1
+from ._summary import BotContrast, ExcludedIds, Exclusion, ReportSummary, StudySummary
 
 
 @dataclass(frozen=True)
@@ -24,13 +23,13 @@ class StudyResults:
 
     name: str | None
     scripted: bool
-    design: Json | None
+    design: StudySettings | None
     conditions: list[Condition]  # Of the counted games.
     practice: list[Condition]
-    contrasts: list[Json]
-    excluded: list[Json]
+    contrasts: list[BotContrast]
+    excluded: list[Exclusion]
     replies: list[Reply]  # Of those who are not excluded.
-    summary: Json | None  # Of a study.
+    summary: StudySummary | None  # Of a study.
     joined: list[ParticipantStatus]
 
 
@@ -52,20 +51,18 @@ class Report:
             condition for each in self.studies for condition in (*each.conditions, *each.practice)
         ]
 
-    def summary(self) -> Json:
-        """What `--json` prints. Practice games are in `practice` and nowhere else."""
+    def summary(self) -> ReportSummary:
         counted = [condition for study in self.studies for condition in study.conditions]
-        return {
-            "format": FORMAT,
-            **counts(game for condition in counted for game in condition.games),
-            "bots": [condition.summary for condition in counted],
-            "practice": [condition.summary for each in self.studies for condition in each.practice],
-            "contrasts": [entry for each in self.studies for entry in each.contrasts],
-            "excluded": [entry for each in self.studies for entry in each.excluded],
-            "studies": [each.summary for each in self.studies if each.summary],
-            "scripted": self.scripted,
-            "other_games": self.other_games,
-        }
+        return ReportSummary(
+            counts=counts(game for condition in counted for game in condition.games),
+            bots=[condition.summary for condition in counted],
+            practice=[condition.summary for each in self.studies for condition in each.practice],
+            contrasts=[entry for each in self.studies for entry in each.contrasts],
+            excluded=[entry for each in self.studies for entry in each.excluded],
+            studies=[each.summary for each in self.studies if each.summary],
+            scripted=self.scripted,
+            other_games=self.other_games,
+        )
 
 
 def read_report(
@@ -80,7 +77,7 @@ def read_report(
     scripted = scripted or (bool(everyone) and all(person.scripted for person in everyone))
     people = {person.id: person for person in everyone if person.scripted == scripted}
     by_hand = {one.id: BY_HAND for text in exclude for one in named(text, [*people.values()])}
-    designs = {name: store.design(name) for name in store.studies()}
+    designs = {name: _design(store, name) for name in store.studies()}
     statuses = {n: status for n, status in store.all_statuses().items() if n in people}
     by_rule = {number: s.excluded for number, s in statuses.items() if s.excluded and apply_rules}
     reasons = by_hand | by_rule
@@ -96,8 +93,8 @@ def read_report(
     excluded = exclusions(reasons, people.values(), games)
 
     def results_of(name: str | None) -> StudyResults:
-        own = [c for c in conditions if c.games and c.summary["study"] == name]
-        counted, practice = ([c for c in own if c.summary["practice"] == p] for p in (False, True))
+        own = [c for c in conditions if c.games and c.summary.study == name]
+        counted, practice = ([c for c in own if c.summary.practice == p] for p in (False, True))
         kept = [r for r in given if r.answer.study == name and r.answer.participant not in reasons]
         joined = [status for status in statuses.values() if status.person.study == name]
         return StudyResults(
@@ -107,9 +104,9 @@ def read_report(
             conditions=counted,
             practice=practice,
             contrasts=contrasts(counted) if name else [],  # In open play people pick their bots.
-            excluded=[entry for entry in excluded if entry["study"] == name],
+            excluded=[entry for entry in excluded if entry.study == name],
             replies=kept,
-            summary=_summary(store, name, joined, counted, kept) if name else None,
+            summary=_summary(store, designs[name], joined, counted, kept) if name else None,
             joined=joined,
         )
 
@@ -121,28 +118,38 @@ def read_report(
     return Report(scripted, others, studies, people, reasons, groups, given)
 
 
+def _design(store: Store, name: str) -> StudySettings:
+    """The study as the database keeps it, with its sections as typed values too."""
+    design = store.design(name)
+    sections = {"exclude": ExcludeSettings, "table": TableSettings, "bonus": BonusSettings}
+    typed = {
+        key: kind.model_construct(**design[key]) for key, kind in sections.items() if design[key]
+    }
+    return StudySettings.of_design(name, design | typed)
+
+
 def _summary(
     store: Store,
-    name: str,
+    design: StudySettings,
     joined: Sequence[ParticipantStatus],
     conditions: Iterable[Condition],
     given: list[Reply],
-) -> Json:
-    phases, design = Counter(status.label for status in joined), store.design(name)
-    listed, known = design["exclude"]["ids"], {status.person.recruiting_id for status in joined}
-    return {
-        "study": name,
-        "joined": phases.total(),
-        "finished": phases["finished"],
-        "playing": phases["playing"],
-        "gone": phases["gone"],
-        "screened_out": phases["screened out"],
-        "people": counts(game for condition in conditions for game in condition.games)["people"],
-        "answers": summarise_answers(design, given),
-        "no_table": phases["no table"],
-        "excluded_ids": {
-            "file": store.terms(name).get("file"),
-            "listed": len(listed),
-            "unmatched": sum(one not in known for one in listed),
-        },
-    }
+) -> StudySummary:
+    phases = Counter(status.label for status in joined)
+    listed, known = design.exclude.ids, {status.person.recruiting_id for status in joined}
+    return StudySummary(
+        study=design.name,
+        joined=phases.total(),
+        finished=phases["finished"],
+        playing=phases["playing"],
+        gone=phases["gone"],
+        screened_out=phases["screened out"],
+        people=counts(game for condition in conditions for game in condition.games).people,
+        answers=summarise_answers(design, given),
+        no_table=phases["no table"],
+        excluded_ids=ExcludedIds(
+            file=store.terms(design.name).get("file"),
+            listed=len(listed),
+            unmatched=sum(one not in known for one in listed),
+        ),
+    )

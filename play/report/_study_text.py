@@ -1,11 +1,13 @@
 """The words and tables on a whole study, for the terminal and the HTML file."""
 
-from ...envs._game import Json
+from ciaogiro._table import Table
+
 from . import _wording as wording
 from ._condition_text import either_way
 from ._exclusions import BY_HAND
 from ._report import Report, StudyResults
-from ._wording import NONE, TextTable, counted
+from ._summary import BotContrast, Difference, ExcludedIds, Exclusion, QuestionSummary
+from ._wording import NONE, counted
 
 NO_GAMES = "There are no games yet."
 
@@ -42,7 +44,7 @@ def legend(report: Report) -> list[str]:
     lines = lines if report.conditions else [NO_GAMES]
     games = counted(report.other_games, "game")
     if report.scripted:
-        others = f" It leaves out {games} by people." * bool(report.other_games)
+        others = f" It leaves out {games} by people." if report.other_games else ""
         lines.append(f"This is a rehearsal: no person played these games.{others}")
     elif report.other_games:
         lines.append(f"A rehearsal's {games} by scripted players are left out: see --scripted.")
@@ -56,94 +58,99 @@ def name(study: StudyResults) -> str:
 def attendance(study: StudyResults) -> str:
     if (summary := study.summary) is None:
         return ""
-    no_table = f", {summary['no_table']:,} found no table" * bool(summary["no_table"])
+    no_table = f", {summary.no_table:,} found no table" if summary.no_table else ""
     return (
-        f"{wording.heads(summary['joined'], study.scripted)} joined: "
-        f"{summary['finished']:,} finished, "
-        f"{summary['playing']:,} still playing, {summary['gone']:,} left early, "
-        f"{summary['screened_out']:,} screened out{no_table}. "
-        f"The scores are of {summary['people']:,}. {_list_used(**summary['excluded_ids'])}"
+        f"{wording.heads(summary.joined, study.scripted)} joined: "
+        f"{summary.finished:,} finished, "
+        f"{summary.playing:,} still playing, {summary.gone:,} left early, "
+        f"{summary.screened_out:,} screened out{no_table}. "
+        f"The scores are of {summary.people:,}. {_list_used(summary.excluded_ids)}"
     )
 
 
-def _list_used(file: str | None, listed: int, unmatched: int) -> str:
-    ids = counted(listed, "id") + f", of which {unmatched:,} matched nobody" * bool(unmatched)
-    if file:
-        return f"exclude.ids is that of {file}: {ids}."
+def _list_used(used: ExcludedIds) -> str:
+    ids = counted(used.listed, "id")
+    if used.unmatched:
+        ids += f", of which {used.unmatched:,} matched nobody"
+    if used.file:
+        return f"exclude.ids is that of {used.file}: {ids}."
     return f"exclude.ids is as the server last read it: {ids}. --study FILE takes a newer list."
 
 
-def why_excluded(entry: Json, study: StudyResults) -> str:
-    rule = entry["rule"]
+def why_excluded(entry: Exclusion, study: StudyResults) -> str:
+    rule = entry.rule
     if "{}" not in _RULES[rule] or study.design is None:
         return _RULES[rule]
-    limit = study.design["exclude"][rule]
+    limit = getattr(study.design.exclude, rule)
     return _PLAINER.get((rule, limit)) or _RULES[rule].format(f"{limit:g}")
 
 
 def labels(study: StudyResults) -> tuple[list[str], list[list[str]]]:
     """The columns that tell the conditions apart, and each condition's cells."""
     columns = {
-        "bot": [condition.summary["bot"] for condition in study.conditions],
+        "bot": [condition.summary.bot for condition in study.conditions],
         "game": [wording.rules_name(condition.group.rules) for condition in study.conditions],
         "at a table": [
-            wording.heads(condition.summary["people_at_table"], study.scripted)
+            wording.heads(condition.summary.people_at_table, study.scripted)
             for condition in study.conditions
         ],
     }
     rows = list(zip(*columns.values(), strict=True))
     if len(set(rows)) < len(rows):  # Two checkpoints have one name.
-        columns["bot"] = [condition.summary["identity"] for condition in study.conditions]
+        columns["bot"] = [condition.summary.identity for condition in study.conditions]
     kept = {key: cells for key, cells in columns.items() if key == "bot" or len(set(cells)) > 1}
     return list(kept), [list(cells) for cells in zip(*kept.values(), strict=True)]
 
 
-def overview(study: StudyResults) -> list[TextTable]:
+def overview(study: StudyResults) -> list[Table]:
     """A row for each bot and each way of counting its abandoned games."""
     rows, (which, cells) = [], labels(study)
     for label, condition in zip(cells, study.conditions, strict=True):
-        summary = condition.summary
-        for way, scores in wording.treatments(summary).items():
-            games = summary["games"] + summary["abandoned"] * (way == "as losses")
-            abandoned = f"{summary['abandoned']:,} {way}".strip()
-            rates = map(wording.win_rate, scores.values())
-            rows.append([*label, f"{summary['people']:,}", f"{games:,}", abandoned, *rates])
+        counts = condition.summary.counts
+        for way, scores in wording.treatments(condition.summary).items():
+            games = counts.games + counts.abandoned if way == "as losses" else counts.games
+            abandoned = f"{counts.abandoned:,} {way}".strip()
+            rates = wording.win_rate(scores.raw), wording.win_rate(scores.adjusted)
+            rows.append([*label, f"{counts.people:,}", f"{games:,}", abandoned, *rates])
     header = [*which, wording.people(study.scripted), "games", "abandoned"]
     caption = f"Win rates against each bot, {name(study)}"
-    return [TextTable([*header, "raw win rate", "adjusted"], rows, caption)] * bool(rows)
+    return [Table(caption, [*header, "raw win rate", "adjusted"], rows)] if rows else []
 
 
-def pair_name(entry: Json, study: StudyResults) -> str:
-    first, second = entry["identities" if len(set(entry["bots"])) == 1 else "bots"]
-    company = f", {entry['people_at_table']} at a table" * ("at a table" in labels(study)[0])
+def pair_name(entry: BotContrast, study: StudyResults) -> str:
+    first, second = entry.identities if len(set(entry.bots)) == 1 else entry.bots
+    company = f", {entry.people_at_table} at a table" if "at a table" in labels(study)[0] else ""
     return f"{first} minus {second}{company}"
 
 
-def _ways(entry: Json, study: StudyResults) -> dict[str, Json | None]:
-    if not any(condition.summary["abandoned"] for condition in study.conditions):
-        return {"": entry}
-    return {"as losses": entry, "left out": entry["abandoned_left_out"]}
+def _ways(entry: BotContrast, study: StudyResults) -> dict[str, Difference | None]:
+    if not any(condition.summary.counts.abandoned for condition in study.conditions):
+        return {"": entry.main}
+    return {"as losses": entry.main, "left out": entry.abandoned_left_out}
 
 
-def comparisons(study: StudyResults) -> list[TextTable]:
-    rows = [
-        [
-            pair_name(entry, study),
-            *[way] * bool(way),
-            wording.difference(found),
-            wording.p_value(found),
-            f"{found['people']:,}{', paired' * found['paired']}" if found else NONE,
-        ]
-        for entry in study.contrasts
-        for way, found in _ways(entry, study).items()
-    ]
-    if not rows:
+def comparisons(study: StudyResults) -> list[Table]:
+    if not study.contrasts:
         return []
-    kind = "adjusted " * all(entry["adjusted"] for entry in study.contrasts)
-    abandoned = ["abandoned"] * (len(rows) > len(study.contrasts))
-    header = ["bots", *abandoned, f"{kind}difference", "p", wording.people(study.scripted)]
+    rows = []
+    for entry in study.contrasts:
+        pair = pair_name(entry, study)
+        for way, found in _ways(entry, study).items():
+            label = [pair, way] if way else [pair]
+            rows.append(
+                [*label, wording.difference(found), wording.p_value(found), _rests_on(found)]
+            )
+    which = ["bots", "abandoned"] if len(rows) > len(study.contrasts) else ["bots"]
+    is_adjusted = all(entry.main.adjusted for entry in study.contrasts)
+    measure = "adjusted difference" if is_adjusted else "difference"
     caption = f"Differences in {wording.peoples(study.scripted)} mean reward, {name(study)}"
-    return [TextTable(header, rows, caption)]
+    return [Table(caption, [*which, measure, "p", wording.people(study.scripted)], rows)]
+
+
+def _rests_on(found: Difference | None) -> str:
+    if found is None:
+        return NONE
+    return f"{found.people:,}, paired" if found.paired else f"{found.people:,}"
 
 
 def findings(study: StudyResults) -> list[str]:
@@ -156,70 +163,71 @@ def findings(study: StudyResults) -> list[str]:
         if len(study.contrasts) > 3 and not any(map(_is_settled, ways.values())):
             unsettled += 1
             continue
-        company = f"with {entry['people_at_table']} at a table, " * mixed
+        company = f"with {entry.people_at_table} at a table, " if mixed else ""
         verdicts.append(either_way({w: company + _better(entry, c) for w, c in ways.items()}))
     if unsettled:
         verdicts.append(f"For {counted(unsettled, 'pair')} of bots, neither is shown to be better.")
     whose, notes = wording.peoples(study.scripted), []
     notes.append(f"A difference is the {whose} score against the first bot minus the second.")
-    if (most := max(entry["comparisons"] for entry in study.contrasts)) > 1:
+    if (most := max(entry.comparisons for entry in study.contrasts)) > 1:
         notes.append(f"Intervals and p-values are corrected for {most} comparisons (Bonferroni).")
     return [" ".join(verdicts), *notes]
 
 
-def _is_settled(found: Json | None) -> bool:
-    return found is not None and found["p_value"] < 0.05
+def _is_settled(found: Difference | None) -> bool:
+    return found is not None and found.p_value < 0.05
 
 
-def _better(entry: Json, found: Json | None) -> str:
-    first, second = entry["bots"]
+def _better(entry: BotContrast, found: Difference | None) -> str:
+    first, second = entry.bots
     if found is None or not _is_settled(found):
         return f"it is not settled whether {first} or {second} is the better bot"
-    better, worse = (first, second) if found["difference"] < 0 else (second, first)
+    better, worse = (first, second) if found.difference < 0 else (second, first)
     return f"the bot {better} did better than {worse}"
 
 
-def exclusions(study: StudyResults) -> list[TextTable]:
+def exclusions(study: StudyResults) -> list[Table]:
     rows = [
-        [why_excluded(entry, study), f"{entry['people']:,}", f"{entry['games']:,}"]
+        [why_excluded(entry, study), f"{entry.people:,}", f"{entry.games:,}"]
         for entry in study.excluded
     ]
     header = ["excluded", wording.people(study.scripted), "their games"]
-    return [TextTable(header, rows, f"Exclusions, {name(study)}")] * bool(rows)
+    return [Table(f"Exclusions, {name(study)}", header, rows)] if rows else []
 
 
-def answers(study: StudyResults) -> list[TextTable]:
-    entries = study.summary["answers"] if study.summary else []
-    rows = [[e["id"], e["bot"] or NONE, f"{e['answers']:,}", _answered(e)] for e in entries]
+def answers(study: StudyResults) -> list[Table]:
+    entries = study.summary.answers if study.summary else []
+    rows = [[e.id, e.bot or NONE, f"{e.answers:,}", _answered(e)] for e in entries]
     caption = f"Answers, {name(study)}"
-    return [TextTable(["question", "bot", "answers", "result"], rows, caption)] * bool(rows)
+    return [Table(caption, ["question", "bot", "answers", "result"], rows)] if rows else []
 
 
-def _answered(entry: Json) -> str:
-    if not entry["answers"]:
+def _answered(entry: QuestionSummary) -> str:
+    if not entry.answers:
         return NONE
-    if entry["correct"] is not None:
-        return f"{entry['correct']:,} right at the first try"
-    if entry["counts"]:
-        return ", ".join(f"{choice}: {count:,}" for choice, count in entry["counts"].items())
-    if entry["mean"] is not None:
-        return f"mean {wording.number(entry['mean'], entry['interval'], 'z.2f')}"
+    if entry.correct is not None:
+        return f"{entry.correct:,} right at the first try"
+    if entry.counts:
+        return ", ".join(f"{choice}: {count:,}" for choice, count in entry.counts.items())
+    if entry.mean is not None:
+        return f"mean {wording.number(entry.mean, entry.interval, 'z.2f')}"
     return "text: see --html or --answers-csv"
 
 
-def written_answers(study: StudyResults) -> list[TextTable]:
+def written_answers(study: StudyResults) -> list[Table]:
     """A table for each question that is answered in free text."""
     tables = []
-    for question in study.design["questions"] if study.design else []:
+    for question in study.design.questions if study.design else []:
         rows = [
             [str(answer.participant), bot or NONE, str(answer.value)]
             for answer, _, bot, _ in study.replies
-            if question["kind"] == "text" and answer.question == question["id"] and answer.value
+            if question.kind == "text" and answer.question == question.id and answer.value
         ]
-        caption = f"{question['text']} ({name(study)})"
-        tables += [TextTable(["participant", "bot", "answer"], rows, caption)] * bool(rows)
+        if rows:
+            caption = f"{question.text} ({name(study)})"
+            tables.append(Table(caption, ["participant", "bot", "answer"], rows))
     return tables
 
 
-def tables(study: StudyResults) -> list[TextTable]:
+def tables(study: StudyResults) -> list[Table]:
     return [*comparisons(study), *exclusions(study), *answers(study)]

@@ -1,22 +1,11 @@
 """How the report writes numbers and names things, in every form. All is plain text."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from ...envs._game import AnyGame, Json
+from ...envs._game import AnyGame
+from ._summary import ConditionSummary, Difference, Score, Scores
 
 NONE = "-"
-TREATMENTS = {"abandoned_as_losses": "as losses", "abandoned_left_out": "left out"}
-
-
-class TextTable(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-    caption: str
-
-    @property
-    def lines(self) -> list[list[str]]:
-        return [self.header, *self.rows]
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -44,7 +33,9 @@ def capital(text: str) -> str:
 
 
 def study_name(study: str | None, scripted: bool) -> str:
-    return "open play" if study is None else f'{"rehearsal of " * scripted}study "{study}"'
+    if study is None:
+        return "open play"
+    return f'rehearsal of study "{study}"' if scripted else f'study "{study}"'
 
 
 def rules_name(game: AnyGame) -> str:
@@ -58,11 +49,11 @@ def rules_name(game: AnyGame) -> str:
     return ", ".join([f"{game.title} for {game.num_players}", *changes])
 
 
-def treatments(summary: Json) -> dict[str, Json]:
+def treatments(summary: ConditionSummary) -> dict[str, Scores]:
     """The scores under each way of counting abandoned games. With none there is only one way."""
-    if not summary["abandoned"]:
-        return {"": summary["abandoned_as_losses"]}
-    return {words: summary[key] for key, words in TREATMENTS.items()}
+    if not summary.counts.abandoned:
+        return {"": summary.abandoned_as_losses}
+    return {"as losses": summary.abandoned_as_losses, "left out": summary.abandoned_left_out}
 
 
 def percent(rate: float | None, interval: Sequence[float] | None) -> str:
@@ -77,19 +68,19 @@ def number(mean: float, interval: Sequence[float] | None, form: str = "+z.3f") -
     return f"{mean:{form}}{span}"
 
 
-def win_rate(score: Json | None) -> str:
-    return percent(score["win_rate"], score["win_rate_interval"]) if score else NONE
+def win_rate(score: Score | None) -> str:
+    return percent(score.win_rate, score.win_rate_interval) if score else NONE
 
 
-def mean_reward(score: Json | None) -> str:
-    return number(score["mean_reward"], score["interval"]) if score else NONE
+def mean_reward(score: Score | None) -> str:
+    return number(score.mean_reward, score.interval) if score else NONE
 
 
-def difference(contrast: Json | None) -> str:
-    return number(contrast["difference"], contrast["interval"]) if contrast else NONE
+def difference(contrast: Difference | None) -> str:
+    return number(contrast.difference, contrast.interval) if contrast else NONE
 
 
-def p_value(contrast: Json | None) -> str:
-    if not contrast or not contrast["interval"]:
+def p_value(contrast: Difference | None) -> str:
+    if not contrast or not contrast.interval:
         return NONE
-    return "< 0.001" if contrast["p_value"] < 0.001 else f"{contrast['p_value']:.3f}"
+    return "< 0.001" if contrast.p_value < 0.001 else f"{contrast.p_value:.3f}"

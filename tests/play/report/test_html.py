@@ -73,7 +73,7 @@ def test_names_stay_text(opened):
 
 def test_the_overview_has_both_scores_both_ways_and_no_practice(opened, report):
     rows = opened[0].locator("table").first.locator("tbody tr").all()
-    scores = report.conditions[0].summary
+    scores = report.summary().as_json()["bots"][0]
     ways = ("17", "1 as losses", "abandoned_as_losses"), ("16", "1 left out", "abandoned_left_out")
     for row, (games, abandoned, key) in zip(rows, ways, strict=True):
         *counts, raw, adjusted = row.locator("td").all_inner_texts()
