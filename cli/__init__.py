@@ -19,9 +19,9 @@ from ._play import play
 from ._plot import plot
 from ._report import report
 from ._solve import solve
-from ._study import plan, rehearse, study_app
 from ._train import train
 from ._watch import watch
+from .study import study_app
 
 __all__ = ["main"]
 
@@ -43,8 +43,6 @@ _app.command("bots")(list_bots)
 _app.command("solve")(solve)
 _app.command("play")(play)
 _app.add_typer(study_app, name="study")
-_app.command("plan", hidden=True)(plan)  # The earlier spellings of two of its commands.
-_app.command("rehearse", hidden=True)(rehearse)
 _app.command("report")(report)
 _app.command("dataset")(dataset)
 _app.command("bench")(bench)

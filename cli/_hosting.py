@@ -3,12 +3,12 @@
 import io
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from ciaogiro._errors import InputError, unknown, whole_number
 from ciaogiro._files import expanded
@@ -16,12 +16,12 @@ from ciaogiro._files import expanded
 from ._common import say, tell
 
 if TYPE_CHECKING:
-    from ..play.store._opponent import Opponent
+    from ..play.hosts._base import Host
     from ..play.store._store import Store
-    from ..play.study._design import Study
 
 DEFAULT_DB = Path("ciaogiro.db")
 
+StudyFile = Annotated[Path, Argument(metavar="STUDY", help="The study's TOML file.")]
 Db = Annotated[Path, Option(metavar="FILE", help="The database of people and games.")]
 Address = Annotated[str, Option(metavar="H", help="The address to serve on.")]
 Port = Annotated[int, Option(metavar="P", help="The port, or 0 for any free one.")]
@@ -70,7 +70,8 @@ def which_study(store: "Store", given: str | None) -> str:
 
 
 def run_host(
-    load: "Callable[[], Study | Sequence[Opponent]]",
+    host_type: "Callable[..., Host]",
+    load: Callable[[], object],
     db: Path,
     address: str,
     port: int,
@@ -81,8 +82,7 @@ def run_host(
     review: bool,
 ) -> None:
     """Offer what `load` gives, until stopped. Loading is slow, so the options are checked first."""
-    from ..play.sessions._host import Host
-    from ..play.sessions._refusal import MAX_NICKNAME, checked_name
+    from ..play.common._refusal import MAX_NICKNAME, checked_name
 
     if isinstance(sys.stdin, io.TextIOWrapper):  # A nickname may not fit the terminal's encoding.
         sys.stdin.reconfigure(errors="backslashreplace")
@@ -96,11 +96,11 @@ def run_host(
     if joins_per_minute is not None:
         whole_number("--joins-per-minute", joins_per_minute, 1)
 
-    def make_host(stack: ExitStack) -> Host:
+    def make_host(stack: ExitStack) -> "Host":
         tell("Getting the bots ready...")
         offer = load()
         store = stack.enter_context(open_to_write(db, create=True))
-        return Host(store, offer, joins_per_minute=joins_per_minute)
+        return host_type(store, offer, joins_per_minute=joins_per_minute)
 
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         # Being told to stop closes the database as Ctrl+C does.

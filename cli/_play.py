@@ -1,15 +1,12 @@
-"""`ciaogiro play`. Its hidden options are the earlier spellings of `ciaogiro study`."""
+"""`ciaogiro play`."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
-from ciaogiro._errors import InputError
 from ciaogiro._settings import parse_overrides
 
-from . import _participants
 from ._common import GameOption, Players, Rules, Set
 from ._hosting import (
     DEFAULT_DB,
@@ -35,18 +32,10 @@ def play(
     name: Name = None,
     games: Games = None,
     db: Db = DEFAULT_DB,
-    study: Annotated[Path | None, Option(hidden=True)] = None,
     host: Address = "127.0.0.1",
     port: Port = 8000,
     rules: Rules = None,
     set_: Set = None,
-    participants: Annotated[bool, Option("--participants", hidden=True)] = False,
-    forget: Annotated[int | None, Option(hidden=True)] = None,
-    csv: Annotated[Path | None, Option(hidden=True)] = None,
-    spreadsheet: Annotated[bool, Option("--spreadsheet", hidden=True)] = False,
-    as_json: Annotated[bool, Option("--json", hidden=True)] = False,
-    link: Annotated[int | None, Option(hidden=True)] = None,
-    url: Annotated[str | None, Option(hidden=True)] = None,
     review: Review = False,
     joins_per_minute: JoinsPerMinute = None,
 ) -> None:
@@ -56,33 +45,9 @@ def play(
 
     Example: ciaogiro play --game ciao_ciao --bot heuristic
     """
-    if not participants:
-        _refuse({"--csv": csv, "--json": as_json}, "is for --participants")
-    if csv is None:
-        _refuse({"--spreadsheet": spreadsheet}, "is for --csv")
-    if link is None:
-        _refuse({"--url": url}, "is for --link")
-    if forget is not None:
-        _participants.forget(forget, db)
-    if link is not None:
-        _participants.link(link, db, url or f"http://{host}:{port}/")
-    if participants:
-        _participants.participants(db, csv, spreadsheet, as_json)
-    if participants or forget is not None or link is not None:
-        return
+    from ..play.hosts._open_play import OpenPlayHost
     from ..play.sessions._menu import every_table, one_table
-    from ..play.study._design import Study
 
-    if study:
-        table = {"--game": game, "--players": players, "--bot": bots, "--rules": rules}
-        _refuse(table | {"--set": set_}, "cannot be used with --study, whose file decides that")
-    options = bots or [], game, players, rules, parse_overrides(set_ or [])
     menu = one_table if terminal else every_table
-    load = (lambda: Study.read(study)) if study else (lambda: menu(*options))
-    run_host(load, db, host, port, joins_per_minute, terminal, name, games, review)
-
-
-def _refuse(options: Mapping[str, object], reason: str) -> None:
-    for flag, value in options.items():
-        if value is not None and value is not False and value != []:
-            raise InputError(f"{flag} {reason}")
+    load = partial(menu, bots or [], game, players, rules, parse_overrides(set_ or []))
+    run_host(OpenPlayHost, load, db, host, port, joins_per_minute, terminal, name, games, review)

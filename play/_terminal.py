@@ -11,9 +11,13 @@ from typing import Any
 from ciaogiro._errors import InputError
 from ciaogiro._text import printable
 
-from .sessions._host import Host
-from .sessions._refusal import MAX_NICKNAME, Refusal, checked_name
-from .sessions._responses import Ending, Form, Game, Me, Question
+from .common._game_responses import GameView
+from .common._person_responses import Me
+from .common._refusal import MAX_NICKNAME, Refusal, checked_name
+from .common._study_responses import Farewell, Form, Question
+from .hosts._base import Host
+from .hosts._open_play import OpenPlayHost
+from .hosts._study import StudyHost
 from .store._records import TERMINAL_KEY
 from .study._file import is_within
 from .study._questions import Value, a_number, typed_number
@@ -27,11 +31,11 @@ def play_in_terminal(host: Host, name: str | None, games: int | None, review: bo
 
     With `review`, each game that has one is followed by it. At a keyboard it is offered anyway.
     """
-    if host.study and host.study.settings.table:
-        raise InputError("this study has shared tables, which need the page: leave out --terminal")
     try:
-        if key := _enter(host, name):
-            _play(host, key, games or (math.inf if host.study else 1), review)
+        if isinstance(host, OpenPlayHost):
+            _play_openly(host, name or DEFAULT_NAME, games or 1, review)
+        elif isinstance(host, StudyHost):
+            _take_part(host, name, games or math.inf, review)
     except (EOFError, KeyboardInterrupt):
         _say("\nGoodbye. The same command takes up an unfinished game.")
     except Refusal as refusal:
@@ -57,12 +61,36 @@ def _yes(question: str) -> bool:
     return answer.startswith("y")
 
 
-def _enter(host: Host, name: str | None) -> str | None:
+def _play_openly(host: OpenPlayHost, name: str, games: int, review: bool) -> None:
+    key = TERMINAL_KEY + name
+    _greet(host, host.join(key, name))
+    for _ in range(games):
+        choice = host.opponents[len(host.me(key).games) % len(host.opponents)]
+        game = _play_game(host, key, host.start(key, choice))
+        if game.reviewable and (review or _wants_a_review("this game")):
+            _tell_the_review(host, key, game.number)
+
+
+def _take_part(host: StudyHost, name: str | None, games: float, review: bool) -> None:
+    if host.study.settings.table:
+        raise InputError("this study has shared tables, which need the page: leave out --terminal")
+    if (key := _enter(host, name)) is None:
+        return
+    me, played = host.me(key), 0
+    _greet(host, me)
+    while not me.ending and (me.form or played < games):
+        if me.form:
+            _fill_in(host, key, me.form)
+        else:
+            _play_game(host, key, _at_one_pace(host, host.start, key), host.study.total_games)
+            played += 1
+        me = host.me(key)
+    if me.ending:
+        _take_leave(host, key, me, me.ending, review)
+
+
+def _enter(host: StudyHost, name: str | None) -> str | None:
     """The player's key, or None if they decline. Here a name is all that a person is known by."""
-    if host.study is None:
-        name = name or DEFAULT_NAME
-        host.join(TERMINAL_KEY + name, name, None, consent=True)
-        return TERMINAL_KEY + name
     settings = host.study.settings
     what = "id" if settings.require_id else "nickname"
     while True:
@@ -94,28 +122,15 @@ def _ask_for_a_name(what: str) -> str:
             _say(str(refusal))
 
 
-def _play(host: Host, key: str, games: float, review: bool) -> None:
-    me, played = host.me(key), 0
+def _greet(host: Host, me: Me) -> None:
     _say(f"Playing as {me.nickname}. Type an action, rules, or quit.")
     if me.notice:
         _say(me.notice)
     if not me.ending and all(game.game != host.opponents[0].game.name for game in me.games):
         _tell_the_rules(host)
-    while not me.ending and (me.form or played < games):
-        if me.form:
-            _fill_in(host, key, me.form)
-        else:
-            choice = host.opponents[len(me.games) % len(host.opponents)]
-            game = _play_game(host, key, _at_one_pace(host, host.start, key, choice))
-            played += 1
-            if game.reviewable and (review or _wants_a_review("this game")):
-                _tell_the_review(host, key, game.number)
-        me = host.me(key)
-    if me.ending:
-        _take_leave(host, key, me, me.ending, review)
 
 
-def _take_leave(host: Host, key: str, me: Me, ending: Ending, review: bool) -> None:
+def _take_leave(host: Host, key: str, me: Me, ending: Farewell, review: bool) -> None:
     numbers = [game.number for game in me.games if game.reviewable]
     if numbers and (review or _wants_a_review("your games")):
         for number in numbers:
@@ -124,7 +139,7 @@ def _take_leave(host: Host, key: str, me: Me, ending: Ending, review: bool) -> N
     _tell_the_code(ending, "completion code" if me.stage == "done" else "code")
 
 
-def _tell_the_code(ending: Ending, what: str) -> None:
+def _tell_the_code(ending: Farewell, what: str) -> None:
     for text in filter(None, [ending.bonus, ending.debrief]):
         _say(f"\n{text.expandtabs()}\n")
     if ending.link:
@@ -139,7 +154,7 @@ def _tell_the_rules(host: Host) -> None:
         _say("\n" + textwrap.fill(f"{topic}: {text}", _WIDTH))
 
 
-def _fill_in(host: Host, key: str, form: Form) -> None:
+def _fill_in(host: StudyHost, key: str, form: Form) -> None:
     _say(f"\n{form.title}")
     if form.wrong:
         _say(f"Not all of those answers were right. Tries left: {form.tries_left}.")
@@ -153,7 +168,8 @@ def _fill_in(host: Host, key: str, form: Form) -> None:
 
 
 def _ask_the_question(host: Host, question: Question) -> Value:
-    _say(f"\n{question.text}{' (You may leave this empty.)' * (not question.required)}")
+    optional = "" if question.required else " (You may leave this empty.)"
+    _say(f"\n{question.text}{optional}")
     typed: dict[str, Value] = {choice.label.lower(): choice.value for choice in question.choices}
     if question.kind == "scale":
         ends = zip((question.min, question.max), question.labels or ("", ""), strict=True)
@@ -182,18 +198,19 @@ def _ask_the_question(host: Host, question: Question) -> Value:
             _say("Please give one of those answers." if typed else "Please give an answer.")
 
 
-def _at_one_pace(host: Host, call: Callable[..., Game], *arguments: Any) -> Game:
+def _at_one_pace(host: Host, call: Callable[..., GameView], *arguments: Any) -> GameView:
     due = time.monotonic() + host.pace
     shown = call(*arguments)
     time.sleep(max(due - time.monotonic(), 0))
     return shown
 
 
-def _play_game(host: Host, key: str, shown: Game) -> Game:
+def _play_game(host: Host, key: str, shown: GameView, total: int | None = None) -> GameView:
     game, number, told = host.opponents[0].game, shown.number, 0
-    count = f" of {host.study.total_games}" if host.study else ""
+    count = f" of {total}" if total else ""
+    practice = " (practice)" if shown.practice else ""
     against = f", against {shown.opponent}" if shown.opponent else ""
-    _say(f"\n{game.title}: game {number}{count}{' (practice)' * shown.practice}{against}")
+    _say(f"\n{game.title}: game {number}{count}{practice}{against}")
     while True:
         for sentence in shown.sentences[told:]:
             _say(f"  {sentence}")
@@ -216,7 +233,7 @@ def _play_game(host: Host, key: str, shown: Game) -> Game:
     return shown
 
 
-def _ask_for_an_action(host: Host, shown: Game) -> int:
+def _ask_for_an_action(host: Host, shown: GameView) -> int:
     actions = {}
     _say(shown.prompt or "")
     for legal in shown.legal:
@@ -254,6 +271,7 @@ def _tell_the_review(host: Host, key: str, number: int) -> None:
             words = " ".join(filter(None, [step.holding["sentence"], step.decision["advice"]]))
             _say(f"{mark:>7}    {words}")
     if review.verdict:
-        _say(review.verdict + " The costliest are marked with !." * bool(review.costliest))
+        marks = " The costliest are marked with !." if review.costliest else ""
+        _say(review.verdict + marks)
     if review.noticed:
         _say("\n".join(["", "What the bot has noticed:", *(f"  {one}" for one in review.noticed)]))

@@ -11,11 +11,12 @@ from typing import Generic, NamedTuple, TypeVar
 
 from ciaogiro._text import printable
 
+from ..common._refusal import Refusal
+from ..common._terms import Left
 from ..store._opponent import Opponent
-from ..store._records import Left, Place, StoredTable
+from ..store._records import Place, StoredTable
 from ..store._store import Store
 from ._bot_pauses import Pauses
-from ._refusal import Refusal
 from ._session import BotFailure, BotMemories, Session
 
 _KEPT_IN_MEMORY = 2000

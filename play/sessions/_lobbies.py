@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from ..common._open_play_responses import Lobby, LobbySeat
+from ..common._refusal import Refusal
 from ..store._hashes import sha256
 from ..store._opponent import Opponent
 from ..store._records import Invitation, Participant
 from ..store._store import Store
 from ._live_games import LiveGames
-from ._refusal import MAX_NICKNAME, Refusal, checked_name
-from ._responses import Lobby, LobbySeat
 
 INVITATION_SECONDS = 24 * 60 * 60
 
@@ -96,14 +96,6 @@ class Lobbies:
             if not invitation:
                 raise Refusal("no_table", "That game was not played with friends.")
             return self._shown(invitation, person)
-
-    def rename(self, key: str, nickname: str) -> None:
-        """Someone who began as a guest needs a name before meeting friends."""
-        with self._store.writing():
-            person = self._person(key)
-            if person.study is not None:
-                raise Refusal("refused", "A study keeps the name that you joined with.")
-            self._store.rename(person.id, checked_name("nickname", nickname, MAX_NICKNAME))
 
     def look(self, key: str, token: str) -> Lobby:
         """This alone is open to someone who has not joined."""

@@ -12,8 +12,8 @@ from ...bots._loading import checkpoint_path, default_game, game_of_all, has_heu
 from ...envs._game import AnyGame
 from ...envs._parts import parts_of
 from ...envs._registry import GAMES, configure, game_type
+from ..common._open_play_responses import MenuEntry
 from ..store._opponent import Opponent, load_opponents
-from ._responses import MenuEntry
 
 # The title, the strength and the character of each shipped bot.
 _PORTRAITS = {

@@ -11,13 +11,14 @@ from ...envs._words import counted, listed
 from ...evaluation.aivat._review import review
 from ...evaluation.records._record import GameRecord
 from ...evaluation.records._replay import replay
+from ..common._game_responses import Review
+from ..common._refusal import Refusal
+from ..common._terms import seat_names
 from ..store._opponent import Opponent
 from ..store._records import Place
 from ._live_games import LiveGames
-from ._refusal import Refusal
-from ._responses import Review
 from ._timeout import Hung, within
-from ._views import NamesAt, choices, seat_names, sentences
+from ._views import NamesAt, choices, sentences
 
 REVIEW_SECONDS = 180.0
 # Probabilities are compared as they are shown, in tenths of a percent, so that the words agree
@@ -110,7 +111,10 @@ def _verdict(decisions: list[Json], may_praise: bool) -> str:
         return f"{costly} of your {counted(len(decisions), 'decision')} cost {near} or more."
     if total >= _NEAR:
         return f"No decision cost {near} by itself, but together they cost {_percent(total)}."
-    return f"Your decisions cost less than {near}.{' Well played!' * may_praise}" * bool(decisions)
+    if not decisions:
+        return ""
+    verdict = f"Your decisions cost less than {near}."
+    return f"{verdict} Well played!" if may_praise else verdict
 
 
 def _judged(decision: Json, legal: list[Json], it: str, hedge: str) -> Json:

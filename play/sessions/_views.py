@@ -3,27 +3,23 @@
 It is all that the page or the terminal needs, so neither has a rule to work out.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 from ...envs._game import AnyGame, Json
 from ...envs._playthrough import Playthrough
 from ...envs._state import GameState
+from ..common._game_responses import About, Departure, GameView, Outcome, Passage, PastGame, Seat
+from ..common._terms import seat_names
 from ..store._hashes import sha256
 from ..store._records import Place
 from ..store._store import Store
 from ._live_games import LiveGames, Snapshot
-from ._responses import About, Departure, Game, Outcome, Passage, PastGame, Seat
 
-_OTHER_SEATS = ("Fox", "Owl", "Hare", "Boar", "Lynx")
 _WARNING_SECONDS = 15.0
 
 NamesAt = Callable[[int], Sequence[str]]  # What each seat is called after so many moves.
-
-
-def seat_names(players: int, seat: int) -> list[str]:
-    """What the player calls each seat. It says nothing of who sits there."""
-    return [("You", *_OTHER_SEATS)[(other - seat) % players] for other in range(players)]
 
 
 @lru_cache(maxsize=64)
@@ -99,18 +95,20 @@ def game_id(place: Place) -> str:
     return sha256(f"{place.id} {place.table.started}")[:16]
 
 
-class Views:
-    """A study (`blind`) tells nobody whom they face. Only `past_game` needs a transaction."""
+class Views(ABC):
+    """A subclass decides what is told of the other seats. Only `past_game` needs a transaction."""
 
-    def __init__(self, store: Store, tables: LiveGames, blind: bool) -> None:
-        self._store, self._tables, self._blind = store, tables, blind
+    _may_leave: bool
+
+    def __init__(self, store: Store, tables: LiveGames) -> None:
+        self._store, self._tables = store, tables
 
     def version(self, place: Place, snapshot: Snapshot) -> str:
         """It changes whenever what this person is shown of the game does, the clock aside."""
         stayed = sum(not one.left for one in self._company(place, snapshot.places))
         return f"{place.table.steps}-{stayed}-{place.status.replace(' ', '-')}"
 
-    def game(self, place: Place, snapshot: Snapshot, since: int = 0) -> Game:
+    def game(self, place: Place, snapshot: Snapshot, since: int = 0) -> GameView:
         table, company = place.table, self._company(place, snapshot.places)
         session, playing = snapshot.session, place.status == "in progress"
         play, limit = session.play, table.move_seconds
@@ -125,7 +123,7 @@ class Views:
         if place.left and table.shared:  # The seat's dice are the bot's now.
             shown["view"] |= play.game.view(play.state, None)
             shown["holding"] = {"dice": [], "sentence": None}
-        return Game(
+        return GameView(
             **vars(introduction(play.game)),
             **shown,
             id=game_id(place),
@@ -139,7 +137,7 @@ class Views:
             names=names,
             seats=[self._seat(place, company, seat) for seat in range(len(names))],
             departures=[
-                Departure(step=one.left_at, seat=one.seat, sentence=_farewell(one, names_at))
+                Departure(step=one.left_at, seat=one.seat, sentence=_departure(one, names_at))
                 for one in company
                 if one.left_at is not None
             ],
@@ -149,7 +147,7 @@ class Views:
             left=place.left,
             notice=notice(place),
             reviewable=self.may_review(place) and place.status == "finished",
-            may_leave=playing and not self._blind,
+            may_leave=playing and self._may_leave,
             seconds_allowed=limit,
             seconds_left=seconds_left if playing and play.to_act == place.seat else None,
             turn_seconds_left=seconds_left if play.to_act in timed else None,
@@ -158,8 +156,6 @@ class Views:
 
     def past_game(self, place: Place) -> PastGame:
         game = self._store.opponent(place.table.opponent).game
-        among_friends = place.table.shared and not self._blind
-        others = self._store.places_at(place.table.id) if among_friends else []
         return PastGame(
             number=place.number,
             game=game.name,
@@ -172,57 +168,36 @@ class Views:
             status=place.status,
             share=place.share,
             money=place.reward if game.pays_money else None,
-            friends=sorted(one.nickname for one in self._company(place, others)),
+            friends=self._friends(place),
             outcome=self._outcome(place),
             reviewable=self.may_review(place) and place.status == "finished",
         )
 
-    def may_review(self, place: Place) -> bool:
-        return not self._blind or place.ending is not None
+    @abstractmethod
+    def may_review(self, place: Place) -> bool: ...
 
+    @abstractmethod
     def names(self, place: Place, snapshot: Snapshot, step: int) -> list[str]:
-        """What each seat is called after so many moves. Friends all use the same names."""
-        seats = place.table.seats
-        if self._blind or not place.table.shared:
-            return seat_names(len(seats), place.seat)
-        animals, people = iter(_OTHER_SEATS), {one.seat: one for one in snapshot.places}
-        given = [
-            next(animals) if bot else people[seat].nickname if seat in people else "Somebody"
-            for seat, bot in enumerate(seats)
-        ]
+        """What each seat is called after so many moves."""
 
-        def name(seat: int) -> str:
-            left_at = people[seat].left_at if seat in people else 0  # Or else they were erased.
-            has_left = left_at is not None and step >= left_at
-            if seat == place.seat:
-                return "Your bot" if has_left else "You"
-            is_unclear = ["You", *given].count(given[seat]) > 1
-            return given[seat] + f" ({seat + 1})" * is_unclear + "'s bot" * has_left
-
-        return [given[seat] if bot else name(seat) for seat, bot in enumerate(seats)]
-
+    @abstractmethod
     def _company(self, place: Place, places: Sequence[Place]) -> list[Place]:
         """The other people at the table, as far as this person may know of them."""
-        return [] if self._blind else [other for other in places if other.id != place.id]
 
-    def _opponent(self, place: Place) -> str | None:
-        if self._blind:
-            return None
-        others = [number for seat, number in enumerate(place.table.seats) if seat != place.seat]
-        labels = [self._store.opponent(n).label if n else "friends" for n in others]
-        return ", ".join(dict.fromkeys(labels))
+    @abstractmethod
+    def _friends(self, place: Place) -> list[str]:
+        """Their nicknames, for the list of past games."""
+
+    @abstractmethod
+    def _opponent(self, place: Place) -> str | None: ...
+
+    @abstractmethod
+    def _other_seat(self, place: Place, company: Sequence[Place], seat: int) -> Seat: ...
 
     def _seat(self, place: Place, company: Sequence[Place], seat: int) -> Seat:
         if seat == place.seat:
             return Seat(kind="you", taken_over=place.table.shared and bool(place.left))
-        if self._blind:
-            return Seat(kind=None if place.table.shared else "bot")
-        if number := place.table.seats[seat]:
-            return Seat(kind="bot", bot=self._store.opponent(number).label)
-        if friend := next((one for one in company if one.seat == seat and not one.left), None):
-            return Seat(kind="person", away=self._tables.is_away(friend))
-        stand_in = self._store.opponent(place.table.opponent)
-        return Seat(kind="person", bot=stand_in.label, taken_over=True)
+        return self._other_seat(place, company, seat)
 
     def _outcome(self, place: Place) -> Outcome:
         if place.status != "finished":
@@ -233,7 +208,31 @@ class Views:
         return "called off" if is_called_off else "lost"
 
 
-def _farewell(place: Place, names_at: NamesAt) -> str:
+class BlindViews(Views):
+    """Nobody is told whom they face. Games are played out, and reviewed only after the last."""
+
+    _may_leave = False
+
+    def may_review(self, place: Place) -> bool:
+        return place.ending is not None
+
+    def names(self, place: Place, snapshot: Snapshot, step: int) -> list[str]:
+        return seat_names(len(place.table.seats), place.seat)
+
+    def _company(self, place: Place, places: Sequence[Place]) -> list[Place]:
+        return []
+
+    def _friends(self, place: Place) -> list[str]:
+        return []
+
+    def _opponent(self, place: Place) -> None:
+        return None
+
+    def _other_seat(self, place: Place, company: Sequence[Place], seat: int) -> Seat:
+        return Seat(kind=None if place.table.shared else "bot")
+
+
+def _departure(place: Place, names_at: NamesAt) -> str:
     how = "gave up" if place.left == "gave up" else "ran out of time"
     return f"{names_at(-1)[place.seat]} {how}, and a bot has taken that seat."
 

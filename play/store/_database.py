@@ -57,7 +57,9 @@ def located(path: StrPath, create: bool) -> Path:
 def uri_of(file: PurePath) -> str:
     """Unlike `as_uri`, this leaves a UNC path's server in the path: SQLite takes no authority."""
     path = file.as_posix()
-    return f"file://{'/' * (not path.startswith('/'))}{quote(path, '/:', errors='surrogateescape')}"
+    if not path.startswith("/"):
+        path = f"/{path}"
+    return f"file://{quote(path, '/:', errors='surrogateescape')}"
 
 
 def connect(file: Path | None, mode: str) -> sqlite3.Connection:

@@ -8,9 +8,10 @@ from functools import lru_cache
 from operator import itemgetter
 
 from ...evaluation.records._record import GameRecord, Move
+from ..common._terms import Left
 from ._database import DatabaseError
 from ._opponent_queries import OpponentQueries
-from ._records import Invitation, Left, Place, StoredGame, StoredTable
+from ._records import Invitation, Place, StoredGame, StoredTable
 
 _TABLE = "opponent, seats, move_seconds, fallback, steps, started, updated, ended"
 # Its parameter is the time. A table that all have left has its last move as its deadline. Any other

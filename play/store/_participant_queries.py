@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
+from ..common._terms import When
 from ._hashes import sha256
 from ._opponent_queries import OpponentQueries
-from ._records import TERMINAL_KEY, Answer, Participant, When
+from ._records import TERMINAL_KEY, Answer, Participant
 
 
 class ParticipantQueries(OpponentQueries):

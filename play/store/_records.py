@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ...evaluation.records._record import GameRecord
+from ..common._terms import Left, Status, When
 
 TERMINAL_KEY = "terminal:"  # How the keys of the terminal's players begin, and no browser's.
 
-Status = Literal["finished", "abandoned", "in progress", "failed"]
-Left = Literal["gave up", "timed out"]
 Ending = Literal["finished", "no table", "failed the check", "too few moves"]
-When = Literal["before", "check", "game", "block", "end"]
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Studies with people: the file, the participant flow, recruiting, planning and rehearsal."""
+"""Studies with people: the file, the participant flow, recruiting and planning."""

@@ -1,11 +1,7 @@
-"""Trying the bots before anyone waits on them, and holding a study to its design."""
+"""Holding a study to its design."""
 
-import math
-import random
-import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,45 +9,11 @@ import numpy as np
 from ciaogiro._errors import InputError
 
 from ...envs._game import Json
-from ..sessions._session import BotMemories, Session
-from ..sessions._views import display
 from ..store._opponent import Opponent
 from ..store._store import Store
 from ._design import Study
 
-_START_SECONDS = 120.0  # A bot's first call may load or compile what it needs.
-_TIMED_ANSWERS = 9
-_PROBED_DECISIONS = 60
-_TRIAL_SECONDS = 4.0  # A slow bot is asked less, so that the server still starts soon.
-
-
-def _random_turns(opponent: Opponent, rng: random.Random) -> Iterator[tuple[Session, BotMemories]]:
-    """One game after another, each given again until it is over. The caller makes the moves."""
-    game, asked, began = opponent.game, 0, math.inf
-    while True:
-        session = Session.begin(game, rng)
-        memory = BotMemories([opponent] * game.num_players, [0], _START_SECONDS)
-        while not session.play.over:
-            yield session, memory
-            asked, began = asked + 1, min(began, time.monotonic())
-            if asked >= 3 and time.monotonic() > began + _TRIAL_SECONDS:
-                return
-
-
-def answer_seconds(opponent: Opponent) -> list[float]:
-    """How long the bots take to answer some moves. Asking compiles the kernels, or shows a fault.
-
-    The first answer is left out, since it may load or compile what the bot needs.
-    """
-    rng, seconds = random.Random(0), []
-    for session, memory in islice(_random_turns(opponent, rng), _TIMED_ANSWERS):
-        began = time.perf_counter()
-        session.move(rng.choice(session.play.legal_actions()), 0, rng)
-        session.let_bots_answer(0, memory, rng)
-        seconds.append(time.perf_counter() - began)
-        display(session.play, 0, [""] * opponent.game.num_players, playing=True)
-        session.results()
-    return seconds[1:]
+Probe = Callable[[Opponent], list[list[float]]]  # A bot's answers in some fixed positions.
 
 
 def as_begun(store: Store, study: Study) -> Study:
@@ -74,12 +36,12 @@ def as_begun(store: Store, study: Study) -> Study:
         )
 
 
-def fix_design(store: Store, study: Study) -> None:
+def fix_design(store: Store, study: Study, probe: Probe) -> None:
     """Record a study. Its design may change only until a person has joined."""
     name, design = study.settings.name, study.design()
     everyone = [*study.opponents, study.practice_opponent]
     met = everyone if study.settings.practice_games else study.opponents
-    functions = {one.name: _traits(one) for one in met if one.kind == "function"}
+    functions = {one.name: _traits(one, probe) for one in met if one.kind == "function"}
     with store.writing():
         if store.count_participants(name):
             stored = store.design(name)
@@ -129,19 +91,11 @@ def _change(key: str, old: Any, new: Any) -> str:
     return f"its {what} changed since: it was {'not set' if old is None else repr(old):.200}"
 
 
-def _traits(opponent: Opponent) -> Json:
+def _traits(opponent: Opponent, probe: Probe) -> Json:
     """Its code, and its answers if they repeat: those also show a change in a file of weights."""
-    answers = _probe(opponent)
-    repeats = all(a == b for a, b in zip(answers, _probe(opponent), strict=False))
+    answers = probe(opponent)
+    repeats = all(a == b for a, b in zip(answers, probe(opponent), strict=False))
     return {"code": opponent.code_sha256, "answers": answers if repeats else None}
-
-
-def _probe(opponent: Opponent) -> list[list[float]]:
-    rng, answers = random.Random(0), []
-    for session, memory in islice(_random_turns(opponent, rng), _PROBED_DECISIONS):
-        answers.append([round(probability, 4) for probability in memory.decide(session)])
-        session.move(rng.choice(session.play.legal_actions()), 0, rng)
-    return answers
 
 
 def _difference(old: Json, new: Json) -> str | None:

@@ -257,7 +257,8 @@ class StudySettings(Settings):
         if copied := re.search(r"\{\{%\w+%\}\}|%SURVEY_CODE%|(?<==)XXXX\b", link):
             raise ValueError(f"{key}: write {{id}} or {{code}} in place of {copied[0]}")
         known = ["id", self.id_parameter, *self.link_parameters]
-        known += ["code"] * (ending == "completion" or bool(getattr(self, f"{ending}_code")))
+        if ending == "completion" or getattr(self, f"{ending}_code"):
+            known.append("code")
         for name in PLACEHOLDER.findall(link):
             if name.lower() not in map(str.lower, known):
                 raise ValueError(f"{key}: {unknown('placeholder', name, dict.fromkeys(known))}")

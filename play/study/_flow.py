@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ..sessions._refusal import Refusal
-from ..sessions._responses import Me, NextGame, StudyOffer
+from ..common._person_responses import Me
+from ..common._refusal import Refusal
+from ..common._study_responses import NextGame, StudyOffer
 from ..store._hashes import sha256
 from ..store._opponent import Opponent
 from ..store._records import Ending, Participant
@@ -16,6 +17,8 @@ from ._design import Study
 from ._file import StudySettings
 from ._questions import Value, due_form
 from ._recruiting import farewell, id_in, random_code
+
+LAPSE_SECONDS = 6.0  # A place in the waiting room is lost after so long with no visit.
 
 
 def _consent_id(text: str) -> str:
@@ -51,8 +54,8 @@ def _company(settings: StudySettings) -> str:
         counted = "people and computer programs, and you will not be told which is which"
     else:
         counted = "other people"
-    comes = " or does not come" * (settings.table.fallback == "bots")
-    practice = " Practice is against a program." * bool(settings.practice_games)
+    comes = " or does not come" if settings.table.fallback == "bots" else ""
+    practice = " Practice is against a program." if settings.practice_games else ""
     return (
         f"Your opponents are {counted}. A program takes the seat of anyone who leaves{comes}."
         f"{practice}"
@@ -62,7 +65,7 @@ def _company(settings: StudySettings) -> str:
 def _promise(settings: StudySettings) -> str | None:
     if (bonus := settings.bonus) is None:
         return None
-    practice = " Practice does not count." * bool(settings.practice_games)
+    practice = " Practice does not count." if settings.practice_games else ""
     return (
         f"If you finish the study, you get a bonus of {bonus.shown(1)} for each game that you win, "
         f"up to {bonus.shown(settings.games)}. A tie splits it.{practice}"

@@ -7,8 +7,7 @@ from ...envs._game import Json
 from ..store._status import ParticipantStatus
 from ..store._store import Store
 from ._file import StudySettings
-from ._flow import stage_of
-from ._waiting_room import LAPSE_SECONDS
+from ._flow import LAPSE_SECONDS, stage_of
 
 _FORMS = {"before": "first questions", "check": "rules check", "end": "last questions"}
 

@@ -33,7 +33,7 @@ def flattened(rows: Sequence[Json]) -> tuple[list[str], list[Json]]:
     """The columns and rows of a spreadsheet, with a column `link_NAME` for each parameter."""
     names = dict.fromkeys(name for row in rows for name in row["parameters"])
     flat = [row | {f"link_{n}": row["parameters"].get(n) for n in names} for row in rows]
-    bonus = ["bonus"] * any(row["bonus"] is not None for row in rows)
+    bonus = ["bonus"] if any(row["bonus"] is not None for row in rows) else []
     return [*COLUMNS, *(f"link_{name}" for name in names), *bonus], flat
 
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 from ciaogiro._text import printable
 
-from ..sessions._refusal import Refusal
-from ..sessions._responses import Choice, Form, Question
-from ..sessions._views import seat_names
-from ..store._records import Answer, Place, When
+from ..common._refusal import Refusal, without_direction_marks
+from ..common._study_responses import Choice, Form, Question
+from ..common._terms import When, seat_names
+from ..store._records import Answer, Place
 from ..store._store import Store
 from ._file import QuestionSettings, StudySettings, is_within
-from ._recruiting import without_direction_marks
 
 MAX_ANSWER = 1000
 _LINE_BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")  # As word processors paste them.

@@ -1,16 +1,13 @@
 """The ways in and out of a study: the link that people come by, and the codes they leave with."""
 
-import math
 import re
 import secrets
-import threading
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Literal
 from urllib.parse import quote
 
-from ..sessions._refusal import Refusal, checked_name
-from ..sessions._responses import Ending
+from ..common._refusal import checked_name, without_direction_marks
+from ..common._study_responses import Farewell
 from ..store._records import Participant
 from ._file import PLACEHOLDER, StudySettings
 
@@ -19,7 +16,6 @@ MAX_RECRUITING_ID = 128
 _CODE_LETTERS = "ACDEFHJKLMNPRTUVWXY3479"  # None is easily taken for another.
 # What a recruiting site puts an id in place of. A preview or a copied link still has it.
 _UNFILLED = re.compile(r"\{\{.*\}\}|%\w+%")
-_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _FAREWELLS = {
     "finished": "That was the last game. Thank you for taking part.",
     "no table": "Too few other players came, so the study ends here. Thank you for waiting.",
@@ -30,11 +26,6 @@ _FAREWELLS = {
 
 def random_code() -> str:
     return "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
-
-
-def without_direction_marks(text: str) -> str:
-    """Phones and chat programs put these, unseen, around what is copied from them."""
-    return _DIRECTION_MARKS.sub("", text)
 
 
 def _parameter(link: Mapping[str, str], name: str) -> str | None:
@@ -57,7 +48,7 @@ def parameters_in(link: Mapping[str, str], settings: StudySettings) -> dict[str,
     }
 
 
-def declined(settings: StudySettings, link: Mapping[str, str]) -> Ending:
+def declined(settings: StudySettings, link: Mapping[str, str]) -> Farewell:
     text = "You chose not to take part. Nothing has been recorded."
     recruiting_id = id_in(link, settings)
     if recruiting_id:
@@ -66,7 +57,7 @@ def declined(settings: StudySettings, link: Mapping[str, str]) -> Ending:
     return _ending(settings, "declined", text, settings.declined_code, *values)
 
 
-def farewell(settings: StudySettings, person: Participant, wins: float) -> Ending:
+def farewell(settings: StudySettings, person: Participant, wins: float) -> Farewell:
     text, values = (
         _FAREWELLS[person.ending or "finished"],
         (person.recruiting_id, person.parameters),
@@ -78,7 +69,7 @@ def farewell(settings: StudySettings, person: Participant, wins: float) -> Endin
     code = settings.completion_code or person.completion_code
     ending = _ending(settings, "completion", text, code, *values)
     if bonus := settings.bonus:
-        won = f"{round(wins, 2):g} win{'s' * (wins != 1)}"
+        won = "1 win" if wins == 1 else f"{round(wins, 2):g} wins"
         ending.bonus = f"Your bonus, for {won}, is {bonus.shown(wins)}."
     return ending
 
@@ -115,32 +106,9 @@ def _ending(
     code: str | None,
     recruiting_id: str | None,
     parameters: Mapping[str, str],
-) -> Ending:
+) -> Farewell:
     given = {**parameters, settings.id_parameter: recruiting_id, "id": recruiting_id, "code": code}
     values = {name.lower(): quote(value or "", safe="") for name, value in given.items()}
     template: str | None = getattr(settings, f"{kind}_link")
     link = template and PLACEHOLDER.sub(lambda name: values.get(name[1].lower(), ""), template)
-    return Ending(text=text, code=code, link=link, debrief=settings.debrief)
-
-
-class JoinRate:
-    """A limit on newcomers as a whole. Behind a proxy, all come from one address."""
-
-    def __init__(self, per_minute: int, clock: Callable[[], float]) -> None:
-        self._per_minute, self._clock = per_minute, clock
-        self._times, self._lock = deque[float](), threading.Lock()
-
-    def admit(self) -> None:
-        with self._lock:
-            now, times = self._clock(), self._times
-            while times and not now - 60 < times[0] <= now:
-                times.popleft()
-            if len(times) >= self._per_minute:
-                seconds = math.ceil(times[0] + 60 - now)
-                raise Refusal(
-                    "too_fast",
-                    f"Too many people are joining at once: the limit is {self._per_minute} a "
-                    f"minute. Please try again in {seconds} seconds.",
-                    seconds,
-                )
-            times.append(now)
+    return Farewell(text=text, code=code, link=link, debrief=settings.debrief)

@@ -13,14 +13,13 @@ from typing import Any, TypeVar
 
 from ciaogiro._text import printable
 
-from ..sessions._host import Host
-from ..sessions._responses import Game, Me
+from ..common._game_responses import GameView
+from ..hosts._base import Host
 from ..sessions._timeout import in_thread
 from ..store._database import DatabaseError
 
 _T = TypeVar("_T")
 _log = logging.getLogger(__name__)
-VISIT_SECONDS = 2.0
 _TICK_SECONDS = 0.02
 _MOVES_A_COMMIT = 16
 _FRESH_SECONDS = 0.5  # After that, the time left for a move is worked out again.
@@ -33,7 +32,7 @@ class Dispatcher:
         # A thread that waits for a hung bot, or for a review, must not be the last one.
         self._playing, self._reviewing = asyncio.Semaphore(256), asyncio.Semaphore(8)
         self._listeners = defaultdict[str, set[asyncio.Event]](set)
-        self._last_moves = OrderedDict[str, tuple[float, Game]]()  # By key, the oldest first.
+        self._last_moves = OrderedDict[str, tuple[float, GameView]]()  # By key, the oldest first.
         self._moves: list[tuple[asyncio.Future[Any], Callable[[], Any]]] = []
         self._batcher: asyncio.Task[None] | None = None
         self._own = threading.local()
@@ -88,14 +87,14 @@ class Dispatcher:
 
     async def next_sight(
         self, key: str, number: int, version: str, since: int, seconds: float
-    ) -> Game | None:
+    ) -> GameView | None:
         """A person's game once it is no longer at this version, or None if time is up.
 
         Most of a busy server's requests are these. For a page that has kept up, the answer was
         made when the move was stored, and takes neither a thread nor the database.
         """
 
-        async def news() -> Game | None:
+        async def news() -> GameView | None:
             made, game = self._last_moves.get(key, (0.0, None))
             if game and game.number == number:
                 if game.version == version:
@@ -106,26 +105,6 @@ class Dispatcher:
             return await self.ask(self.host.news, key, number, version, since)
 
         return await self.watch(key, seconds, news)
-
-    async def visit_waiting_room(self, key: str, hung_up: Callable[[], Awaitable[object]]) -> Me:
-        """Hold a person's place for a while. They lose it at once if their page hangs up."""
-
-        async def seated() -> Me | None:
-            found = await self.ask(self.host.wait, key, False)
-            return None if found.waiting else found
-
-        if not (me := await self.ask(self.host.wait, key)).waiting:
-            return me
-        visit = asyncio.ensure_future(self.watch(key, VISIT_SECONDS, seated))
-        gone = asyncio.ensure_future(hung_up())
-        try:
-            await asyncio.wait([visit, gone], return_when=asyncio.FIRST_COMPLETED)
-            if not visit.done():
-                return await self.ask(self.host.stop_waiting, key)
-            return visit.result() or await self.ask(self.host.wait, key, False)
-        finally:
-            visit.cancel()
-            gone.cancel()
 
     async def watch(
         self, topic: str, seconds: float, news: Callable[[], Awaitable[_T | None]]
@@ -177,7 +156,7 @@ class Dispatcher:
         finally:
             timer.cancel()
 
-    def _publish(self, games: dict[str, Game]) -> None:
+    def _publish(self, games: dict[str, GameView]) -> None:
         now, last_moves = time.monotonic(), self._last_moves
         for key, game in games.items():
             _, before = last_moves.pop(key, (0.0, None))

@@ -20,10 +20,8 @@ MAX_HEAD_BYTES = 16 * 1024
 BODY_SECONDS = 10
 
 
-def problem(scope: Scope, status: int, message: str, code: str = "invalid") -> JSONResponse:
-    has_codes = not scope["path"].startswith("/api/v1/")
-    body = Problem(detail=message, code=code).model_dump(exclude=None if has_codes else {"code"})
-    return JSONResponse(body, status)
+def problem(status: int, message: str, code: str = "invalid") -> JSONResponse:
+    return JSONResponse(Problem(detail=message, code=code).model_dump(), status)
 
 
 class Limits:
@@ -68,7 +66,7 @@ class Limits:
             await send(message)
 
         async def refuse(status: int, message: str, code: str = "invalid") -> None:
-            answer = problem(scope, status, message, code)
+            answer = problem(status, message, code)
             answer.headers["connection"] = "close"
             await answer(scope, receive, send_with_headers)
 

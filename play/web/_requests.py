@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..sessions._host import MAX_GAMES_EACH
-from ..sessions._refusal import Refusal
+from ..common._refusal import Refusal
+from ..hosts._base import MAX_GAMES_EACH
 
 KEY_HEADER = "X-Ciaogiro-Key"
 POLL_SECONDS = 20.0  # Under the time after which proxies usually give up.
@@ -50,18 +50,14 @@ class OpponentChoice(RequestBody):
     opponent: str | None = None
 
 
-class Action(RequestBody):
-    step: int
-    action: int
-    seconds: float | None = Field(None, ge=0)
-
-
 class WhichGame(RequestBody):
     game: str
 
 
-class Move(Action, WhichGame):
-    pass
+class MoveRequest(WhichGame):
+    step: int
+    action: int
+    seconds: float | None = Field(None, ge=0)
 
 
 class Sight(BaseModel):

@@ -1,4 +1,4 @@
-"""The web application: the page, each version of the routes, and how they refuse."""
+"""The web application: the page, the routes of its host, and how they refuse."""
 
 import logging
 from http import HTTPStatus
@@ -12,9 +12,11 @@ from pydantic import ValidationError
 from ciaogiro._errors import InputError
 from ciaogiro._text import printable
 
-from ..sessions._host import Host
-from ..sessions._refusal import Refusal
-from . import _v1, _v2
+from ..common._refusal import Refusal
+from ..hosts._base import Host
+from ..hosts._open_play import OpenPlayHost
+from ..hosts._study import StudyHost
+from . import _game_routes, _open_play_routes, _study_routes
 from ._dispatcher import Dispatcher
 from ._limits import Limits, problem
 from ._page_files import PageFiles
@@ -33,19 +35,24 @@ def make_app(host: Host) -> FastAPI:
     async def page() -> HTMLResponse:
         return HTMLResponse(files.html)
 
-    _v2.add_routes(app, dispatcher)
-    _v1.add_routes(app, dispatcher)
+    _game_routes.add_routes(app, dispatcher)  # First, since routes are tried in order.
+    if isinstance(host, OpenPlayHost):
+        _open_play_routes.add_routes(app, dispatcher, host)
+    elif isinstance(host, StudyHost):
+        _study_routes.add_routes(app, dispatcher, host)
     return app
 
 
 async def _refused(request: Request, refusal: Refusal) -> JSONResponse:
-    status = refusal.status
-    if status == HTTPStatus.GONE and request.scope["path"].startswith("/api/v1/"):
-        status = HTTPStatus.UNAUTHORIZED
-    answer = problem(request.scope, status, str(refusal), refusal.code)
+    answer = problem(refusal.status, str(refusal), refusal.code)
     if refusal.retry_seconds:
         answer.headers["retry-after"] = str(refusal.retry_seconds)
     return answer
+
+
+async def _not_found(request: Request, error: Exception) -> JSONResponse:
+    """Open play lacks a study's routes, and a study lacks those of open play."""
+    return problem(HTTPStatus.NOT_FOUND, "This server does not offer that.", "no_route")
 
 
 async def _malformed(
@@ -54,17 +61,18 @@ async def _malformed(
     first = error.errors()[0]
     where = ".".join(map(str, first["loc"])) or "body"
     message = printable(f"{where:.80}: {first['msg']}")
-    return problem(request.scope, HTTPStatus.UNPROCESSABLE_ENTITY, message)
+    return problem(HTTPStatus.UNPROCESSABLE_ENTITY, message)
 
 
 async def _failed(request: Request, error: InputError) -> JSONResponse:
     """The cause may name a bot or a path, so only the researcher is told it."""
     _log.error("Error: %s", printable(error))
     message = "The server could not do that just now. Nothing was lost: please try again."
-    return problem(request.scope, HTTPStatus.SERVICE_UNAVAILABLE, message, "try_again")
+    return problem(HTTPStatus.SERVICE_UNAVAILABLE, message, "try_again")
 
 
 _HANDLERS: dict[Any, Any] = {
+    HTTPStatus.NOT_FOUND: _not_found,
     Refusal: _refused,
     RequestValidationError: _malformed,
     ValidationError: _malformed,

@@ -17,7 +17,7 @@ import uvicorn
 
 from ciaogiro._errors import InputError, whole_number
 
-from ..sessions._host import Host
+from ..hosts._base import Host
 from ._limits import MAX_HEAD_BYTES
 from ._routes import make_app
 

@@ -32,12 +32,10 @@ def test_a_port_in_use_is_refused_before_a_database_is_made(ciaogiro, database):
     [
         (["--port", 70_000], "--port must be"),
         (["--name", "x"], "--name is for playing with --terminal"),
-        (["--study", "study.toml", "--bot", "best"], "--bot cannot be used with --study"),
         (["--terminal", "--games", 0], "--games must be"),
         (["--terminal", "--name", "\x1b"], "no control characters"),
         (["--terminal", "--players", 5], "from 2 to 4"),
         (["--terminal", "--bot", "bets"], "Did you mean 'best'"),
-        (["--participants"], "no such database"),
     ],
 )
 def test_a_mistake_is_refused_and_makes_no_database(ciaogiro, database, options, message):

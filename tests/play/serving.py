@@ -8,9 +8,11 @@ import httpx
 import tomli_w
 
 from ciaogiro.envs._registry import configure
-from ciaogiro.play.sessions._host import Host
+from ciaogiro.play.hosts._open_play import OpenPlayHost
+from ciaogiro.play.hosts._study import StudyHost
 from ciaogiro.play.store._opponent import load_opponents
 from ciaogiro.play.store._store import Store
+from ciaogiro.play.study._design import Study
 from ciaogiro.play.web._server import listen, running
 
 UNIFORM = "def bot(observations, masks):\n    return masks / masks.sum(1, keepdims=True)\n"
@@ -49,7 +51,8 @@ def write_study(folder, **changes):
 @contextmanager
 def hosting(database, offer, seed=0, **options):
     with Store(database, **options) as store:
-        yield Host(store, offer, random.Random(seed))
+        host_type = StudyHost if isinstance(offer, Study) else OpenPlayHost
+        yield host_type(store, offer, random.Random(seed))
 
 
 @contextmanager

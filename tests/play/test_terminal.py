@@ -12,9 +12,10 @@ from tests.play.study.test_questions import CHECK, question, stored
 
 @pytest.fixture
 def terminal(ciaogiro, monkeypatch, database):
-    def run(typed, *options):
+    def run(typed, *options, study=None):
         monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in typed)))
-        return ciaogiro("play", "--terminal", "--db", database, *options)
+        command = ["study", "serve", study] if study else ["play"]
+        return ciaogiro(*command, "--terminal", "--db", database, *options)
 
     return run
 
@@ -63,9 +64,9 @@ def test_a_nickname_stays_text(terminal, ciaogiro, database, name):
 
 def test_a_study_asks_for_consent_hides_its_bots_and_gives_the_code(terminal, database, tmp_path):
     study = write_study(tmp_path, completion_code="C0DE")
-    assert "Nothing was recorded" in terminal(["scripted", "maybe", "No"], "--study", study).out
+    assert "Nothing was recorded" in terminal(["scripted", "maybe", "No"], study=study).out
     assert read_games(database) == []
-    out = terminal(["scripted", "YES", *endless("4", "accept")], "--study", study).out
+    out = terminal(["scripted", "YES", *endless("4", "accept")], study=study).out
     assert "Only scripts take part." in out and out.endswith("completion code: C0DE\n")
     assert "heuristic" not in out and "random" not in out
     assert [game.status for game in read_games(database)] == ["finished"] * 2
@@ -84,11 +85,11 @@ def test_the_rules_come_before_the_first_game_only_and_a_review_after(terminal):
 
 def test_a_nickname_that_is_taken_in_a_study_is_asked_about(terminal, database, tmp_path):
     study = write_study(tmp_path, games=1)
-    code = terminal(["Kim", "yes", *endless("4", "accept")], "--study", study).out.split()[-1]
-    second = terminal(["Kim", "no", "Kim B", "yes", *endless("4", "accept")], "--study", study).out
+    code = terminal(["Kim", "yes", *endless("4", "accept")], study=study).out.split()[-1]
+    second = terminal(["Kim", "no", "Kim B", "yes", *endless("4", "accept")], study=study).out
     assert "Was that you?" in second and code not in second
-    assert code not in terminal([], "--study", study, "--name", "Kim").out
-    assert terminal(["Kim", "yes"], "--study", study).out.split()[-1] == code
+    assert code not in terminal([], "--name", "Kim", study=study).out
+    assert terminal(["Kim", "yes"], study=study).out.split()[-1] == code
     assert [game.nickname for game in read_games(database)] == ["Kim", "Kim B"]
 
 
@@ -100,9 +101,9 @@ def test_a_study_asks_its_questions_in_the_terminal(terminal, database, tmp_path
         CHECK,
     ]
     study = write_study(tmp_path, questions=questions, declined_code="NO")
-    assert terminal(["Kim", "no"], "--study", study).out.endswith("Your code: NO\n")
+    assert terminal(["Kim", "no"], study=study).out.endswith("Your code: NO\n")
     out = terminal(
-        ["Kim", "y", "ten", "17", "nan", "30", "8", "7", "", "b", "BLUFF"], "--study", study
+        ["Kim", "y", "ten", "17", "nan", "30", "8", "7", "", "b", "BLUFF"], study=study
     ).out
     assert out.count("a number from 18") == 3 and "Tries left: 1" in out and "game 1 of 2" in out
     assert [answer[3] for answer in stored(database)] == [30, 7, None, "pass", "bluff"]
@@ -111,6 +112,6 @@ def test_a_study_asks_its_questions_in_the_terminal(terminal, database, tmp_path
 def test_the_terminal_tells_of_the_bots_the_bonus_and_the_debrief(terminal, database, tmp_path):
     paid = {"bonus": {"per_win": 0.5, "currency": "$"}, "debrief": "Why we asked."}
     study = write_study(tmp_path, games=1, questions=[question("hours", "number")], **paid)
-    out = terminal(["Kim", "yes", "1,500", "1,5", *endless("4", "accept")], "--study", study).out
+    out = terminal(["Kim", "yes", "1,500", "1,5", *endless("4", "accept")], study=study).out
     told = ["computer programs", "$0.50 for each", "Do you agree", "Your bonus", "Why we", "code: "]
     assert sorted(told, key=out.index) == told and stored(database)[0][3] == 1.5

@@ -145,7 +145,7 @@ def test_the_key_reaches_no_file_log_or_message(mock, ciaogiro, caplog):
 
 def test_people_meet_a_model_without_its_address_and_a_review_costs_no_call(mock, tmp_path):
     with hosting(tmp_path / "games.db", opponents(bots=[mock.name], **SHORT)) as host:
-        host.join("key", "Fox", None, True)
+        host.join("key", "Fox")
         ended = play_on(host, "key", host.start("key", host.opponents[0]))
         paid = len(mock.requests)
         review = host.review("key", ended.number)

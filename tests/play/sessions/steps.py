@@ -4,7 +4,7 @@ from tests.play.serving import play_on
 
 
 def begin(host, key="key"):
-    host.join(key, "scripted", None, False)
+    host.join(key, "scripted")
     return host.start(key, host.opponents[0])
 
 
@@ -29,6 +29,6 @@ def play_together(host, clock, keys, number=1, watch=lambda games: None):
 
 def among_friends(host, keys, seats):
     for key in keys:
-        host.join(key, key, None, False)
+        host.join(key, key)
     token = host.lobbies.make(keys[0], host.opponents[0], seats, 60).token
     return [token, *(host.lobbies.sit(key, token) for key in keys[1:])]

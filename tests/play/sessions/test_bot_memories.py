@@ -49,7 +49,7 @@ def counts(games, places=1):
 @pytest.mark.parametrize("restarts", [False, True])
 def test_each_seat_remembers_one_persons_games_against_it(database, counter, restarts):
     def play(host, key, choice, moves):
-        host.join(key, key, None, False)
+        host.join(key, key)
         play_on(host, key, host.start(key, host.opponents[choice]), moves)
 
     turns = [("Ann", 0, None), ("Ben", 0, 2), ("Ann", 1, None), ("Ann", 0, 1), ("Ben", 0, None)]
@@ -72,7 +72,7 @@ def test_the_last_games_turns_are_in_the_history_also_after_a_restart(tmp_path, 
 
         sights = []
         with hosting(database, counter()) as host:
-            host.join("key", "scripted", None, False)
+            host.join("key", "scripted")
             for number in range(4):
                 with hosting(database, counter()) as fresh:
                     now = fresh if restarts else host
@@ -95,7 +95,7 @@ def test_the_last_games_turns_are_in_the_history_also_after_a_restart(tmp_path, 
 def test_at_a_shared_table_an_agent_starts_afresh_and_takes_nothing_away(database, counter, clock):
     with hosting(database, offer := counter(3), clock=clock) as host:
         for key in ("Ann", "Ben"):
-            host.join(key, key, None, False)
+            host.join(key, key)
             play_on(host, key, host.start(key, offer[0]))
         among_friends(host, ["Ann", "Ben"], ["you", offer[0], "friend"])
         play_together(host, clock, ["Ann", "Ben"], 2)
@@ -124,7 +124,7 @@ def test_adaptive_is_on_the_menu_and_its_review_says_what_it_noticed(database):
 
     def review(key, answer, games):
         with hosting(database, [adaptive]) as host:
-            host.join(key, key, None, False)
+            host.join(key, key)
             for _ in range(games):
                 game = host.start(key, adaptive)
                 while legal := [one["action"] for one in game.legal]:

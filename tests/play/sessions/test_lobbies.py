@@ -2,8 +2,8 @@
 
 import pytest
 
+from ciaogiro.play.common._refusal import Refusal
 from ciaogiro.play.sessions._lobbies import INVITATION_SECONDS
-from ciaogiro.play.sessions._refusal import Refusal
 from tests.play.serving import SHORT, hosting, opponents
 from tests.play.sessions.steps import among_friends, play_together
 
@@ -21,7 +21,7 @@ def test_a_table_waits_for_its_friends_and_takes_no_more(database, clock):
             host.lobbies.look("Ben", token).number,
             host.lobbies.look("nobody", token).number,
         ) == (1, None)
-        host.join("Cy", "Cy", None, False)
+        host.join("Cy", "Cy")
         with pytest.raises(Refusal, match="begun without you"):
             host.lobbies.sit("Cy", token)
         with pytest.raises(Refusal, match="not your turn"):
@@ -52,7 +52,7 @@ def test_friends_meet_again_at_one_rematch_in_which_the_next_seat_starts(databas
         token, _ = among_friends(host, ["Ann", "Ben"], ["you", "friend", host.opponents[0]])
         play_together(host, clock, ["Ann", "Ben"])
         before = host.lobbies.of_game("Ann", 1)
-        host.join("Cy", "Cy", None, False)
+        host.join("Cy", "Cy")
         with pytest.raises(Refusal, match="those who played"):
             host.lobbies.rematch("Cy", token)
         host.lobbies.leave("Ann", host.lobbies.rematch("Ann", token).token)
@@ -60,13 +60,6 @@ def test_friends_meet_again_at_one_rematch_in_which_the_next_seat_starts(databas
         asked = host.lobbies.look("Ann", token)
         assert asked.version != before.version and asked.rematch.maker == "Ben"
         assert host.lobbies.rematch("Ann", token).number == 2
-        host.lobbies.rename("Ben", " Benjamin ")
+        host.rename("Ben", " Benjamin ")
         assert host.look("Ann", 2).names == ["Benjamin", "Fox", "You"]
         assert [game.friends for game in host.me("Ann").games] == [["Benjamin"]] * 2
-
-
-def test_a_participant_in_a_study_cannot_change_their_name(database, study):
-    with hosting(database, study()) as host:
-        host.join("Ann", "Ann", None, True)
-        with pytest.raises(Refusal, match="keeps the name"):
-            host.lobbies.rename("Ann", "Ben")

@@ -6,7 +6,7 @@ import pytest
 
 from ciaogiro.envs import InputError
 from ciaogiro.play.sessions._menu import every_table, menu_entry, one_table
-from tests.play.sessions.test_host import TABLES
+from tests.play.hosts.test_open_play import TABLES
 
 
 def test_the_menu_has_every_game_at_every_table_size():

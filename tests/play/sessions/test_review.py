@@ -5,8 +5,8 @@ import pytest
 from ciaogiro.envs._registry import configure
 from ciaogiro.evaluation.records._record import GameRecord, Move
 from ciaogiro.evaluation.records._replay import replay
+from ciaogiro.play.common._refusal import Refusal
 from ciaogiro.play.sessions import _review
-from ciaogiro.play.sessions._refusal import Refusal
 from tests.play.serving import SHORT, hosting, opponents, play_on
 from tests.play.sessions.steps import among_friends, begin, play_together
 

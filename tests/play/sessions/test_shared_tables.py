@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from ciaogiro.envs import make
-from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.common._refusal import Refusal
 from tests.play.reporting import read_games
 from tests.play.serving import SHORT, browser, hosting, opponents, play_on, serving
 from tests.play.sessions.steps import among_friends, pass_time, play_together
@@ -52,7 +52,7 @@ def test_a_bot_takes_over_from_someone_who_leaves_and_the_others_finish(
         if how == "gave up":
             host.abandon("Ben", 1)
         elif how == "erased":
-            ciaogiro("play", "--db", database, "--forget", 2)
+            ciaogiro("study", "forget", 2, "--db", database)
         pass_time(host, clock, 1)
         with pytest.raises(Refusal):
             play_on(host, "Ben", late, 1)

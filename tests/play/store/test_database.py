@@ -58,7 +58,7 @@ def test_a_game_goes_on_against_the_copy_of_a_checkpoint_that_is_gone(tmp_path):
     )
     [opponent] = opponents(bots=[str(file)])
     with hosting(tmp_path / "games.db", [opponent]) as host:
-        host.join("key", "scripted", None, False)
+        host.join("key", "scripted")
         shown = host.start("key", opponent)
     assert shown.opponent == "a"
     file.unlink()
@@ -72,6 +72,7 @@ def make_foreign(path):
     run_sql(path, "CREATE TABLE games (title)")
 
 
+PLAY = "play --bot random"
 FAULTS = {
     "text": (lambda path: path.write_text("notes\n" * 200), "is not a ciaogiro database"),
     "foreign": (make_foreign, "is not a ciaogiro database"),
@@ -81,12 +82,12 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("options", [["--port", 0], ["--terminal"], ["--forget", 1]], ids=str)
-def test_a_file_that_cannot_be_used_is_refused_and_left_alone(ciaogiro, database, fault, options):
+@pytest.mark.parametrize("command", [f"{PLAY} --port 0", f"{PLAY} --terminal", "study forget 1"])
+def test_a_file_that_cannot_be_used_is_refused_and_left_alone(ciaogiro, database, fault, command):
     spoil, message = FAULTS[fault]
     spoil(database)
     before = database.read_bytes()
-    status, out, err = ciaogiro("play", "--db", database, "--bot", "random", *options)
+    status, out, err = ciaogiro(*command.split(), "--db", database)
     assert (status, out) == (2, "") and message in err and str(database) in err
     assert database.read_bytes() == before and list(database.parent.iterdir()) == [database]
 
@@ -112,7 +113,7 @@ def test_a_database_on_a_network_drive_has_no_write_ahead_log(database, monkeypa
         mounts = {"/": "nfs", str(database.parent.resolve()): system}
         monkeypatch.setattr(_database, "_mounts", mounts.copy)
         with hosting(database, opponents()) as host:
-            host.join(system, "scripted", None, False)
+            host.join(system, "scripted")
             assert play_on(host, system, host.start(system, host.opponents[0]), 1).step
             assert change(database, "PRAGMA journal_mode") == [(journal,)]
 
@@ -126,7 +127,7 @@ def test_any_path_makes_a_uri_that_sqlite_takes(tmp_path):
         assert odd.stat().st_size
 
 
-@pytest.mark.parametrize("options", [["--terminal"], ["--participants"], ["--forget", 1]], ids=str)
-def test_a_tilde_that_names_no_user_is_explained(ciaogiro, options):
-    status, _, err = ciaogiro("play", "--bot", "random", "--db", "~x.db", *options)
+@pytest.mark.parametrize("command", [f"{PLAY} --terminal", "study participants", "study forget 1"])
+def test_a_tilde_that_names_no_user_is_explained(ciaogiro, command):
+    status, _, err = ciaogiro(*command.split(), "--db", "~x.db")
     assert status == 2 and "write ~/x.db" in err

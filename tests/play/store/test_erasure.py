@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.common._refusal import Refusal
 from ciaogiro.play.store import _database
 from ciaogiro.play.store._store import Store
 from tests.play.reporting import change, read_games
@@ -45,7 +45,7 @@ def test_erasing_while_a_report_reads_fails_and_is_finished_by_a_second_run(
 ):
     monkeypatch.setattr(_database, "LOCK_SECONDS", 0.05)
     with hosting(database, opponents()) as host:
-        host.join("key", "scripted leaver", None, False)
+        host.join("key", "scripted leaver")
         shown = host.start("key", host.opponents[0])
         with Store(database, write=False, create=False) as report, report.reading():
             list(report.each_game())
@@ -62,7 +62,7 @@ def test_a_forgotten_participant_leaves_no_trace_even_under_a_running_server(
     ciaogiro, released, database
 ):
     with hosting(database, opponents()) as host:
-        host.join("key", "scripted latecomer", "script-2", False)
+        host.join("key", "scripted latecomer")
         host.start("key", host.opponents[0])
         assert "participant 1 and 3 games" in ciaogiro("study", "forget", 1, "--db", database).out
         assert "participant 3 and 1 game." in ciaogiro("study", "forget", 3, "--db", database).out

@@ -58,7 +58,7 @@ def test_the_number_of_an_erased_game_is_not_given_out_again_after_a_migration(r
     with closing(sqlite3.connect(released)) as connection:
         connection.executescript("PRAGMA foreign_keys = ON; DELETE FROM participants WHERE id = 2")
     with hosting(released, opponents()) as host:
-        host.join("key", "scripted", None, False)
+        host.join("key", "scripted")
         host.start("key", host.opponents[0])
     assert [game.id for game in read_games(released)] == [1, 2, 3, 6]
 

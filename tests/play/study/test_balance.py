@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.common._refusal import Refusal
 from tests.play.reporting import read_games
 from tests.play.serving import hosting, play_on, take_part
 

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from ciaogiro.envs import InputError
-from ciaogiro.play.sessions import _host
-from ciaogiro.play.sessions._host import Host
+from ciaogiro.play.hosts import _bot_trials
+from ciaogiro.play.hosts._study import StudyHost
 from ciaogiro.play.store._store import Store
-from ciaogiro.play.study import _design_lock
 from tests.play.reporting import read_games
 from tests.play.serving import UNIFORM, hosting, opponents, take_part
 from tests.play.study.test_questions import CHECK, question
@@ -18,8 +17,8 @@ from tests.play.study.test_questions import CHECK, question
 
 def test_a_rehearsal_is_marked_and_fixes_nothing(database, study):
     with Store(database) as store:
-        take_part(Host(store, study(games=1, max_participants=1), scripted=True), "script")
-        take_part(Host(store, study(games=2, max_participants=1)), "stand-in for a person")
+        take_part(StudyHost(store, study(games=1, max_participants=1), scripted=True), "script")
+        take_part(StudyHost(store, study(games=2, max_participants=1)), "stand-in for a person")
     assert [game.scripted for game in read_games(database)] == [True, False, False]
 
 
@@ -61,7 +60,7 @@ def test_in_open_play_an_edited_function_is_another_opponent(database, bot_modul
     for edit in ("", "X = 1"):
         bot_module("my_bot", UNIFORM + edit)
         with hosting(database, opponents(bots=["my_bot:bot"])) as host:
-            host.join("key", "scripted", None, False)
+            host.join("key", "scripted")
             host.start("key", host.opponents[0])
     assert [game.opponent_id for game in read_games(database)] == [1, 2]
 
@@ -129,8 +128,8 @@ def test_a_refused_change_is_named_by_itself(database, study, changes, message):
 def test_a_slow_bot_is_tried_briefly_warned_of_and_paced_near_its_own_time(
     database, study, bot_module, monkeypatch
 ):
-    monkeypatch.setattr(_design_lock, "_TRIAL_SECONDS", 0)
-    monkeypatch.setattr(_host, "answer_seconds", lambda bot: [1.5, 1.5, 3.0])
+    monkeypatch.setattr(_bot_trials, "_TRIAL_SECONDS", 0)
+    monkeypatch.setattr(_bot_trials, "answer_seconds", lambda bot: [1.5, 1.5, 3.0])
     bot_module("my_bot", f"calls = []\n{UNIFORM}".replace("return", "calls.append(1)\n    return"))
     with (
         pytest.warns(UserWarning, match="my_bot:bot takes 1.5 seconds"),

@@ -1,6 +1,6 @@
 import pytest
 
-from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.common._refusal import Refusal
 from tests.play.reporting import read_games, statuses
 from tests.play.serving import hosting, play_on, take_part
 from tests.play.study.test_questions import CHECK, question
@@ -37,8 +37,7 @@ def test_a_game_left_past_the_limit_is_abandoned_and_still_counts(database, stud
     with hosting(database, study(abandon_minutes=1), clock=lambda: now[0]) as host:
         host.join("key", "scripted", None, True)
         shown = host.start("key")
-        with pytest.raises(Refusal, match="played to their end"):
-            host.abandon("key", 1)
+        assert not shown.may_leave
         now[0] += 59
         shown = play_on(host, "key", shown, moves=1)
         now[0] += 59

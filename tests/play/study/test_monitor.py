@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.common._refusal import Refusal
 from tests.play.reporting import change
 from tests.play.serving import hosting, play_on, take_part
 from tests.play.study.test_questions import CHECK

@@ -1,6 +1,6 @@
 import pytest
 
-from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.common._refusal import Refusal
 from ciaogiro.play.store._store import Store
 from ciaogiro.play.study._questions import typed_number
 from tests.play.serving import hosting, play_on

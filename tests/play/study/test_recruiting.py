@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx
 import pytest
 
-from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.common._refusal import Refusal
 from ciaogiro.play.store._store import Store
 from tests.play.proxy import NGINX, PASSWORD, USER, proxied
 from tests.play.serving import browser, hosting, opponents, serving, take_part
@@ -184,7 +184,7 @@ def test_joining_is_limited_to_a_rate_that_spares_those_who_have_joined(database
 )
 def test_a_nickname_is_shown_as_typed(ciaogiro, database, tmp_path, name):
     with hosting(database, opponents()) as host:
-        assert host.join("key", name, None, False).nickname == name
+        assert host.join("key", name).nickname == name
     for option, mark in ([], ""), (["--spreadsheet"], "\ufeff"):
         sheet = tmp_path / "people.csv"
         assert (

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from ciaogiro.play.store._store import Store
-from ciaogiro.play.web import _dispatcher
+from ciaogiro.play.web import _study_routes
 from ciaogiro.play.web._server import running
 from tests.play.reporting import read_games
 from tests.play.serving import browser, hosting
@@ -97,7 +97,7 @@ def test_a_page_that_hangs_up_gives_up_its_place_at_once(database, study, clock,
         running(host) as link,
         browser(link) as ann,
     ):
-        monkeypatch.setattr(_dispatcher, "VISIT_SECONDS", 60)
+        monkeypatch.setattr(_study_routes, "VISIT_SECONDS", 60)
 
         def until(is_there):
             deadline = time.monotonic() + 60

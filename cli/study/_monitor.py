@@ -11,8 +11,8 @@ from typer import Argument, Option
 
 from ciaogiro._text import printable
 
-from ._common import AsJson, print_json, say, tell
-from ._hosting import DEFAULT_DB, Db, open_to_write, which_study
+from .._common import AsJson, print_json, say
+from .._hosting import DEFAULT_DB, Db, open_to_write, which_study
 
 _Which = Annotated[
     str | None,
@@ -35,8 +35,8 @@ def watch(
     from rich.live import Live
     from rich.text import Text
 
-    from ..play.store._store import Store
-    from ..play.study._monitor import overview
+    from ...play.store._store import Store
+    from ...play.study._monitor import overview
 
     def look() -> dict[str, Any]:
         # Opened afresh, since a file of an older format is read through a copy.
@@ -70,7 +70,7 @@ def _lines(view: dict[str, Any]) -> Iterator[str]:
     door = "closed" if view["closed"] else "full" if cap and view["places_taken"] >= cap else "open"
     what = "Rehearsal of study" if view["scripted"] else "Study"
     yield f'{what} "{view["study"]}": {door}, {_time(60 * view["minutes"])} since the first came\n'
-    usual, left = view["median_minutes"], view["left_at"]
+    usual, left, gone = view["median_minutes"], view["left_at"], statuses["gone"]
     waits = [one["waiting_seconds"] for one in playing if one["waiting_seconds"] is not None]
     rows = {
         "Finishers": f"{view['finishers']:,}"
@@ -78,7 +78,7 @@ def _lines(view: dict[str, Any]) -> Iterator[str]:
         + ("" if usual is None else f", in a median of {_time(60 * usual)}"),
         "Joined": f"{view['joined']:,} ({_counts(statuses)})",
         "Waiting room": f"{len(waits)}, the longest for {_time(max(waits))}" if waits else "empty",
-        "Drop-outs": f"{statuses['gone']:,}" + f" ({_counts(left)})" * bool(left),
+        "Drop-outs": f"{gone:,} ({_counts(left)})" if left else f"{gone:,}",
         "Abandoned games": f"{view['abandoned_games']:,}",
         "Failed bots": _counts(view["failed_games"]),
         "Excluded": _counts(view["excluded"]),
@@ -114,6 +114,4 @@ def open_(study: _Which = None, db: Db = DEFAULT_DB) -> None:
 def _set_closed(db: Path, study: str | None, closed: bool) -> str:
     with open_to_write(db) as store, store.writing():
         store.set_closed(name := which_study(store, study), closed)
-        if "max_participants" not in store.terms(name):  # Which only this release's server stores.
-            tell("An older release last served this study, and ignores this. Restart the server.")
     return name

@@ -7,15 +7,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..common._study_responses import Waiting
 from ..sessions._live_games import LiveGames
-from ..sessions._responses import Waiting
 from ..store._opponent import Opponent
 from ..store._records import Participant
 from ..store._store import Store
-from ._file import TableSettings
-from ._flow import ParticipantFlow
+from ..study._file import TableSettings
+from ..study._flow import LAPSE_SECONDS, ParticipantFlow
 
-LAPSE_SECONDS = 6.0
 _NOTE_SECONDS = 1.0  # Visits that come closer together are not all written down.
 
 

@@ -1,5 +1,6 @@
 """A request that is not granted, and the check of the names that people type."""
 
+import re
 import unicodedata
 from http import HTTPStatus
 
@@ -8,6 +9,7 @@ from ciaogiro._text import printable
 
 MAX_NICKNAME = 40
 
+_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 # What a page can act on, with the status that HTTP gives it.
 _STATUSES = {
     "join_first": HTTPStatus.UNAUTHORIZED,
@@ -39,6 +41,11 @@ class Refusal(InputError):
     def __init__(self, code: str, message: str, retry_seconds: int | None = None) -> None:
         super().__init__(message)
         self.code, self.status, self.retry_seconds = code, _STATUSES[code], retry_seconds
+
+
+def without_direction_marks(text: str) -> str:
+    """Phones and chat programs put these, unseen, around what is copied from them."""
+    return _DIRECTION_MARKS.sub("", text)
 
 
 def checked_name(what: str, text: str, longest: int) -> str:

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from ciaogiro.envs import make
-from ciaogiro.play.sessions._host import Host
-from ciaogiro.play.sessions._refusal import Refusal
+from ciaogiro.play.common._refusal import Refusal
+from ciaogiro.play.hosts._open_play import OpenPlayHost
 from ciaogiro.play.sessions._session import ENTROPY
 from ciaogiro.play.store._store import Store
 from tests.play.reporting import read_games
@@ -66,7 +66,7 @@ class Loaded:
 def test_a_rivals_hidden_die_changes_nothing_that_is_sent(tmp_path, game, one, other):
     def sent(faces):
         with Store(tmp_path / f"{faces[0]}.db", clock=lambda: 0) as store:
-            host = Host(store, opponents(game), Loaded(faces))
+            host = OpenPlayHost(store, opponents(game), Loaded(faces))
             return begin(host), host.look("key", 1), host.me("key")
 
     assert sent(one) == sent(other)
@@ -79,7 +79,7 @@ def test_peoples_dice_come_from_the_systems_entropy(tmp_path):
     for name in "ab":
         random.seed(0)
         with Store(tmp_path / name) as store:
-            host = Host(store, opponents("giro", 6))
+            host = OpenPlayHost(store, opponents("giro", 6))
             play_on(host, "key", begin(host))
         dice.add(read_games(tmp_path / name)[0].record.dice)
     assert len(dice) == 2

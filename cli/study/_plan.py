@@ -1,25 +1,20 @@
-"""`ciaogiro study`, and those of its commands that take a study's file."""
+"""`ciaogiro study plan`."""
 
 import math
-import shlex
-from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option
 
 from ciaogiro._errors import InputError, whole_number
 
-from . import _hosting as hosting
-from ._common import AsJson, Seed, print_json, print_table, progress, say
-from ._monitor import close, open_, watch
-from ._participants import forget, link, participants
+from .._common import AsJson, Seed, print_json, print_table, progress, say
+from .._hosting import StudyFile
 
-_Study = Annotated[Path, Argument(metavar="STUDY", help="The study's TOML file.")]
 _DIFFERENCE = "The smallest difference in mean reward between two bots that matters."
 
 
 def plan(
-    study: _Study,
+    study: StudyFile,
     difference: Annotated[float, Option(metavar="D", help=_DIFFERENCE)] = 0.1,
     power: Annotated[float, Option(metavar="P", help="The chance of finding it.")] = 0.8,
     thinking: Annotated[
@@ -47,8 +42,8 @@ def plan(
     if sample is not None:
         whole_number("--sample", sample, 20, 20_000)
     whole_number("--seed", seed, 0)
-    from ..play.study import _planning
-    from ..play.study._design import Study
+    from ...play.study import _planning
+    from ...play.study._design import Study
 
     with progress("simulating") as advance:
         result = _planning.plan(
@@ -96,79 +91,3 @@ def _show_plan(result: dict[str, Any], thinking: float, too_many: str) -> None:
         f"({', '.join(result['scripted_players'])}), who scored {scores}. People may vary more, so "
         "check it with a pilot."
     )
-
-
-def rehearse(
-    study: _Study,
-    people: Annotated[int, Option(metavar="N", help="How many scripted players take part.")] = 12,
-    db: Annotated[Path, Option(metavar="FILE", help="Keeps their games.")] = Path("rehearsal.db"),
-    seed: Seed = 0,
-    as_json: AsJson = False,
-) -> None:
-    """Send scripted players through a study, from its consent to its completion code.
-
-    They use the server's real routes. Their games are marked as scripted, and a report never
-    pools them with people's.
-
-    Example: ciaogiro study rehearse study.toml --people 12 --db rehearsal.db
-    """
-    from ..play.report._wording import counted, heads
-    from ..play.store._store import Store
-    from ..play.study import _rehearsal
-    from ..play.study._design import Study
-
-    whole_number("--people", people, 1, _rehearsal.MOST_PLAYERS)
-    whole_number("--seed", seed, 0)
-    loaded = Study.read(study)
-    with Store(db) as store, progress("rehearsing") as advance:
-        result = _rehearsal.rehearse(loaded, store, people, seed, advance)
-    if as_json:
-        print_json(result)
-        return
-    say(
-        f'{heads(result["finished"], scripted=True)} finished the study "{result["study"]}", and '
-        f"played {counted(result['games'], 'game')}, practice included."
-    )
-    for key, what in {
-        "screened_out": "Players screened out",
-        "turned_away": "Players turned away by max_participants",
-        "abandoned": "Games abandoned",
-        "failed": "Games ended by a bot's failure",
-    }.items():
-        if result[key]:
-            say(f"{what}: {result[key]:,}.")
-    for key in ("code", "link"):
-        if given := (result["ending"] or {}).get(key):
-            say(f"The last player's {key}: {given}")
-    say(f"For their report, run: ciaogiro report --scripted --db {shlex.quote(str(db))}")
-
-
-def serve(
-    study: _Study,
-    db: hosting.Db = hosting.DEFAULT_DB,
-    host: hosting.Address = "127.0.0.1",
-    port: hosting.Port = 8000,
-    joins_per_minute: hosting.JoinsPerMinute = None,
-    terminal: hosting.Terminal = False,
-    name: hosting.Name = None,
-    games: hosting.Games = None,
-    review: hosting.Review = False,
-) -> None:
-    """Run a study for people, in their browsers or in this terminal.
-
-    Example: ciaogiro study serve study.toml --db study.db
-    """
-    from ..play.study._design import Study
-
-    options = db, host, port, joins_per_minute, terminal, name, games, review
-    hosting.run_host(lambda: Study.read(study), *options)
-
-
-study_app = Typer(
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    help="Plan, rehearse and run a study with people.\n\n"
-    "Example: ciaogiro study serve study.toml --db study.db",
-)
-for _command in (plan, rehearse, serve, watch, close, open_, participants, link, forget):
-    study_app.command(_command.__name__.rstrip("_"))(_command)

@@ -1,7 +1,6 @@
 """A dry run of a study: scripted players go through its routes, as browsers would."""
 
 import json
-import random
 import secrets
 import threading
 from collections import Counter
@@ -16,17 +15,15 @@ import numpy as np
 
 from ciaogiro._errors import InputError
 
-from ...bots._bot import Bot, sample
-from ...bots._seating import Seating
-from ...envs._game import Json
-from ...evaluation._match import Progress
-from ...evaluation.records._replay import replay
-from ..sessions._host import Host
-from ..store._hashes import sha256
-from ..store._store import Store
-from ..web._server import running
-from ._design import Study
-from ._planning import stand_ins
+from ..bots._bot import Bot, sample
+from ..bots._seating import Seating
+from ..envs._game import Json
+from ..evaluation._match import Progress
+from ..evaluation.records._replay import replay
+from .store._hashes import sha256
+from .store._store import Store
+from .study._design import Study
+from .study._planning import stand_ins
 
 MOST_PLAYERS = 10_000
 _TIMEOUT_SECONDS = 30  # Seconds, beyond what a bot may take. The longest poll is shorter.
@@ -42,21 +39,22 @@ class _Shared:
 
     study: Study
     store: Store
-    link: str = ""
+    link: str
     deciding: threading.Lock = field(default_factory=threading.Lock)
     called_off: threading.Event = field(default_factory=threading.Event)
 
 
-def rehearse(study: Study, store: Store, players: int, seed: int, progress: Progress) -> Json:
-    """What `ciaogiro study rehearse --json` prints."""
-    shared, kinds, table = _Shared(study, store), stand_ins(study.game), study.settings.table
-    host = Host(store, study, random.Random(seed), scripted=True)
+def rehearse(
+    link: str, study: Study, store: Store, players: int, seed: int, progress: Progress
+) -> Json:
+    """What `ciaogiro study rehearse --json` prints. A host for scripts serves at `link`."""
+    shared, kinds, table = _Shared(study, store, link), stand_ins(study.game), study.settings.table
     with store.reading():
         earlier = store.count_participants(study.settings.name, scripted=True)
     # Alone they play one after another, so that a seed repeats. Shared tables need company.
     at_once = table.people * min(2 * len(study.opponents), 16) if table else 1
     endings: list[Json | None] = []
-    with running(host) as shared.link, ThreadPoolExecutor(at_once) as threads:
+    with ThreadPoolExecutor(at_once) as threads:
         try:
             visits = [
                 threads.submit(_Player(shared, kinds[number % len(kinds)], number, seed).take_part)

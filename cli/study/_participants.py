@@ -9,9 +9,9 @@ from typer import Argument, Option
 from ciaogiro._errors import InputError, whole_number
 from ciaogiro._files import expanded, write_whole
 
-from ._common import AsJson, print_json, print_table, say, tell
-from ._hosting import DEFAULT_DB, Db, open_to_write, which_study
-from ._report import Spreadsheet, check_files
+from .._common import AsJson, print_json, print_table, say, tell
+from .._hosting import DEFAULT_DB, Db, open_to_write, which_study
+from .._report import Spreadsheet, check_files
 
 _Number = Annotated[int, Argument(metavar="N", help="Their number in the list of participants.")]
 _Rows = list[dict[str, Any]]
@@ -40,9 +40,9 @@ def participants(
 
     Example: ciaogiro study participants --db study.db --approve ids.txt --bonuses bonuses.txt
     """
-    from ..play._spreadsheet import csv_lines
-    from ..play.store._store import Store
-    from ..play.study._participants import flattened, participant_rows, to_pay
+    from ...play._spreadsheet import csv_lines
+    from ...play.store._store import Store
+    from ...play.study._participants import flattened, participant_rows, to_pay
 
     if spreadsheet and csv is None:
         raise InputError("--spreadsheet is for --csv")
@@ -74,19 +74,24 @@ def participants(
     table = []
     for row in rows:
         notes = row["status"], row["excluded"] and f"excluded: {row['excluded']}"
-        status = ", ".join(filter(None, [*notes, "scripted" * row["scripted"]]))
+        status = ", ".join(filter(None, [*notes, "scripted" if row["scripted"] else None]))
         who = row["participant"], row["nickname"], row["recruiting_id"]
         counts = (row[key] for key in ("finished", "abandoned", "study", "to_play", "code"))
         cells = [*who, row["joined"][:16].replace("T", " "), status, *counts]
-        cells += [row["bonus"]] * has_bonus
+        if has_bonus:
+            cells.append(row["bonus"])
         table.append(["" if cell is None else cell for cell in cells])
     header = ["participant", "nickname", "recruiting id", "joined (UTC)", "status", "finished"]
-    print_table([*header, "abandoned", "study", "to play", "code", *["bonus"] * has_bonus], table)
+    header += ["abandoned", "study", "to play", "code"]
+    if has_bonus:
+        header.append("bonus")
+    print_table(header, table)
 
 
 def _tell_the_totals(rows: _Rows, paid: _Rows, by_hand: _Rows) -> None:
     total = sum(row["bonus"] or 0 for row in paid)
-    tell(f"To approve: {len(paid):,}." + f" Their bonuses come to {total}." * bool(total))
+    bonuses = f" Their bonuses come to {total}." if total else ""
+    tell(f"To approve: {len(paid):,}.{bonuses}")
     if by_hand:
         numbers = ", ".join(str(row["participant"]) for row in by_hand)
         tell(f"Finished, but left out for having no id, or an odd one: participant {numbers}.")
@@ -99,14 +104,15 @@ def forget(participant: _Number, db: Db = DEFAULT_DB) -> None:
 
     Example: ciaogiro study forget 17 --db study.db
     """
-    from ..play.store import _erasure
+    from ...play.store import _erasure
 
     whole_number("a participant's number", participant, 1, _LARGEST_NUMBER)
     with open_to_write(db) as store:
         games = _erasure.forget(store, participant)
     if games is None:
         raise _nobody(db, participant)
-    say(f"Erased participant {participant} and {games} game{'s' * (games != 1)}.")
+    count = "1 game" if games == 1 else f"{games} games"
+    say(f"Erased participant {participant} and {count}.")
 
 
 def link(
@@ -120,7 +126,7 @@ def link(
 
     Example: ciaogiro study link 17 --db study.db --url https://example.org/study/
     """
-    from ..play.study._participants import LINK_DAYS, issue_resume_token
+    from ...play.study._participants import LINK_DAYS, issue_resume_token
 
     whole_number("a participant's number", participant, 1, _LARGEST_NUMBER)
     if not url.lower().startswith(("http://", "https://")):

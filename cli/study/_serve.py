@@ -1,0 +1,84 @@
+"""`ciaogiro study serve` and `rehearse`: running a study for people, and for scripts."""
+
+import random
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ciaogiro._errors import whole_number
+
+from .. import _hosting as hosting
+from .._common import AsJson, Seed, print_json, progress, say
+
+
+def rehearse(
+    study: hosting.StudyFile,
+    people: Annotated[int, Option(metavar="N", help="How many scripted players take part.")] = 12,
+    db: Annotated[Path, Option(metavar="FILE", help="Keeps their games.")] = Path("rehearsal.db"),
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Send scripted players through a study, from its consent to its completion code.
+
+    They use the server's real routes. Their games are marked as scripted, and a report never
+    pools them with people's.
+
+    Example: ciaogiro study rehearse study.toml --people 12 --db rehearsal.db
+    """
+    from ...play import _rehearsal
+    from ...play.hosts._study import StudyHost
+    from ...play.report._wording import counted, heads
+    from ...play.store._store import Store
+    from ...play.study._design import Study
+    from ...play.web._server import running
+
+    whole_number("--people", people, 1, _rehearsal.MOST_PLAYERS)
+    whole_number("--seed", seed, 0)
+    loaded = Study.read(study)
+    with Store(db) as store, progress("rehearsing") as advance:
+        host = StudyHost(store, loaded, random.Random(seed), scripted=True)
+        with running(host) as link:
+            result = _rehearsal.rehearse(link, loaded, store, people, seed, advance)
+    if as_json:
+        print_json(result)
+        return
+    say(
+        f'{heads(result["finished"], scripted=True)} finished the study "{result["study"]}", and '
+        f"played {counted(result['games'], 'game')}, practice included."
+    )
+    for key, what in {
+        "screened_out": "Players screened out",
+        "turned_away": "Players turned away by max_participants",
+        "abandoned": "Games abandoned",
+        "failed": "Games ended by a bot's failure",
+    }.items():
+        if result[key]:
+            say(f"{what}: {result[key]:,}.")
+    for key in ("code", "link"):
+        if given := (result["ending"] or {}).get(key):
+            say(f"The last player's {key}: {given}")
+    say(f"For their report, run: ciaogiro report --scripted --db {shlex.quote(str(db))}")
+
+
+def serve(
+    study: hosting.StudyFile,
+    db: hosting.Db = hosting.DEFAULT_DB,
+    host: hosting.Address = "127.0.0.1",
+    port: hosting.Port = 8000,
+    joins_per_minute: hosting.JoinsPerMinute = None,
+    terminal: hosting.Terminal = False,
+    name: hosting.Name = None,
+    games: hosting.Games = None,
+    review: hosting.Review = False,
+) -> None:
+    """Run a study for people, in their browsers or in this terminal.
+
+    Example: ciaogiro study serve study.toml --db study.db
+    """
+    from ...play.hosts._study import StudyHost
+    from ...play.study._design import Study
+
+    options = db, host, port, joins_per_minute, terminal, name, games, review
+    hosting.run_host(StudyHost, lambda: Study.read(study), *options)

@@ -1,0 +1,1 @@
+"""What every floor of `play` shares: responses, refusals and terms."""
