@@ -1,25 +1,19 @@
 """Carrying out independent runs: in turn, in a process on each core, or on a Ray cluster."""
 
-import multiprocessing
 import pickle
-import signal
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, redirect_stdout, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from queue import SimpleQueue
-from types import ModuleType
-from typing import Any
 
 import cloudpickle
 
 from ciaogiro._errors import InputError, whole_number
 from ciaogiro._extras import needs
 from ciaogiro._files import write_whole
+from ciaogiro._processes import WorkerLost, in_processes, pickled
 
 from ..envs._batch import _cores
 from ._request import Request
@@ -67,7 +61,7 @@ def run_jobs(
         if address is not None and jobs:
             _on_ray(jobs, address, threads, advance, signals)
         elif min(workers, len(jobs)) > 1:
-            _in_processes(jobs, workers, advance, signals)
+            _side_by_side(jobs, workers, advance, signals)
         else:
             _in_turn(jobs, advance, signals)
     if signals:
@@ -84,93 +78,11 @@ def _in_turn(jobs: Sequence[Job], advance: _Advance, signals: list[int]) -> None
             signals.append(stopped.number)
 
 
-def pickled(thing: object, name: str) -> bytes:
-    """Cloudpickle also takes a function that was defined in a script or a notebook."""
+def _side_by_side(jobs: Sequence[Job], workers: int, advance: _Advance, signals: list[int]) -> None:
     try:
-        return cloudpickle.dumps(thing)
-    except (pickle.PicklingError, TypeError, RuntimeError) as error:
-        raise InputError(
-            f"{name} cannot be sent to another process: {error}. Make such objects inside your "
-            "function."
-        ) from error
-
-
-def _in_processes(jobs: Sequence[Job], count: int, advance: _Advance, signals: list[int]) -> None:
-    waiting = [(number, pickled(job, job.name)) for number, job in enumerate(jobs)]
-    context = multiprocessing.get_context("spawn")
-    processes: dict[Any, Any] = {}  # By their pipes.
-    running: dict[Any, int] = {}  # The job of each pipe.
-
-    def give_work(pipe: Any) -> None:
-        running[pipe], packed = waiting.pop(0)
-        with suppress(OSError):  # That the process has died shows when its pipe is read.
-            pipe.send(packed)
-
-    try:
-        for _ in range(min(count, len(jobs))):
-            ours, theirs = context.Pipe()
-            processes[ours] = _started(context.Process(target=_work, args=(theirs,)))
-            theirs.close()
-            give_work(ours)
-        while running and not signals:
-            ready: Any = wait(list(running), timeout=0.2)
-            for pipe in ready:
-                try:
-                    message = pipe.recv()
-                except (EOFError, ConnectionError):
-                    processes[pipe].join()
-                    if signals:
-                        return
-                    message = InputError(
-                        f"the process of {jobs[running[pipe]].name} ended with status "
-                        f"{processes[pipe].exitcode}. What was saved is whole, and can be resumed."
-                    )
-                if isinstance(message, Exception):
-                    raise message
-                advance(running[pipe], 1 if message is None else message)
-                if message is None:
-                    del running[pipe]
-                    if waiting:
-                        give_work(pipe)
-    finally:
-        for pipe in processes:
-            pipe.close()
-        for process in processes.values():
-            process.join()
-
-
-def _started(process: Any) -> Any:
-    """A spawned process would first run the user's script again, training and all."""
-    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-    try:
-        process.start()
-    finally:
-        sys.modules["__main__"] = main
-    return process
-
-
-def _work(pipe: Connection) -> None:
-    """Run jobs until the pipe closes. That also stops a job, even if the parent was killed."""
-    inbox: SimpleQueue[bytes] = SimpleQueue()
-
-    def listen() -> None:
-        with suppress(EOFError, OSError):
-            while True:
-                inbox.put(pipe.recv())
-        inbox.put(b"")
-        signal.raise_signal(signal.SIGTERM)
-
-    def send(message: object) -> None:
-        with suppress(OSError):
-            pipe.send(message)
-
-    threading.Thread(target=listen, daemon=True).start()
-    with suppress(KeyboardInterrupt), redirect_stdout(sys.stderr):
-        while packed := inbox.get():
-            try:
-                send(pickle.loads(packed).run(send))
-            except (InputError, OSError) as error:
-                send(error)
+        in_processes([(job.name, job.run) for job in jobs], workers, advance, lambda: bool(signals))
+    except WorkerLost as lost:
+        raise InputError(f"{lost}. What was saved is whole, and can be resumed.") from lost
 
 
 def _on_ray(

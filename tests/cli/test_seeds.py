@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 import tomllib
 from pathlib import Path
 
@@ -66,6 +67,35 @@ train(mine, "runs", steps=30, measurements=1, seed=1, seeds=3, planks=1)
     seed = next(seed for seed, saved in records.items() if saved and saved[0].is_finished)
     alone = train(counting, tmp_path / "alone", steps=30, measurements=1, seed=seed, planks=1)
     assert arrays(tmp_path / f"runs/seed_{seed}/bot.safetensors") == arrays(alone)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a group of processes to signal")
+def test_ctrl_c_saves_the_seeds_in_other_processes(tmp_path):
+    script = """
+import signal
+from ciaogiro.training import _workers, train
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+_workers._cores = lambda: 2
+small = {"hidden": [16], "num_envs": 64, "planks": 1, "measurements": 1, "save_seconds": 600}
+train("ciao_ciao_2p_ppo", ".", seeds=3, steps=10**9, **small)
+"""
+    folders = [RunFolder(tmp_path / f"seed_{seed}") for seed in range(3)]
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen([sys.executable, "-c", script], **options) as parent:
+        try:
+            while not all(f.state.exists() and f.record().log for f in folders[:2]):
+                assert parent.poll() is None
+                time.sleep(0.05)
+            time.sleep(0.5)
+            before = [folder.record().steps for folder in folders[:2]]
+            os.killpg(parent.pid, signal.SIGINT)  # As a terminal does.
+            errors = parent.communicate(timeout=120)[1]
+        finally:
+            parent.kill()
+    assert errors.count("Traceback") == 1 and "Stopped and saved" in errors.splitlines()[-1]
+    assert before == [0, 0] and all(folder.record().steps > 0 for folder in folders[:2])
+    assert not folders[2].files()
 
 
 def test_no_seed_of_an_overwritten_config_is_adopted(tmp_path, monkeypatch):
