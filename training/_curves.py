@@ -41,7 +41,7 @@ def draw_curves(
         return None
     rows = -(-len(metrics) // _COLUMNS)
     columns = -(-len(metrics) // rows)
-    legend_height = 0.25 * len(groups) * any(groups)
+    legend_height = 0.25 * len(groups) if any(groups) else 0
     figure, lines = new_figure(4.4 * columns, 3.1 * rows + legend_height), {}
     for number, metric in enumerate(metrics):
         axes = figure.add_subplot(rows, columns, number + 1)

@@ -161,6 +161,17 @@ def test_torch_and_numpy_agree_on_a_network(rows):
     np.testing.assert_allclose(module(inputs).detach(), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("rows", [1024, 2176])
+def test_a_layer_that_takes_a_large_batch_as_images_has_a_linear_layers_gradients(rows):
+    generator, layer = torch.Generator().manual_seed(0), perceptron([7, 19], "silu")[0]
+    inputs = torch.randn(rows, 9, generator=generator)[:, :7].requires_grad_()
+    gradient = torch.randn(rows, 19, generator=generator)
+    layer(inputs).backward(gradient)
+    found = inputs.grad, layer.weight.grad, layer.bias.grad
+    expected = gradient @ layer.weight, gradient.T @ inputs, gradient.sum(0)
+    torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-4)
+
+
 def test_soap_solves_a_badly_scaled_problem_that_adam_has_not_yet():
     generator = torch.Generator().manual_seed(0)
     mixing = torch.linalg.qr(torch.randn(12, 12, generator=generator)).Q

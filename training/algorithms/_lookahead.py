@@ -18,13 +18,13 @@ from ...envs._state import RUNNING, STATUS, Floats, GameState
 from ...solvers._state_index import distinct
 from .._config import RunConfig, Widths
 from .._trainer import Arrays, Trainer, refill
+from ._array_module import ArrayModule, has_bfloat16
 from ._soap import Soap
 from ._torch import perceptron, restore_torch, set_learning_rate, to_network, torch_state
-from .ppo._backprop import CompiledPerceptron, Model, TorchModel, has_bfloat16
 
 _WARM_UP_UPDATES = 50
 _BFLOAT16_SHARE = 0.88  # Of the budget. Its rounding would outweigh the last, small steps.
-_CHUNK = 512  # Rows at a time, so that the layers stay in the processor's cache.
+_CHUNK = 1024  # Rows at a time: enough for oneDNN, and few enough to stay in the cache.
 
 
 class LookaheadConfig(RunConfig):
@@ -55,14 +55,10 @@ class Lookahead(Trainer[LookaheadConfig]):
             self.planner = self.planner.smoothed()
         sizes = [self.planner.inputs, *config.hidden, self.planner.outputs]
         self.value = perceptron(sizes, config.activation).to(config.device)
-        self.precise_model: Model = (
-            CompiledPerceptron(self.value, config.activation)
-            if config.device == "cpu" and config.threads == 1
-            else TorchModel(self.value, config.device, bfloat16=False)
-        )
+        self.precise_model = ArrayModule(self.value, config.device, bfloat16=False)
         self.model = self.precise_model
         if config.bfloat16 and config.device == "cpu" and has_bfloat16():
-            self.model = TorchModel(self.value, config.device, bfloat16=True)
+            self.model = ArrayModule(self.value, config.device, bfloat16=True)
         self.optimiser = Soap(self.value.parameters(), config.learning_rate)
         self.states = self.planner.new_states(config.num_envs, np.random.default_rng(config.seed))
         self.seen = np.zeros((config.memory, game.state_size), np.int32)

@@ -30,7 +30,10 @@ class Soap(torch.optim.Optimizer):
                 if parameter.grad is None:
                     continue
                 state = self.state[parameter]
-                state |= {key: t.cpu() for key, t in (state or blank_moments(parameter)).items()}
+                if not state:
+                    state |= blank_moments(parameter)
+                elif not parameter.is_cpu:  # Loading puts the moments on the parameter's device.
+                    state |= {key: tensor.cpu() for key, tensor in state.items()}
                 arrays = {key: tensor.numpy() for key, tensor in state.items()}
                 gradient = parameter.grad.numpy(force=True).reshape(arrays["mean"].shape)
                 direction = _direction(gradient, arrays, group["betas"][0])

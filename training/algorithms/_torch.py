@@ -51,16 +51,20 @@ def check_size(sizes: Sequence[int]) -> None:
 
 
 class _Linear(nn.Linear):
-    """Multiplies large batches with oneDNN, which is twice as fast as torch's default on AMD.
+    """Multiplies large batches with oneDNN, which is much faster than torch's default on AMD.
 
-    oneDNN compiles code for each new shape, so batches of odd sizes go the usual way.
+    Torch reaches oneDNN without copying only through a convolution, of 16 images or more. Each row
+    becomes a pixel, and the layer a kernel of 1 by 1. oneDNN compiles code for each new shape, so
+    batches of odd sizes go the usual way.
     """
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        is_large = len(input) >= 1024 and len(input) % 256 == 0
-        if _HAS_ONEDNN and input.is_cpu and is_large and not torch.is_autocast_enabled("cpu"):
-            return super().forward(input.to_mkldnn()).to_dense()
-        return super().forward(input)
+        is_large = input.ndim == 2 and input.shape[0] >= 1024 and input.shape[0] % 128 == 0
+        if _HAS_ONEDNN and is_large and input.is_cpu and not torch.is_autocast_enabled("cpu"):
+            images = input.reshape(16, 1, -1, self.in_features).permute(0, 3, 1, 2)
+            outputs = nn.functional.conv2d(images, self.weight[..., None, None], self.bias)
+            return outputs.permute(0, 2, 3, 1).flatten(0, 2)
+        return nn.functional.linear(input, self.weight, self.bias)
 
 
 def perceptron(sizes: Sequence[int], activation: str) -> nn.Sequential:

@@ -1,7 +1,5 @@
 """PPO's compiled arithmetic, against torch's autograd and the games themselves."""
 
-import copy
-
 import numpy as np
 import pytest
 import torch
@@ -11,10 +9,9 @@ from ciaogiro.envs import make_batch
 from ciaogiro.envs._drawn_dice import luck_between, streams_of
 from ciaogiro.training._config import resolve
 from ciaogiro.training._run import iterate
-from ciaogiro.training.algorithms._torch import perceptron, seeded_torch
+from ciaogiro.training.algorithms._torch import seeded_torch
 from ciaogiro.training.algorithms.ppo import _kernels as kernels
 from ciaogiro.training.algorithms.ppo import _trainer
-from ciaogiro.training.algorithms.ppo._backprop import CompiledPerceptron, TorchModel
 from tests.training.parts import Counting
 from tests.training.runs import SMALL
 
@@ -29,21 +26,6 @@ def trainer_of(network=None, rivals=None, **changes):
 def played(trainer, seed=0):
     trainer.rollouts.play(trainer._actor, np.random.default_rng(seed))
     return trainer.rollouts.seen
-
-
-@pytest.mark.parametrize("activation", ["relu", "tanh", "silu"])
-def test_the_compiled_perceptron_has_torchs_outputs_and_gradients(activation):
-    rng, module = np.random.default_rng(0), perceptron([7, 19, 16, 3], activation)
-    for parameter in module.parameters():
-        parameter.data = torch.tensor(rng.normal(0, 0.6, parameter.shape), dtype=torch.float32)
-    twin = copy.deepcopy(module)
-    inputs, gradient = (rng.normal(size=(9, 4, n)).astype(np.float32) for n in (7, 3))
-    models = CompiledPerceptron(module, activation), TorchModel(twin, "cpu", False)
-    np.testing.assert_allclose(*(model(inputs, learn=True) for model in models), atol=3e-3)
-    for model in models:
-        model.backward(gradient)
-    for ours, torchs in zip(module.parameters(), twin.parameters(), strict=True):
-        np.testing.assert_allclose(ours.grad, torchs.grad, atol=2e-3 * torchs.grad.abs().max())
 
 
 def test_the_policys_gradient_is_that_of_the_clipped_objective_with_its_pulls():

@@ -96,7 +96,8 @@ def td_errors(seen: Rollout, probs: Floats, critic: Floats, gae_lambda: float) -
         for t in range(steps - 1, -1, -1):
             for relative in range(players):
                 seat, value = seen.seats[i, t] + relative, 0.0
-                seat -= players * (seat >= players)
+                if seat >= players:
+                    seat -= players
                 for a in range(actions):
                     value += probs[i, t, a] * critic[i, t, relative * actions + a]
                 if t < steps - 1:

@@ -12,8 +12,8 @@ from ....envs._drawn_dice import luck_between, luck_size, streams_of
 from ....envs._game import AnyGame
 from ....envs._state import Floats
 from ..._trainer import Arrays, prefixed, refill
+from .._array_module import ArrayModule, RecurrentInputs, RecurrentStates
 from .._torch import check_rollout
-from ._backprop import Model, RecurrentInputs, RecurrentStates
 from ._config import PPOConfig
 from ._kernels import Rollout, choose, softmax
 
@@ -158,7 +158,7 @@ class Rollouts:
         )
         self._last_round = np.ones((envs.num_seats - 1, shape[0]), np.float32)
 
-    def play(self, policy: Model, rng: np.random.Generator) -> None:
+    def play(self, policy: ArrayModule, rng: np.random.Generator) -> None:
         config, envs, seen = self.config, self.envs, self.seen
         self.recurrent = recurrent = self.recurrent._replace(states=self._states)
         draws, streams = rng.random((config.rollout, config.num_envs), np.float32), []

@@ -24,6 +24,7 @@ from ....bots.networks._torch_module import module_bot, network_of
 from ....envs._game import AnyGame
 from ..._trainer import Arrays, Trainer
 from ..._user_parts import bot_from, module_from
+from .._array_module import ArrayModule, has_bfloat16
 from .._soap import Soap
 from .._torch import (
     load_network,
@@ -34,7 +35,6 @@ from .._torch import (
     to_network,
     torch_state,
 )
-from ._backprop import CompiledPerceptron, Model, TorchModel, has_bfloat16
 from ._config import PPOConfig
 from ._kernels import Coefficients, Rollout, critic_gradient, policy_gradient, softmax, td_errors
 from ._rollouts import Rollouts
@@ -81,8 +81,10 @@ class PPO(Trainer[PPOConfig]):
         critic = perceptron([seen.inputs.shape[2], *config.hidden, outputs], config.activation)
         self.policy, self.average = policy, copy.deepcopy(policy).requires_grad_(False)
         self.networks = nn.ModuleList([policy, critic, self.average]).to(config.device)
-        self._actor, self._magnet = (self._model(m, self._factory) for m in (policy, self.average))
-        self._critic = self._model(critic, None)
+        bfloat16 = config.bfloat16 and config.device == "cpu" and has_bfloat16()
+        self._actor, self._critic, self._magnet = (
+            ArrayModule(module, config.device, bfloat16) for module in self.networks
+        )
         learned = [
             {"params": policy.parameters(), "betas": (config.momentum, 0.99)},
             {"params": critic.parameters()},
@@ -92,13 +94,6 @@ class PPO(Trainer[PPOConfig]):
             self.optimiser = Soap(learned, **options)
         else:
             self.optimiser = torch.optim.AdamW(learned, fused=True, **options)  # pyright: ignore
-
-    def _model(self, module: nn.Module, factory: object) -> Model:
-        config = self.config
-        bfloat16 = config.bfloat16 and config.device == "cpu" and has_bfloat16()
-        if factory is None and config.device == "cpu" and config.threads == 1 and not bfloat16:
-            return CompiledPerceptron(module, config.activation)
-        return TorchModel(module, config.device, bfloat16)
 
     def begin(self) -> None:
         """Start from `init`: from its very weights where they fit, and else by imitating it."""

@@ -13,9 +13,9 @@ from ....bots._seating import Seating
 from ....bots.networks._perceptron import Network, PolicyBot
 from ..._run_folder import RunFolder
 from ..._trainer import under
+from .._array_module import ArrayModule
 from .._soap import Soap
 from .._torch import set_learning_rate
-from ._backprop import Model
 from ._config import PPOConfig
 from ._kernels import softmax
 from ._rollouts import Rollouts
@@ -50,7 +50,7 @@ def copy_from_run(source: object, config: PPOConfig, policy: nn.Module) -> bool:
     return True
 
 
-def imitate(teacher: Bot, policy: nn.Module, actor: Model, rollouts: Rollouts) -> None:
+def imitate(teacher: Bot, policy: nn.Module, actor: ArrayModule, rollouts: Rollouts) -> None:
     """Fit the policy to what the teacher would do in the games that the policy plays."""
     config, seen = rollouts.config, rollouts.seen
     rng, envs = np.random.default_rng([config.seed, 0, 1]), np.arange(config.num_envs)
