@@ -10,10 +10,11 @@ from typer import Exit, Option, Typer
 from ciaogiro._errors import InputError
 
 from ._bench import bench
+from ._bots import list_bots
 from ._common import prepare_streams, say, tell
 from ._compare import compare
 from ._dataset import dataset
-from ._evaluate import evaluate, league, list_bots
+from ._evaluate import evaluate, league
 from ._explain import explain
 from ._play import play
 from ._plot import plot

@@ -1,4 +1,4 @@
-"""`ciaogiro eval`, `league` and `bots`."""
+"""`ciaogiro eval` and `league`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -213,17 +213,3 @@ def league(
             say(line)
     if plot:
         write_plot(plot, heat_map(result))
-
-
-def list_bots(as_json: AsJson = False) -> None:
-    """List the shipped bots.
-
-    Example: ciaogiro bots --json
-    """
-    from ..bots._loading import shipped_bots
-
-    rows = shipped_bots()
-    if as_json:
-        print_json(rows)
-        return
-    print_table(list(rows[0]), [["any" if v is None else v for v in r.values()] for r in rows])
