@@ -1,6 +1,5 @@
 """`ciaogiro report`."""
 
-import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ from typer import Option
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import expanded, write_whole
+from ciaogiro._outputs import Output, check_outputs
 from ciaogiro._table import Table
 
 from ._common import AsJson, print_json, progress, say, tell
@@ -19,7 +19,15 @@ if TYPE_CHECKING:
     from ..play.report._report import Report
     from ..play.store._store import Store
 
-_SQLITE = b"SQLite format 3\0"
+# How the file of each option begins.
+_BEGINS = {
+    "--html": r"(?s)<!doctype html>.*<title>[\w ]+ against bots",
+    "--latex": r"% Needs \\usepackage",
+    "--markdown": r"\*\*Table\.\*\*|There are no games yet",
+    "--csv": r"id,participant,.*,counted_reward,",
+    "--moves-csv": r"id,participant,.*,move,",
+    "--answers-csv": r"participant,.*,question,",
+}
 _STUDY = "Take exclude.ids from this study's file as it is now. May be given many times."
 _EXCLUDE = "Leave out this recruiting id or participant number. May be given many times."
 Spreadsheet = Annotated[
@@ -59,7 +67,8 @@ def report(
     sheets = {"--csv": csv, "--moves-csv": moves_csv, "--answers-csv": answers_csv}
     asked = {"--html": html, "--latex": latex, "--markdown": markdown, **sheets}
     files = {flag: expanded(path) for flag, path in asked.items() if path is not None}
-    check_files(files, expanded(db))
+    outputs = [Output(flag, path, _BEGINS[flag]) for flag, path in files.items()]
+    check_outputs(*outputs, db=expanded(db))
     if spreadsheet and not any(sheets.values()):
         raise InputError(f"--spreadsheet is for the CSV files. Add one of {', '.join(sheets)}.")
     from ..play.report._report import read_report
@@ -122,17 +131,3 @@ def _show(found: "Report") -> None:
             whole = [capital(study_text.name(study)), study_text.attendance(study)]
             section(whole, study_text.tables(study), study_text.findings(study))
     say("\n".join(study_text.legend(found)))
-
-
-def check_files(files: dict[str, Path], db: Path) -> None:
-    """Refuse, before any work, a file whose writing would lose games or another of the files."""
-    taken = {f"{os.path.realpath(db)}{end}": "--db" for end in ("", "-wal", "-shm", "-journal")}
-    for flag, path in files.items():
-        if (other := taken.setdefault(os.path.realpath(path), flag)) != flag:
-            raise InputError(f"{flag} {path} would write over the file of {other}. Name another.")
-        if path.exists() and not path.is_file():
-            raise InputError(f"{flag} {path} is a folder or a device. Name a file.")
-        if path.exists():
-            with path.open("rb") as file:
-                if file.read(len(_SQLITE)) == _SQLITE:
-                    raise InputError(f"{flag} {path} would write over a database. Name another.")

@@ -9,7 +9,7 @@ from ._errors import InputError
 
 _NOT_IN_LIGHT = {"torch", "stable_baselines3", "sb3_contrib", "tensorboard"}  # For training.
 _NOT_IN_LIGHT |= {"fastapi", "starlette", "uvicorn", "jinja2", "markupsafe"}  # For the pages.
-_NOT_IN_LIGHT |= {"matplotlib", "PIL", "scipy"}
+_NOT_IN_LIGHT |= {"matplotlib", "PIL", "scipy", "pandas", "babel"}
 
 
 class MissingExtra(InputError, ModuleNotFoundError):

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ciaogiro._errors import InputError, unknown
 from ciaogiro._files import StrPath, expanded, write_whole
+from ciaogiro._outputs import Output, check_outputs
 
 from ...envs._game import AnyGame
 from ...envs._parts import part
@@ -94,6 +95,8 @@ class Checkpoint:
         return PolicyBot(self.game, name, self.network, self.history)
 
     def save(self, path: StrPath) -> None:
+        if expanded(path).suffix != ".safetensors":
+            check_outputs(Output("the checkpoint", expanded(path), r'(?s).{0,8}\{"__metadata__"'))
         data = self.to_bytes()
         self.from_bytes(data, f"{path} was not written")
         write_whole(expanded(path), data)

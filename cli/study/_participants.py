@@ -8,13 +8,20 @@ from typer import Argument, Option
 
 from ciaogiro._errors import InputError, whole_number
 from ciaogiro._files import expanded, write_whole
+from ciaogiro._outputs import Output, check_outputs
 
 from .._common import AsJson, print_json, print_table, say, tell
 from .._hosting import DEFAULT_DB, Db, open_to_write, which_study
-from .._report import Spreadsheet, check_files
+from .._report import Spreadsheet
 
 _Number = Annotated[int, Argument(metavar="N", help="Their number in the list of participants.")]
 _Rows = list[dict[str, Any]]
+# How the file of each option begins.
+_BEGINS = {
+    "--csv": r"participant,.*,to_play,",
+    "--approve": r"[\w.@+\r\n-]+\Z",
+    "--bonuses": r"[^\s,]+,[\d.]+\s",
+}
 _LARGEST_NUMBER = 2**63 - 1  # SQLite's.
 
 
@@ -48,7 +55,8 @@ def participants(
         raise InputError("--spreadsheet is for --csv")
     asked = {"--csv": csv, "--approve": approve, "--bonuses": bonuses}
     files = {flag: expanded(path) for flag, path in asked.items() if path}
-    check_files(files, expanded(db))
+    outputs = [Output(flag, path, _BEGINS[flag]) for flag, path in files.items()]
+    check_outputs(*outputs, db=expanded(db))
     with Store(db, write=False, create=False) as store, store.reading():
         name = which_study(store, study) if study or approve or bonuses else None
         if name and bonuses and not store.design(name)["bonus"]:
