@@ -6,13 +6,42 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._game import Json
-from .._playthrough import Playthrough
 from .._state import TO_ACT, Floats, GameState
 from .._words import Passage, Words, counted, listed
+from ._foresight import possible_winners
 from ._rules import ACCEPT, CHALLENGE, CLAIMS
 
 if TYPE_CHECKING:
     from ._game import CiaoCiao  # noqa: F401
+
+
+def _result_for(seat: int, winners: list[int] | None) -> str:
+    if winners is None:
+        return "play on"
+    if seat not in winners:
+        return "lose"
+    return "win" if winners == [seat] else "draw"
+
+
+def _outlook(results: set[str]) -> str | None:
+    """What a choice with these possible results can do to the game."""
+    if results == {"play on"}:
+        return None
+    if results == {"win"}:
+        return "wins the game"
+    if results == {"lose"}:
+        return "loses the game"
+    if results == {"draw"}:
+        return "ends in a draw"
+    if {"win", "lose"} <= results:
+        return "may win or lose the game"
+    if {"draw", "lose"} <= results:
+        return "may draw or lose the game"
+    if "lose" in results:
+        return "may lose the game"
+    if {"win", "draw"} <= results:
+        return "may win or draw the game"
+    return "may win the game" if "win" in results else "may end in a draw"
 
 
 class CiaoCiaoWords(Words["CiaoCiao"]):
@@ -97,12 +126,17 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         return f"Its faces are 1, 2, 3, 4 and {some}. On a cross you have to bluff."
 
     def prompt(self, view: Json, names: Sequence[str]) -> str:
+        actions = (ACCEPT, CHALLENGE) if view["claim"] else range(CLAIMS)
+        ways = (possible_winners(self.game, view, view["seat"], action) for action in actions)
+        at_stake = any(map(any, ways))
         if claim := view["claim"]:
             claimed = f"{names[view['announcer']]} claims a {claim}"
-            if self._if_accepted(view, claim)[1]:
+            if at_stake:
                 claimed += ", and the game is at stake"
             return f"{claimed}. Is it true?"
         rolled = f"You rolled a {view['die'] or 'cross'}"
+        if at_stake:
+            return f"{rolled}, and the game is at stake. What do you say?"
         if not self._may_be_challenged(view):
             return f"{rolled}. Nobody is left to challenge you, so any number will do."
         if view["die"]:
@@ -112,38 +146,34 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
     def choice(self, state: GameState, action: int, names: Sequence[str]) -> Json:
         seat = state.item(TO_ACT)
         view = self.game.view(state, seat)
+        ways = possible_winners(self.game, view, seat, action)
+        results = {_result_for(seat, winners) for winners in ways}
+        outlook = _outlook(results)
+        choice: Json = {"risky": "lose" in results}
         if action == CHALLENGE:
             risk = {0: "risks a podium pawn", 1: "risks your last pawn"}
-            return {"hint": risk.get(view["pawns"][seat], "lift the shaker"), "risky": True}
-        claim = view["claim"] or action + 1
-        arrives, winners = self._if_accepted(view, claim)
+            hint = outlook or risk.get(view["pawns"][seat], "lift the shaker")
+            return choice | {"hint": hint, "risky": results != {"win"}}
         if action == ACCEPT:
-            hint = f"{names[view['announcer']]} may reach the podium" if arrives else "let it pass"
-            if winners:
-                hint = f"{listed([names[winner] for winner in winners])} would win the game"
-            return {"hint": hint, "risky": bool(winners) and seat not in winners}
-        is_free = not self._may_be_challenged(view)
-        hint = "safe" if is_free else "the truth" if claim == view["die"] else "bluff"
-        aim = ", to win" if winners == [seat] else ""
-        return {"hint": hint + aim, "risky": hint == "bluff", "die": claim}
+            announcer, hint = view["announcer"], outlook or "let it pass"
+            arrives = view["positions"][announcer] + view["claim"] > self.game.settings.planks
+            if ways[0] and all(winners == ways[0] for winners in ways):
+                hint = f"{listed([names[winner] for winner in ways[0]])} would win the game"
+            elif arrives and not outlook:
+                hint = f"{names[announcer]} may reach the podium"
+            return choice | {"hint": hint}
+        choice["die"] = action + 1
+        if not self._may_be_challenged(view):
+            return choice | {"hint": outlook or "safe"}
+        hint = "the truth" if action + 1 == view["die"] else "bluff"
+        if hint == "bluff" and results != {"win"}:
+            choice["risky"] = True
+        return choice | {"hint": f"{hint}: {outlook}" if outlook else hint}
 
     @staticmethod
     def _may_be_challenged(view: Json) -> bool:
         owners = {*view["podium"], *(seat for seat, left in enumerate(view["pawns"]) if left)}
         return bool(owners - {None, view["announcer"]})
-
-    def _if_accepted(self, view: Json, claim: int) -> tuple[bool, list[int] | None]:
-        """Whether a claim that all accept reaches the podium, and who has won if the game ends."""
-        if view["positions"][view["announcer"]] + claim <= self.game.settings.planks:
-            return False, None
-        position = {key: view[key] for key in ("positions", "pawns", "podium")}
-        start = self.game.state_at({**position, "to_act": view["announcer"]})
-        trial = Playthrough(self.game, start)
-        trial.apply_die(claim)
-        trial.apply(claim - 1)
-        while ACCEPT in trial.legal_actions():
-            trial.apply(ACCEPT)
-        return True, trial.winners()
 
     def holding(self, state: GameState, seat: int) -> Json:
         view = self.game.view(state, seat)

@@ -38,6 +38,10 @@ class GiroTacticsWords(GiroWords):
             hint += f", swap with {names[event['displaced']]}"
         if event["to"] == board.finish:
             hint += ", the finish!"
+        elif trial.winners():
+            hint += ", all are trapped: a draw"
+        elif trial.over:
+            hint += ", the race is called off"
         leads_to = {key: event[key] for key in ("dice", "landed", "to", "displaced")}
         return {"hint": hint, "die": action, "leads_to": leads_to}
 
