@@ -2,21 +2,23 @@
 
 python benchmarks/language_models.py speed [MODEL]    `hf:` against one prompt at a time
 python benchmarks/language_models.py coverage         how often the bracket holds a known truth
+python benchmarks/language_models.py matches          the same for matches and leagues
 """
 
 import sys
 import tempfile
 import time
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ciaogiro.bots import TextPlayer, load_bot
-from ciaogiro.evaluation import bluffing, exploitability
+from ciaogiro.evaluation import bluffing, exploitability, league
 from ciaogiro.solvers import decisions
 
 SMALL: dict[str, Any] = {"planks": 4, "pawns": 2, "pawns_to_win": 1}
-PROMPTS, TRIALS = 24, 40
+PROMPTS, TRIALS, MATCH_TRIALS = 24, 40, 100
 
 
 def speed(name: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> None:
@@ -48,16 +50,19 @@ def speed(name: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> None:
     print(f"{alone / batched:.1f} times as quick")
 
 
-def sampled(name: str, draws: int, seed: int) -> TextPlayer:
-    """A known bot that shows only its draws, as a hosted model does."""
-    game, rng = decisions("ciao_ciao", **SMALL), np.random.default_rng(seed)
+@cache
+def cumulative_play(name: str) -> dict[str, Any]:
+    game = decisions("ciao_ciao", **SMALL)
     asked = game.observation, game.action_mask
     in_words: Any = load_bot(TextPlayer(print), **SMALL)
-    prompts = in_words.prompts(*asked)
     rows = zip(load_bot(name, **SMALL).probabilities(*asked), game.action_mask, strict=True)
-    sums = {
-        prompt: np.cumsum(row[mask > 0]) for prompt, (row, mask) in zip(prompts, rows, strict=True)
-    }
+    sums = (np.cumsum(row[mask > 0]) for row, mask in rows)
+    return dict(zip(in_words.prompts(*asked), sums, strict=True))
+
+
+def sampled(name: str, draws: int, seed: int) -> TextPlayer:
+    """A known bot that shows only its draws, as a hosted model does."""
+    sums, rng = cumulative_play(name), np.random.default_rng(seed)
 
     def ask(prompt: str, legal: list[str]) -> str:
         return legal[np.searchsorted(sums[prompt], rng.random() * sums[prompt][-1])]
@@ -80,5 +85,22 @@ def coverage() -> None:
             print(f"| {' | '.join(cells)} |", flush=True)
 
 
+def matches(name: str = "random", draws: str = "8", games: str = "4000") -> None:
+    """A league of a sampled bot and `heuristic`, whose true figures follow from the exact value."""
+    value = decisions("ciao_ciao", bot=name, against="heuristic", **SMALL).value
+    truths = np.array([value, value, 200 * np.log10((1 + value) / (1 - value))])
+    intervals = []
+    for seed in range(MATCH_TRIALS):
+        bots = [sampled(name, int(draws), seed), "heuristic"]
+        result: Any = league(bots, games=int(games), seed=seed, **SMALL)
+        match = result.table[0][1]
+        intervals.append([match.interval, match.adjusted.interval, result.rating_intervals[0]])
+    low, high = np.array(intervals).T
+    for row, figure in enumerate(["mean reward", "adjusted", "rating"]):
+        holds = ((low[row] <= truths[row]) & (truths[row] <= high[row])).sum()
+        margin, error = (high - low)[row].mean() / 2, ((high + low)[row] / 2).std()
+        print(f"{figure}: {holds} of {MATCH_TRIALS}, margin {margin:.3f}, spread {error:.3f}")
+
+
 if __name__ == "__main__":
-    {"speed": speed, "coverage": coverage}[sys.argv[1]](*sys.argv[2:])
+    {"speed": speed, "coverage": coverage, "matches": matches}[sys.argv[1]](*sys.argv[2:])

@@ -141,7 +141,10 @@ def _rate(
         covariance = np.linalg.pinv(design.T * (games * expected * (1 - expected)) @ design, 1e-12)
         strengths += np.clip(covariance @ design.T @ (wins - games * expected), -1, 1)
     strengths -= strengths.mean()
-    return (_ELO * strengths).tolist(), (1.96 * _ELO * np.diag(covariance) ** 0.5).tolist()
+    # A language model reuses its replies in all its matches, so their errors add up.
+    reused = np.abs(covariance @ design.T * played) @ [vars(r)["_draws_margin"] for r in results]
+    margins = np.hypot(1.96 * np.diag(covariance) ** 0.5, reused)
+    return (_ELO * strengths).tolist(), (_ELO * margins).tolist()
 
 
 def heat_map(league: League) -> bytes:

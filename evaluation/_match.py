@@ -1,5 +1,6 @@
 """Matches between bots on the batch environment."""
 
+import math
 import pickle
 import secrets
 import warnings
@@ -18,11 +19,12 @@ from ciaogiro._table import Table
 from ..bots._agent import arrays_of
 from ..bots._bot import Bot
 from ..bots._seating import Seating
-from ..bots.language._bot import expect_games, invalid_share
+from ..bots.language._bot import expect_games, invalid_share, models_among
 from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
 from ..solvers._solver import Progress
 from ._by_seat import Player, bots_by_seat
+from ._frozen_draws import FrozenDraws
 from .aivat._control_variates import Adjusted, adjusted
 from .aivat._estimator import AnyEstimator, estimator_for
 from .records._moves import Moves
@@ -42,7 +44,8 @@ class MatchResult:
     """How a bot did, with every seat weighted equally.
 
     Attributes:
-        interval: The 95% interval of `mean_reward`.
+        interval: The 95% interval of `mean_reward`. It includes the noise of the replies that a
+            sampled language model reuses, which more games do not lessen and more `samples` do.
         win_rate: Its mean share of the win. Equals get (1 - `called_off`) / players.
         by_seat: Its mean reward in each seat.
         called_off: The share of games that reached `max_turns`, and that nobody won.
@@ -61,9 +64,10 @@ class MatchResult:
     # No field, so that `asdict` stays small and can be written as JSON.
     _rewards: InitVar[ArrayLike] = ()
     _adjusted: InitVar[Adjusted | Callable[[], Adjusted | None] | None] = None
+    _draws_margin: InitVar[float] = 0.0  # What reused replies add to the margin of `win_rate`.
 
-    def __post_init__(self, _rewards: ArrayLike, _adjusted: object) -> None:
-        vars(self).update(_rewards=_rewards, _adjusted=_adjusted)
+    def __post_init__(self, _rewards: ArrayLike, _adjusted: object, _draws_margin: float) -> None:
+        vars(self).update(_rewards=_rewards, _adjusted=_adjusted, _draws_margin=_draws_margin)
 
     def __getstate__(self) -> dict[str, Any]:
         """A result can be pickled even where its bots cannot. It is then left unadjusted."""
@@ -148,10 +152,13 @@ def play_match(
     which = np.arange(count) % len(arrangements)
     outcomes = np.empty((3, count, series))
     at_once = envs_at_once(_seats_of([bot, *rivals])[0], _ENVS_AT_ONCE)
+    draws, seating = FrozenDraws(), Recorder if estimator else Seating
+    if models_among(_seats_of([bot, *rivals])[0]):
+        seating = draws.recorder
     for first in range(0, count, at_once):
         some = slice(first, first + at_once)
         seated = arrangements[which[some]]
-        games_played = _one_series_each([bot, *rivals], seated, series, rng, bool(estimator))
+        games_played = _one_series_each([bot, *rivals], seated, series, rng, seating)
         luck = 0.0
         for number, (played, moves) in enumerate(games_played):
             outcomes[:, some, number] = played
@@ -163,8 +170,15 @@ def play_match(
     rewards, by_series = outcomes[0], outcomes.mean(axis=2)
     mean, share, called_off = (float(_means(which, each).mean()) for each in by_series)
     seats = (which[:, None] - np.arange(series)) % game.num_players
-    margin = _margin(by_series[0], np.array(game.win_bounds) * game.reward_scale)
-    without_luck = adjusted(game, by_series[0], np.vstack(lucks), which) if estimator else None
+    extremes = np.array(game.win_bounds) * game.reward_scale
+    of_reward, of_share = (
+        draws.margin(each - _means(which, each)[which], spread, series)
+        for each, spread in zip(by_series, (np.ptp(extremes), 1.0), strict=False)
+    )
+    margin = math.hypot(_margin(by_series[0], extremes), of_reward)
+    without_luck = None
+    if estimator:
+        without_luck = adjusted(game, by_series[0], np.vstack(lucks), which, of_reward)
     again = partial(_adjusted_later, bot, rivals, games, seed, series, mean)
     return MatchResult(
         games=rewards.size,
@@ -177,13 +191,14 @@ def play_match(
         invalid=invalid_share(bots_by_seat(bot)),
         _rewards=rewards.ravel().copy(),
         _adjusted=without_luck if adjust else again,
+        _draws_margin=of_share,
     )
 
 
 def self_play(player: Player, games: int) -> Moves:
     """The moves of so many games in which the player has every seat. The seed is fixed."""
     seated, rng = np.zeros((games, player.game.num_players), np.intp), np.random.default_rng(0)
-    [(_, moves)] = _one_series_each([player], seated, 1, rng, True)
+    [(_, moves)] = _one_series_each([player], seated, 1, rng, Recorder)
     assert moves
     return moves
 
@@ -247,16 +262,16 @@ def _one_series_each(
     seated: NDArray[np.intp],
     series: int,
     rng: np.random.Generator,
-    record: bool,
+    new_seating: Callable[[AnyGame, Sequence[Bot], int], Seating],
 ) -> Iterator[tuple[Samples, Moves | None]]:
     """Game by game: each series' reward and share for `players[0]`, and if it was called off.
 
     Every environment plays each game out. Taking the first games to end would favour short ones.
-    With `record`, its moves come too.
+    With a `Recorder`, its moves come too.
     """
     game, envs, (bots, numbers) = players[0].game, np.arange(len(seated)), _seats_of(players)
     all_seats = np.arange(game.num_players)
-    seating = (Recorder if record else Seating)(game, bots, len(envs))
+    seating = new_seating(game, bots, len(envs))
     dice = int(rng.integers(2**63))
     batch = BatchEnv(
         game, len(envs), dice, copy=False, history=seating.history, series=series, brief=True

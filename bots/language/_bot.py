@@ -27,20 +27,25 @@ class TextBot(Bot):
 
     Attributes:
         player: The `TextPlayer`, which counts the calls.
-        is_sampled: Whether any of its play so far rests on replies, and not on probabilities.
     """
 
     def __init__(self, game: AnyGame, player: TextPlayer, history: int | None = None) -> None:
         super().__init__(game, player.name)
         turns = player._options.history if history is None else history
         self._prompter = Prompter(game, turns, player._options.instructions)
-        self.player, self.history, self.is_sampled = player, self._prompter.history, False
+        self.player, self.history = player, self._prompter.history
         self._draws: dict[bytes, Probabilities] = {}
         self._means: dict[bytes, Probabilities] = {}
+        self._sampled: set[bytes] = set()
         self._invalid: list[float] = []
         self.seconds_for_a_move = 2 * player._options.timeout  # It may be asked again.
         self._knows_everything = False
         self._games, self._has_announced = 0, False
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether any of its play so far rests on replies, and not on probabilities."""
+        return bool(self._sampled)
 
     @property
     def invalid(self) -> float:
@@ -72,6 +77,14 @@ class TextBot(Bot):
             [np.broadcast_to(self._draws[row.tobytes()], shape) for row in observations]
         )
 
+    def estimate_at(self, observation: bytes) -> tuple[Probabilities, Probabilities | None]:
+        """Its play at a decision that it has met, and that mean's covariance if draws show it."""
+        mean, draws = self._means[observation], self._draws[observation]
+        if len(draws) > 1:
+            return mean, np.cov(draws.T) / len(draws)
+        is_certain = observation not in self._sampled or not self.player._options.temperature
+        return mean, np.zeros((len(mean), len(mean))) if is_certain else None
+
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:
         self._learn(observations, masks)
         return np.array([self._means[row.tobytes()] for row in observations])
@@ -92,7 +105,8 @@ class TextBot(Bot):
                     weights = {answer: 1.0} if isinstance(answer, str) else answer
                     draw[:] = [weights.get(name, 0.0) for name in names]
             if given:
-                self.is_sampled |= not isinstance(given[0], dict)
+                if not isinstance(given[0], dict):
+                    self._sampled.add(key)
                 self._invalid.append(given.count(None) / len(given))
             self._means[key], self._draws[key] = draws.mean(axis=0), draws
 

@@ -32,10 +32,13 @@ class Adjusted:
     interval: tuple[float, float]
 
 
-def adjusted(game: AnyGame, rewards: Values, luck: Values, groups: Numbers) -> Adjusted:
+def adjusted(
+    game: AnyGame, rewards: Values, luck: Values, groups: Numbers, other_margin: float = 0.0
+) -> Adjusted:
     """From each series' mean reward and its [series, model] luck. All `groups` weigh the same.
 
-    Each series gets the mix that fits the other folds.
+    Each series gets the mix that fits the other folds. `other_margin` is that of a noise which all
+    series share.
     """
     sizes, scale = np.bincount(groups), game.reward_scale
     rest, luck = rewards - scale * luck[:, 0], scale * luck
@@ -54,7 +57,7 @@ def adjusted(game: AnyGame, rewards: Values, luck: Values, groups: Numbers) -> A
     freedom = len(scores) - (len(sizes) if within else 1)
     variance = (residuals @ residuals + 2 * (SWING * scale) ** 2) / freedom
     margin = float(t_quantile(freedom) * (variance * (1 / sizes).sum()) ** 0.5 / len(sizes))
-    mean = float(means.mean())
+    mean, margin = float(means.mean()), float(np.hypot(margin, other_margin))
     return Adjusted(mean_reward=mean, interval=(mean - margin, mean + margin))
 
 
