@@ -23,6 +23,8 @@ _RULES = {
     "min_median_seconds": "for a median thinking time under {} seconds",
     "no_table": "because no table was found for them",
     "game_failed": "because a bot or the server failed in their games",
+    "left_before_games": "for leaving before the counted games",
+    "never_fetched": "because their games never reached their page",
     "no_turn": "because their games ended before their first turn",
 }
 _PLAINER = {

@@ -18,6 +18,7 @@ _DESIGN: Json = {
     "abandon_minutes": 30,
     "assignment": "within",
     "order": "mixed",
+    "outcome": "reward",
     "check_tries": 2,
     "table": None,
     "bonus": None,

@@ -5,6 +5,7 @@ import random
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 from ciaogiro._errors import InputError
@@ -12,13 +13,14 @@ from ciaogiro._files import StrPath, expanded
 
 from ...envs._game import AnyGame, Json
 from ...envs._registry import configure
+from ...evaluation.records._habits import check_outcome
 from ..store._opponent import Opponent, load_opponents
 from ._file import StudySettings
 from ._recruiting import breaches_of_prolifics_rules
 
 _LOCKED = {
     *("practice_games", "games", "abandon_minutes", "assignment", "order", "check_tries"),
-    *("exclude", "table", "questions", "bonus"),
+    *("exclude", "table", "questions", "bonus", "outcome"),
 }
 
 
@@ -28,6 +30,7 @@ class Study:
     game: AnyGame
     opponents: list[Opponent]
     practice_opponent: Opponent
+    path: Path | None = None  # Of its file, resolved.
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
@@ -39,13 +42,15 @@ class Study:
         try:
             rules = None if settings.rules is None else folder / expanded(settings.rules)
             game = configure(settings.game, settings.num_players, rules, settings.settings)
+            key = "outcome: "
+            check_outcome(game, settings.outcome)
             key = "bots: "
             opponents = load_opponents(settings.bots, game, folder)
             key = "practice_bot: "
             practice = Opponent.load(settings.practice_bot, game, folder)
         except InputError as error:
             raise InputError(f"{path}: {key}{error}") from None
-        return cls(settings, game, opponents, practice)
+        return cls(settings, game, opponents, practice, expanded(path).resolve())
 
     @property
     def total_games(self) -> int:

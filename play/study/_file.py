@@ -168,6 +168,7 @@ class StudySettings(Settings):
     completion_code: _Line | None = None
     assignment: Literal["within", "between"] = "within"
     order: Literal["mixed", "blocks"] = "mixed"
+    outcome: Annotated[str, _text(100)] = "reward"
     max_participants: int | None = Field(None, ge=1)
     joins_per_minute: int = Field(JOINS_PER_MINUTE, ge=1)
     bot_seconds: float = Field(BOT_SECONDS, gt=0, le=3600)
