@@ -76,6 +76,7 @@ nav:
       - studies.md
       - planning.md
       - recruiting.md
+      - online.md
       - report.md
       - statistics.md
   - Reference:

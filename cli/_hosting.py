@@ -3,8 +3,8 @@
 import io
 import signal
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,6 +50,7 @@ def open_to_write(db: Path, create: bool = False) -> "Store":
 def which_study(store: "Store", given: str | None) -> str:
     """The name of the study that is meant. If its file is given, its `exclude.ids` counts."""
     from ..play.study._file import StudySettings
+    from ..play.study._garbled_text import stored_name
 
     names = store.studies()
     if not names:
@@ -62,11 +63,31 @@ def which_study(store: "Store", given: str | None) -> str:
         return given
     if expanded(given).is_file() or given.lower().endswith(".toml"):
         settings = StudySettings.read(given)
-        store.read_with(settings.name, excluded_ids=settings.exclude.ids, file=given)
-        given = settings.name
+        name = stored_name(store, settings.name)
+        store.read_with(name, excluded_ids=settings.exclude.ids, file=given)
+        given = name
     if given not in names:
         raise InputError(f"{store.path}: {unknown('study', given, names)}")
     return given
+
+
+@contextmanager
+def stopping_cleanly() -> Generator[None]:
+    """Being told to stop, or losing the terminal, closes the database as Ctrl+C does."""
+
+    def hang_up(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_IGN)  # The shell sends it once more.
+        signal.raise_signal(signal.SIGTERM)  # For this one, the web server first answers everybody.
+
+    lost_terminal = signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP
+    with ExitStack() as stack:
+        for number, handler in (
+            (signal.SIGTERM, signal.default_int_handler),
+            (lost_terminal, hang_up),
+        ):
+            if signal.getsignal(number) != signal.SIG_IGN:  # As it is under nohup.
+                stack.callback(signal.signal, number, signal.signal(number, handler))
+        yield
 
 
 def run_host(
@@ -80,8 +101,12 @@ def run_host(
     name: str | None,
     games: int | None,
     review: bool,
+    announce: Callable[[str], None] | None = None,
 ) -> None:
-    """Offer what `load` gives, until stopped. Loading is slow, so the options are checked first."""
+    """Offer what `load` gives, until stopped. Loading is slow, so the options are checked first.
+
+    `announce` is given the server's link, and takes the place of the usual words.
+    """
     from ..play.common._refusal import MAX_NICKNAME, checked_name
 
     if isinstance(sys.stdin, io.TextIOWrapper):  # A nickname may not fit the terminal's encoding.
@@ -102,10 +127,12 @@ def run_host(
         store = stack.enter_context(open_to_write(db, create=True))
         return host_type(store, offer, joins_per_minute=joins_per_minute)
 
-    with ExitStack() as stack, suppress(KeyboardInterrupt):
-        # Being told to stop closes the database as Ctrl+C does.
-        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        stack.callback(signal.signal, signal.SIGTERM, usual)
+    def announce_as_usual(link: str) -> None:
+        say(f"Play at {link}")
+        sys.stdout.flush()
+        tell(f"Games are kept in {db}. Ctrl+C stops the server.")
+
+    with stopping_cleanly(), ExitStack() as stack, suppress(KeyboardInterrupt):
         if terminal:
             from ..play._terminal import play_in_terminal
 
@@ -115,7 +142,5 @@ def run_host(
 
         listener = stack.enter_context(listen(address, port))
         ready = make_host(stack)
-        say(f"Play at {link_to(listener)}")
-        sys.stdout.flush()
-        tell(f"Games are kept in {db}. Ctrl+C stops the server.")
+        (announce or announce_as_usual)(link_to(listener))
         serve(ready, listener)

@@ -58,10 +58,11 @@ def replace_file(source: StrPath, target: StrPath) -> None:
         raise PermissionError(error.errno, f"{error.strerror}{hint}", str(target)) from error
 
 
-def write_whole(path: StrPath, content: bytes | str | Iterable[str]) -> None:
+def write_whole(path: StrPath, content: bytes | str | Iterable[str], private: bool = False) -> None:
     """Replace `path` with `content`. After any failure the old file is still there.
 
-    Text that is too long to hold in memory can be given in pieces.
+    Text that is too long to hold in memory can be given in pieces. A `private` file can be read
+    by its owner alone.
     """
     target = Path(path)
     pieces = [content] if isinstance(content, bytes | str) else content
@@ -69,7 +70,8 @@ def write_whole(path: StrPath, content: bytes | str | Iterable[str]) -> None:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with open(partial, "xb") as file:
+            partial.touch(0o600 if private else 0o666, exist_ok=False)
+            with open(partial, "wb") as file:
                 for piece in pieces:
                     file.write(piece.encode() if isinstance(piece, str) else piece)
                 file.flush()

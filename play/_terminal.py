@@ -95,6 +95,9 @@ def _enter(host: StudyHost, name: str | None) -> str | None:
     what = "id" if settings.require_id else "nickname"
     while True:
         name = name or _ask_for_a_name(what)
+        offer = host.offer({settings.id_parameter: name} if settings.require_id else {}).study
+        assert offer
+        name = offer.link_id or name
         key = TERMINAL_KEY + name
         if host.me(key).nickname is None:
             break
@@ -102,8 +105,8 @@ def _enter(host: StudyHost, name: str | None) -> str | None:
             return key
         _say(f"Then please give another {what}.")
         name = None
-    offer = host.offer().study
-    assert offer
+    if offer.already_joined:
+        raise InputError(offer.already_joined)
     _say("\n\n".join(filter(None, [offer.company, offer.bonus, offer.consent.expandtabs()])) + "\n")
     recruiting_id = name if settings.require_id else None
     if not _yes("Do you agree?"):
@@ -144,6 +147,8 @@ def _tell_the_code(ending: Farewell, what: str) -> None:
         _say(f"\n{text.expandtabs()}\n")
     if ending.link:
         _say(f"Please open {ending.link}")
+    elif ending.code:
+        _say("Give this code to the researcher, or enter it on the site that sent you here.")
     if ending.code:
         _say(f"Your {what}: {ending.code}")
 

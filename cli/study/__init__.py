@@ -2,10 +2,10 @@
 
 from typer import Typer
 
-from ._monitor import close, open_, watch
+from ._monitor import backup, close, open_, watch
 from ._participants import forget, link, participants
 from ._plan import plan
-from ._serve import rehearse, serve
+from ._serve import preview, rehearse, serve
 
 __all__: list[str] = []
 
@@ -15,5 +15,8 @@ study_app = Typer(
     help="Plan, rehearse and run a study with people.\n\n"
     "Example: ciaogiro study serve study.toml --db study.db",
 )
-for _command in (plan, rehearse, serve, watch, close, open_, participants, link, forget):
+for _command in (
+    *(plan, preview, rehearse, serve),
+    *(watch, close, open_, backup, participants, link, forget),
+):
     study_app.command(_command.__name__.rstrip("_"))(_command)

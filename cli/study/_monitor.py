@@ -1,4 +1,4 @@
-"""`ciaogiro study watch`, `close` and `open`: following a study, and its door."""
+"""`ciaogiro study watch`, `close`, `open` and `backup`: looking after a study while it runs."""
 
 import sys
 import time
@@ -9,6 +9,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ciaogiro._errors import InputError
+from ciaogiro._files import expanded
+from ciaogiro._outputs import Output, check_outputs
 from ciaogiro._text import printable
 
 from .._common import AsJson, print_json, say
@@ -36,12 +39,16 @@ def watch(
     from rich.text import Text
 
     from ...play.store._store import Store
+    from ...play.study._exclusion_list import use_files_lists
     from ...play.study._monitor import overview
 
     def look() -> dict[str, Any]:
         # Opened afresh, since a file of an older format is read through a copy.
         with Store(db, write=False, create=False) as store, store.reading():
-            return overview(store, which_study(store, study))
+            name = which_study(store, study)
+            with suppress(InputError):  # The file may be half edited.
+                use_files_lists(store)
+            return overview(store, name)
 
     if as_json:
         return print_json({"format": 1, **look()})
@@ -109,6 +116,23 @@ def open_(study: _Which = None, db: Db = DEFAULT_DB) -> None:
     Example: ciaogiro study open --db study.db
     """
     say(f'The study "{_set_closed(db, study, False)}" is open to newcomers, up to its cap.')
+
+
+def backup(
+    out: Annotated[Path, Option(metavar="FILE", help="The copy, which must be a new file.")],
+    db: Db = DEFAULT_DB,
+) -> None:
+    """Write a whole copy of the database as one file, also while people play.
+
+    Example: ciaogiro study backup --db study.db --out backups/monday.db
+    """
+    from ...play.store._migration import back_up
+
+    check_outputs(Output("--out", target := expanded(out), "SQLite"), db=expanded(db))
+    if target.exists():  # Even an earlier backup may hold what the database has lost.
+        raise InputError(f"--out {out} exists, and a backup replaces no file. Name another.")
+    back_up(db, target)
+    say(f"Wrote {target}")
 
 
 def _set_closed(db: Path, study: str | None, closed: bool) -> str:

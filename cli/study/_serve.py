@@ -1,7 +1,9 @@
-"""`ciaogiro study serve` and `rehearse`: running a study for people, and for scripts."""
+"""`ciaogiro study serve`, `preview` and `rehearse`: running a study for people, or to try it."""
 
 import random
 import shlex
+import sys
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +12,7 @@ from typer import Option
 from ciaogiro._errors import whole_number
 
 from .. import _hosting as hosting
-from .._common import AsJson, Seed, print_json, progress, say
+from .._common import AsJson, Seed, print_json, progress, say, tell
 
 
 def rehearse(
@@ -37,7 +39,7 @@ def rehearse(
     whole_number("--people", people, 1, _rehearsal.MOST_PLAYERS)
     whole_number("--seed", seed, 0)
     loaded = Study.read(study)
-    with Store(db) as store, progress("rehearsing") as advance:
+    with hosting.stopping_cleanly(), Store(db) as store, progress("rehearsing") as advance:
         host = StudyHost(store, loaded, random.Random(seed), scripted=True)
         with running(host) as link:
             result = _rehearsal.rehearse(link, loaded, store, people, seed, advance)
@@ -60,6 +62,39 @@ def rehearse(
         if given := (result["ending"] or {}).get(key):
             say(f"The last player's {key}: {given}")
     say(f"For their report, run: ciaogiro report --scripted --db {shlex.quote(str(db))}")
+
+
+def preview(
+    study: hosting.StudyFile,
+    host: hosting.Address = "127.0.0.1",
+    port: hosting.Port = 0,
+    terminal: hosting.Terminal = False,
+) -> None:
+    """Go through a study yourself, as its participants will. It locks nothing, and keeps nothing.
+
+    Example: ciaogiro study preview study.toml
+    """
+    from ...play.hosts._study import StudyHost
+    from ...play.study._design import Study
+    from ...play.study._file import StudySettings
+
+    settings = StudySettings.read(study)
+
+    def announce(link: str) -> None:
+        people = settings.table.people if settings.table else 1
+        for number in range(1, people + 1):
+            has_id = settings.require_id or people > 1
+            query = f"?{settings.id_parameter}=preview-{number}" if has_id else ""
+            say(f"Play at {link}{query}")
+        sys.stdout.flush()
+        if people > 1:
+            tell("To fill a table, open each link in a window of its own.")
+        tell("Ctrl+C stops the server.")
+
+    tell("This is a preview. Its games and answers are thrown away when it stops.")
+    with tempfile.TemporaryDirectory() as folder:
+        options = Path(folder, "preview.db"), host, port, None, terminal, None, None, False
+        hosting.run_host(StudyHost, lambda: Study.read(study), *options, announce)
 
 
 def serve(

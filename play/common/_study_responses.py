@@ -23,6 +23,8 @@ class StudyOffer(Body):
     closed: bool = False
     company: str = ""  # Whom they will face.
     bonus: str | None = None
+    already_joined: str | None = None  # What to tell a browser that lacks the key of `link_id`.
+    former_name: str | None = None  # Browsers keep their keys under it, if there is one.
 
 
 class NextGame(Body):

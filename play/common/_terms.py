@@ -3,7 +3,7 @@
 from typing import Literal
 
 Status = Literal["finished", "abandoned", "in progress", "failed"]
-Left = Literal["gave up", "timed out"]
+Left = Literal["gave up", "timed out", "never fetched"]
 When = Literal["before", "check", "game", "block", "end"]
 
 OTHER_SEATS = ("Fox", "Owl", "Hare", "Boar", "Lynx")

@@ -17,8 +17,9 @@ from ..store._store import Store
 from ..study._design import Study
 from ..study._design_lock import as_begun, fix_design
 from ..study._flow import ParticipantFlow, stage_of
+from ..study._garbled_text import repair_garbled_text
 from ..study._questions import Value
-from ..study._recruiting import MAX_RECRUITING_ID, declined, id_in, parameters_in
+from ..study._recruiting import MAX_RECRUITING_ID, id_in, parameters_in
 from ._base import Host, Pairing
 from ._bot_trials import probe, time_bots
 from ._waiting_room import WaitingRoom
@@ -51,6 +52,7 @@ class StudyHost(Host):
         scripted: bool = False,
         joins_per_minute: int | None = None,
     ) -> None:
+        repair_garbled_text(store, study)
         self.study = study = as_begun(store, study)
         settings, opponents = study.settings, [*study.opponents, study.practice_opponent]
         timing = time_bots(opponents, hold_back=not scripted)
@@ -95,7 +97,8 @@ class StudyHost(Host):
     ) -> Me:
         """`consent` is the `consent_id` of the text that they agreed to, or True for today's."""
         if recruiting_id is not None:
-            recruiting_id = checked_name("recruiting id", recruiting_id, MAX_RECRUITING_ID)
+            checked_name("recruiting id", recruiting_id, MAX_RECRUITING_ID)
+            recruiting_id = self._as_stored(recruiting_id)
         if nickname is None and recruiting_id:
             nickname = recruiting_id[:MAX_NICKNAME]
 
@@ -112,13 +115,18 @@ class StudyHost(Host):
         settings = self.study.settings
         recruiting_id, parameters = id_in(link, settings), parameters_in(link, settings)
         me = self.join(key, nickname, recruiting_id, consent, parameters)
-        if me.recruiting_id != recruiting_id:
+        if me.recruiting_id != self._as_stored(recruiting_id):
             message = "Somebody else has joined in this tab. Please open your own link again."
             raise Refusal("other_person", message)
         return me
 
     def decline(self, link: Mapping[str, str]) -> Farewell:
-        return declined(self.study.settings, link)
+        with self._store.reading():
+            return self._flow.decline(link)
+
+    def _as_stored(self, recruiting_id: str | None) -> str | None:
+        with self._store.reading():
+            return self._flow.as_stored(recruiting_id)
 
     # Between games
 
@@ -128,7 +136,11 @@ class StudyHost(Host):
         return self.me(key)
 
     def wait(self, key: str, enter: bool = True) -> Me:
-        """Hold a place in the waiting room, if this person belongs there. `enter` takes one too."""
+        """Take or hold a place in the waiting room, if this person belongs there.
+
+        Without `enter` it only looks: that is for a request that is still open, whose page may
+        have gone silent since.
+        """
         with self._store.reading():
             me = self._me(person := self._person(key))
         if self._waiting_room and me.stage == "waiting" and me.next_game:
@@ -148,6 +160,16 @@ class StudyHost(Host):
     def start(self, key: str) -> GameView:
         """Begin the person's next game. One that was left open comes first."""
         return self._start(key, self._pairing)
+
+    def look(self, key: str, number: int, since: int = 0) -> GameView:
+        if self._waiting_room:
+            store = self._store
+            with store.reading():
+                is_first = store.is_unfetched(place := self._place(key, number))
+            if is_first:
+                with store.writing():
+                    store.note_fetched(place)
+        return super().look(key, number, since)
 
     def review(self, key: str, number: int) -> Review:
         self.me(key)  # For someone who has just played their last game, this opens the reviews.

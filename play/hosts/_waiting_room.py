@@ -15,7 +15,9 @@ from ..store._store import Store
 from ..study._file import TableSettings
 from ..study._flow import LAPSE_SECONDS, ParticipantFlow
 
-_NOTE_SECONDS = 1.0  # Visits that come closer together are not all written down.
+VISIT_SECONDS = 1.0  # How long a page's request is held. It then sends the next.
+_LISTENING_SECONDS = VISIT_SECONDS + 0.5
+_NOTE_SECONDS = 2.0  # Visits that come closer together are not all written down.
 
 
 @dataclass
@@ -29,7 +31,7 @@ class _Waiter:
 
 
 class WaitingRoom:
-    """People hold a place by visiting every few seconds, so nobody who has left is seated.
+    """People hold a place by visiting, and only those whose latest visit has just begun are seated.
 
     It is kept in memory only: after a restart the same visits fill it again.
     """
@@ -58,7 +60,7 @@ class WaitingRoom:
                     self._store.note_waiting(participant, None)
 
     def visit(self, person: Participant, number: int, enter: bool) -> Waiting | None:
-        """Hold a person's place for their game of this number, or with `enter` also take one.
+        """With `enter`, take or hold a person's place for their game of this number.
 
         None means that they are not waiting any more.
         """
@@ -73,10 +75,11 @@ class WaitingRoom:
                 if not enter:
                     return None
                 own = self._waiters[person.id] = _Waiter(person, number, needs, now, now)
-            own.seen = now
-            group, left = self._group(own), own.arrived + settings.wait_seconds - now
-            if len(group) < settings.people and left > 0:
-                if now >= own.noted + _NOTE_SECONDS:
+            if enter:
+                own.seen = now
+            group, left = self._group(own, now), max(own.arrived + settings.wait_seconds - now, 0)
+            if not enter or (len(group) < settings.people and left):
+                if enter and now >= own.noted + _NOTE_SECONDS:
                     own.noted = now
                     with self._store.writing():
                         self._store.note_waiting(person.id, own.arrived)
@@ -92,9 +95,10 @@ class WaitingRoom:
             self._tables.open(table)
         return None
 
-    def _group(self, own: _Waiter) -> list[_Waiter]:
+    def _group(self, own: _Waiter, now: float) -> list[_Waiter]:
         """The fullest table that this person can be at, with those who came first."""
-        others = [waiter for waiter in self._waiters.values() if waiter is not own]
+        listening = (one for one in self._waiters.values() if now - one.seen < _LISTENING_SECONDS)
+        others = [waiter for waiter in listening if waiter is not own]
         bots = [own.needs] if own.needs else [None, *(waiter.needs for waiter in others)]
         groups = [[waiter for waiter in others if waiter.needs in (None, bot)] for bot in bots]
         return [own, *max(groups, key=len)[: self._settings.people - 1]]
@@ -133,7 +137,9 @@ class WaitingRoom:
         }
         seats = [None if seat in people else opponent for seat in everywhere]
         is_short = len(group) < settings.people
-        return self._tables.lay(opponent, seats, people, settings.move_seconds, is_short)
+        table = self._tables.lay(opponent, seats, people, settings.move_seconds, is_short)
+        self._store.note_unfetched(table)
+        return table
 
     def _bot_for(self, group: Sequence[_Waiter]) -> Opponent:
         """The one that the design fixes, or else the one that these people have met least."""

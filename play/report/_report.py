@@ -135,7 +135,7 @@ def _summary(
     conditions: Iterable[Condition],
     given: list[Reply],
 ) -> StudySummary:
-    phases = Counter(status.label for status in joined)
+    phases = Counter(status.phase for status in joined)
     listed, known = design.exclude.ids, {status.person.recruiting_id for status in joined}
     return StudySummary(
         study=design.name,

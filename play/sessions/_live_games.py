@@ -157,7 +157,7 @@ class LiveGames:
             now = store.place(place.participant, place.number)
             if not now or now.status != "in progress" or at_step not in (None, now.table.steps):
                 return
-            store.leave(now, how)
+            store.leave(now, "never fetched" if store.is_unfetched(now) else how)
             places, session = store.places_at(now.table.id), self.session(now.table)
         if session.play.to_act == place.seat and now.table.shared:
             self._arrange(Snapshot(places, session))

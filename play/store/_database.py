@@ -5,12 +5,14 @@ import sqlite3
 import subprocess
 import sys
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath, expanded
+
+from ._ids import folded_id
 
 LOCK_SECONDS = 3.0
 
@@ -72,9 +74,16 @@ def connect(file: Path | None, mode: str) -> sqlite3.Connection:
         check_same_thread=False,
     )
     connection.row_factory = sqlite3.Row
+    connection.create_function("folded_id", 1, folded_id, deterministic=True)
     if mode != "ro":
         connection.execute("PRAGMA secure_delete = ON")
     return connection
+
+
+def make_private(file: Path) -> None:
+    """Take every permission from all but the owner. SQLite's side files copy the database's."""
+    with suppress(OSError):  # It is not there, or is somebody else's, or its disk has no modes.
+        file.chmod(file.stat().st_mode & 0o700)
 
 
 def prepare_for_play(connection: sqlite3.Connection, file: Path) -> None:

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ._database import DatabaseError, connect, explained
+from ._ids import folded_id
 from ._migration import copies_of
 from ._records import TERMINAL_KEY
 from ._store import Store
@@ -58,7 +59,13 @@ def _delete_rows(run: Callable[..., sqlite3.Cursor], participant: int) -> None:
     own = "participants JOIN studies ON study = name WHERE id = ?"
     for study, text, listed in run(f"SELECT name, terms, recruiting_id FROM {own}", participant):
         terms = json.loads(text)
-        terms["excluded_ids"] = [one for one in terms.get("excluded_ids", []) if one != listed]
+        others = run("SELECT recruiting_id FROM participants WHERE study = ?", study)
+        staying = {one for [one] in others} - {listed}
+        terms["excluded_ids"] = [
+            one
+            for one in terms.get("excluded_ids", [])
+            if one in staying or folded_id(one) != folded_id(listed)
+        ]
         run("UPDATE studies SET terms = ? WHERE name = ?", json.dumps(terms), study)
     places = run("SELECT table_id, seat FROM games WHERE participant = ?", participant).fetchall()
     run("DELETE FROM participants WHERE id = ?", participant)

@@ -16,13 +16,18 @@ from ._records import Invitation, Place, StoredGame, StoredTable
 _TABLE = "opponent, seats, move_seconds, fallback, steps, started, updated, ended"
 # Its parameter is the time. A table that all have left has its last move as its deadline. Any other
 # shared one gets past the deadline only if the server has stopped, which is no player's fault.
-TABLE_STATUS = (
+_TABLE_STATUS = (
     "CASE WHEN failed THEN 'failed' WHEN ended IS NOT NULL THEN 'finished'"
     " WHEN deadline > ? THEN 'in progress'"
     " WHEN move_seconds IS NULL OR deadline = updated THEN 'abandoned' ELSE 'failed' END"
 )
+# That of a person's own game. One that never reached their page is void, like a failed one.
+PLACE_STATUS = (
+    f"CASE WHEN left_how IS NULL THEN {_TABLE_STATUS}"
+    " WHEN left_how = 'never fetched' THEN 'failed' ELSE 'abandoned' END"
+)
 _PLACES = (
-    f"SELECT games.*, {_TABLE}, {TABLE_STATUS} AS status, key, nickname, ending, recruiting_id,"
+    f"SELECT games.*, {_TABLE}, {_TABLE_STATUS} AS status, key, nickname, ending, recruiting_id,"
     " study, scripted FROM games JOIN tables ON table_id = tables.id"
     " JOIN participants ON participant = participants.id"
 )
@@ -107,6 +112,17 @@ class GameQueries(OpponentQueries):
         )
         if not any(other.status == "in progress" for other in self.places_at(table.id)):
             self._update("tables", table.id, deadline=table.updated)
+
+    def note_unfetched(self, table: int) -> None:
+        """Record that these people were seated without asking for the game."""
+        self._run("INSERT INTO unfetched SELECT id FROM games WHERE table_id = ?", table)
+
+    def note_fetched(self, place: Place) -> None:
+        self._run("DELETE FROM unfetched WHERE game = ?", place.id)
+
+    def is_unfetched(self, place: Place) -> bool:
+        query = "SELECT count(*) FROM unfetched WHERE game = ?"
+        return not place.own_moves and bool(self._run(query, place.id).fetchone()[0])
 
     def fail(self, table: int) -> None:
         self._run("UPDATE tables SET failed = 1 WHERE id = ? AND ended IS NULL", table)
@@ -290,7 +306,9 @@ def _table(row: sqlite3.Row) -> StoredTable:
 
 
 def _place(row: sqlite3.Row, table: StoredTable) -> Place:
-    status = "abandoned" if row["left_how"] else table.status
+    left, status = row["left_how"], table.status
+    if left:
+        status = "failed" if left == "never fetched" else "abandoned"
     return Place(
         *_WHO(row),
         table=table,
@@ -299,7 +317,7 @@ def _place(row: sqlite3.Row, table: StoredTable) -> Place:
         block=row["block"],
         own_moves=row["own_moves"],
         status=status,
-        left=(row["left_how"] or "timed out") if status == "abandoned" else None,
+        left=left or ("timed out" if status == "abandoned" else None),
         left_at=row["moves_when_left"],
         reward=row["reward"],
         share=row["share"],

@@ -7,12 +7,13 @@ import re
 import shutil
 import sqlite3
 import tempfile
-from contextlib import ExitStack, closing
+from collections.abc import Generator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from ciaogiro._files import StrPath, replace_file
 
-from ._database import DatabaseError, connect
+from ._database import DatabaseError, connect, explained, located, make_private
 from ._schema import APPLICATION_ID, STEPS
 
 
@@ -21,6 +22,9 @@ def open_to_write(file: Path, shown: StrPath, create: bool) -> sqlite3.Connectio
 
     A migration is one transaction, so a program that is killed leaves the old format or the new.
     """
+    if not file.exists():
+        with suppress(OSError):  # SQLite gives the cause.
+            file.touch(0o600)
     connection = connect(file, "rwc")
     try:
         is_new = create and file.stat().st_size == 0
@@ -32,6 +36,10 @@ def open_to_write(file: Path, shown: StrPath, create: bool) -> sqlite3.Connectio
             elif (found := _format(connection, shown)) < len(STEPS):
                 _keep_a_copy(file, found)
                 _take_steps(connection, found)
+        for end in ("", "-wal", "-shm"):
+            make_private(file.with_name(file.name + end))
+        for copy in copies_of(file):
+            make_private(copy)
         return connection
     except BaseException:
         connection.close()
@@ -69,6 +77,16 @@ def copies_of(file: Path) -> list[Path]:
     return sorted(file.parent.glob(f"{glob.escape(file.name)}.format-*.bak"))
 
 
+def back_up(path: StrPath, target: Path) -> None:
+    """Write the database as it is at one moment, in its own format, as one file."""
+    file = located(path, create=False)
+    with explained(path), closing(connect(file, "ro")) as source:
+        _format(source, path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with explained(f"{path}, or its copy {target}"), _whole_copy(file, target) as partial:
+        replace_file(partial, target)
+
+
 def _pragma(connection: sqlite3.Connection, name: str) -> int:
     return connection.execute(f"PRAGMA {name}").fetchone()[0]
 
@@ -100,20 +118,27 @@ def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
         source.backup(target)
 
 
-def _keep_a_copy(file: Path, version: int) -> None:
-    """The caller holds the write lock, so the copy is of exactly what will be migrated."""
-    partial = file.with_name(f".{file.name}.partial")
+@contextmanager
+def _whole_copy(file: Path, beside: Path) -> Generator[Path]:
+    """A copy under a passing name, which is deleted unless the block renames it."""
+    partial = beside.absolute().with_name(f".{beside.name}.partial")
     journal = partial.with_name(f"{partial.name}-journal")
     try:
         for left_by_a_kill in (partial, journal):
             left_by_a_kill.unlink(missing_ok=True)
-        partial.touch(file.stat().st_mode & 0o777 | 0o600)
+        partial.touch(0o600)
         with closing(connect(file, "ro")) as source, closing(connect(partial, "rw")) as target:
             _copy(source, target)
             target.execute("PRAGMA journal_mode = DELETE")
+        yield partial
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _keep_a_copy(file: Path, version: int) -> None:
+    """The caller holds the write lock, so the copy is of exactly what will be migrated."""
+    with _whole_copy(file, file) as partial:
         for suffix in itertools.chain([""], (f"-{n}" for n in itertools.count(2))):
             copy = file.with_name(f"{file.name}.format-{version}{suffix}.bak")
             if not copy.exists() or filecmp.cmp(partial, copy, shallow=False):
                 return replace_file(partial, copy)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from ..common._terms import When
 from ._hashes import sha256
+from ._ids import folded_id
 from ._opponent_queries import OpponentQueries
 from ._records import TERMINAL_KEY, Answer, Participant
 
@@ -24,8 +25,8 @@ class ParticipantQueries(OpponentQueries):
         columns |= {"nickname": nickname, "recruiting_id": recruiting_id, "joined": self.clock()}
         stored = json.dumps(parameters or {})
         number = self._insert("participants", key=key, parameters=stored, **columns)
-        told = "UPDATE progress SET told_of_bots = ? WHERE participant = ?"
-        self._run(told, told_of_bots, number)
+        told = "UPDATE progress SET told_of_bots = ?, folded_id = ? WHERE participant = ?"
+        self._run(told, told_of_bots, folded_id(recruiting_id), number)
         return self._participants("id = ?", number)[0]
 
     def rename(self, participant: int, nickname: str) -> None:
@@ -51,8 +52,11 @@ class ParticipantQueries(OpponentQueries):
     def participant_by_id(self, number: int) -> Participant | None:
         return next(iter(self._participants("id = ?", number)), None)
 
-    def is_recruited(self, recruiting_id: str, study: str) -> bool:
-        return bool(self._participants("study = ? AND recruiting_id = ?", study, recruiting_id))
+    def recruited(self, recruiting_id: str, study: str) -> Participant | None:
+        """Who has exactly this id, or else the first whose id folds to the same."""
+        alike = "id IN (SELECT participant FROM progress WHERE study = ? AND folded_id = ?)"
+        found = self._participants("study = ? AND recruiting_id = ?", study, recruiting_id)
+        return next(iter(found or self._participants(alike, study, folded_id(recruiting_id))), None)
 
     def count_participants(self, study: str | None, scripted: bool = False) -> int:
         query = "SELECT count(*) FROM participants WHERE study IS ? AND scripted = ?"

@@ -1,6 +1,7 @@
 """What is read from the database. Times are seconds since 1970."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from ...evaluation.records._record import GameRecord
@@ -115,6 +116,15 @@ class Answer:
     value: str | float | None
     correct: bool | None
     time: float
+
+
+@dataclass(frozen=True)
+class BonusList:
+    number: int  # Among its study's lists, from 1.
+    written: float
+    people: int
+    total: Decimal
+    amounts: dict[str, Decimal]  # By recruiting id, less those who have been erased since.
 
 
 @dataclass(frozen=True)

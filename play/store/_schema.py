@@ -229,4 +229,35 @@ WHEN (old.design, old.terms) != (new.design, new.terms) BEGIN
 END
 """
 
-STEPS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]
+# Amounts are text, so that they stay exact. `folded_id` is the function of that name in `_ids.py`.
+# Ids that fold alike may have joined before this format, so their index is not unique.
+_FORMAT_4 = """
+ALTER TABLE studies ADD COLUMN unrecorded_lists INTEGER NOT NULL DEFAULT 0; -- Of bonuses, perhaps.
+ALTER TABLE studies ADD COLUMN may_be_garbled INTEGER NOT NULL DEFAULT 0;   -- Until it is served.
+ALTER TABLE studies ADD COLUMN former_name TEXT;                            -- If that was garbled.
+UPDATE studies SET may_be_garbled = 1,
+    unrecorded_lists = name IN (SELECT study FROM progress WHERE NOT scripted);
+ALTER TABLE progress ADD COLUMN folded_id TEXT;
+UPDATE progress SET expires = 0,
+    folded_id = folded_id((SELECT recruiting_id FROM participants WHERE id = participant));
+CREATE INDEX progress_by_id ON progress (study, folded_id);
+CREATE TABLE unfetched (    -- Games that a waiting room began, and no page has asked for yet.
+    game INTEGER PRIMARY KEY REFERENCES games ON DELETE CASCADE
+);
+CREATE TABLE bonus_lists (
+    study TEXT NOT NULL REFERENCES studies,
+    number INTEGER NOT NULL,
+    written REAL NOT NULL,
+    people INTEGER NOT NULL,
+    total TEXT NOT NULL,
+    PRIMARY KEY (study, number)
+);
+CREATE TABLE bonuses (
+    participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
+    list INTEGER NOT NULL,
+    amount TEXT NOT NULL,
+    PRIMARY KEY (participant, list)
+)
+"""
+
+STEPS = [_FORMAT_1, _FORMAT_2, _FORMAT_3, _FORMAT_4]

@@ -7,7 +7,7 @@ from typing import Literal
 from ...envs._game import Json
 from ._records import Participant
 
-Phase = Literal["playing", "gone", "finished", "screened out"]
+Phase = Literal["playing", "gone", "finished", "no table", "screened out"]
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,10 @@ class Activity:
     games: int  # Begun, with practice.
     deadline: float | None  # Of their game in progress.
     abandoned_the_last: bool
-    finished: int  # Counted games only, as in the next four.
+    finished: int  # Counted games only, as in the next five.
     abandoned: int
     failed: int
+    never_fetched: int  # Among the failed.
     moves: int
     wins: float
     began: float  # When their first counted game started, or else when they joined.
@@ -28,6 +29,7 @@ class Activity:
     median_seconds: float | None  # Worked out only if a rule needs it.
     waiting_since: float | None
     told_of_bots: bool | None
+    is_listed: bool  # In `exclude.ids`.
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,6 @@ class ParticipantStatus(Activity):
     excluded: str | None  # The first rule that leaves them out, or why they could not meet it.
     expires: float  # When time alone may change this status.
 
-    @property
-    def label(self) -> str:
-        """The phase, with those whom a waiting room sent to the end apart from the finishers."""
-        return "no table" if self.person.ending == "no table" else self.phase
-
 
 def status_of(person: Participant, done: Activity, design: Json, now: float) -> ParticipantStatus:
     planned = design["practice_games"] + design["games"]
@@ -51,7 +48,9 @@ def status_of(person: Participant, done: Activity, design: Json, now: float) -> 
     asks_later = any(question["when"] != "before" for question in design["questions"])
     expires = done.deadline or done.active + 60 * design["abandon_minutes"]
     phase: Phase = "playing"
-    if person.ending:
+    if person.ending == "no table":
+        phase = "no table"
+    elif person.ending:
         phase = "screened out" if person.screened_out else "finished"
     elif not to_play and not asks_later:
         phase = "gone" if done.abandoned_the_last or not done.games else "finished"
@@ -76,8 +75,8 @@ def _broken_rule(person: Participant, done: Activity, rules: Json, phase: Phase)
         return rules[rule] is not None and value > rules[rule]
 
     broken = {
-        "ids": person.recruiting_id in rules["ids"],
         "screened_out": person.ending == "failed the check",
+        "ids": done.is_listed,
         "max_check_failures": above("max_check_failures", done.check_failures),
         "min_moves": below("min_moves", done.moves),
         "max_abandoned": above("max_abandoned", done.abandoned),
@@ -88,15 +87,19 @@ def _broken_rule(person: Participant, done: Activity, rules: Json, phase: Phase)
 
 
 def _excuse(rule: str, person: Participant, done: Activity, design: Json, phase: Phase) -> str:
-    """What kept someone from playing enough, if it was not their own doing."""
+    """What kept someone from playing enough, where the rule's name would mislead."""
+    has_begun = done.finished or done.abandoned or done.failed
+    if rule.startswith("min_") and phase == "gone" and not has_begun:
+        return "left_before_games"
     left_enough = design["games"] - done.abandoned >= (design["exclude"]["min_finished"] or 0)
     is_blameless = {
         "min_moves": not done.abandoned,
-        "min_finished": phase == "finished" and left_enough,
+        "min_finished": phase in ("finished", "no table") and left_enough,
     }
     causes = {
         "no_table": person.ending == "no table",
-        "game_failed": done.failed,
+        "game_failed": done.failed > done.never_fetched,
+        "never_fetched": done.never_fetched,
         "no_turn": done.finished and not done.moves,
     }
     return next((cause for cause, holds in causes.items() if holds and is_blameless.get(rule)), "")

@@ -3,10 +3,13 @@
 import json
 import statistics
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 
 from ...envs._game import Json
-from ._game_queries import TABLE_STATUS, GameQueries
+from ._bonus_queries import BonusQueries
+from ._game_queries import PLACE_STATUS, GameQueries
+from ._ids import folded_id
 from ._participant_queries import ParticipantQueries
 from ._records import Participant
 from ._status import Activity, ParticipantStatus, Phase, status_of
@@ -39,12 +42,13 @@ SELECT count(*) AS games,
     count(*) FILTER (WHERE status = 'finished' AND NOT practice) AS finished,
     count(*) FILTER (WHERE status = 'abandoned' AND NOT practice) AS abandoned,
     count(*) FILTER (WHERE status = 'failed' AND NOT practice) AS failed,
+    count(*) FILTER (WHERE left_how = 'never fetched') AS never_fetched,
     ifnull(sum(own_moves) FILTER (WHERE NOT practice), 0) AS moves,
     total(share) FILTER (WHERE NOT practice) AS wins,
     min(started) FILTER (WHERE NOT practice) AS began,
     max(updated) AS active
 FROM (SELECT number, practice, own_moves, share, started, updated, deadline,
-        CASE WHEN left_how IS NULL THEN {TABLE_STATUS} ELSE 'abandoned' END AS status
+        left_how, {PLACE_STATUS} AS status
     FROM games JOIN tables ON table_id = tables.id WHERE participant = ?)
 """
 _BESIDES_GAMES = """
@@ -56,7 +60,7 @@ FROM progress AS own WHERE participant = ?
 """
 
 
-class Store(ParticipantQueries, GameQueries):
+class Store(ParticipantQueries, GameQueries, BonusQueries):
     """A database. Call its methods inside `reading` or `writing`, from any thread."""
 
     @cached_property
@@ -67,7 +71,7 @@ class Store(ParticipantQueries, GameQueries):
         """Keep a study's `design`, and its `terms`: the codes and the ids to exclude."""
         self._run(
             "INSERT INTO studies (name, design, terms) VALUES (?, ?, ?) ON CONFLICT (name)"
-            " DO UPDATE SET design = excluded.design, terms = excluded.terms",
+            " DO UPDATE SET design = excluded.design, terms = excluded.terms, may_be_garbled = 0",
             *(name, json.dumps(design), json.dumps(terms or {})),
         )
 
@@ -79,6 +83,13 @@ class Store(ParticipantQueries, GameQueries):
         design = _DESIGN | json.loads(design)
         ids = self.terms(study).get("excluded_ids", [])
         return design | {"exclude": design["exclude"] | {"ids": ids}}
+
+    def may_be_garbled(self) -> list[str]:
+        """The studies whose file was last read by a release that guessed at its encoding."""
+        return [name for [name] in self._run("SELECT name FROM studies WHERE may_be_garbled")]
+
+    def former_name(self, study: str) -> str | None:
+        return self._run("SELECT former_name FROM studies WHERE name = ?", study).fetchone()[0]
 
     def set_closed(self, study: str, closed: bool) -> None:
         self._run("UPDATE studies SET closed = ? WHERE name = ?", closed, study)
@@ -119,6 +130,7 @@ class Store(ParticipantQueries, GameQueries):
             "check_failures": failures,
             "median_seconds": self._median_time(person.id) if is_timed else None,
             "waiting_since": since,
+            "is_listed": self._is_listed(person, design["exclude"]["ids"]),
             "told_of_bots": None if told is None else bool(told),
         }
         return status_of(person, Activity(**sums), design, now)
@@ -164,6 +176,11 @@ class Store(ParticipantQueries, GameQueries):
 
     def all_statuses(self) -> dict[int, ParticipantStatus]:
         return {n: one for study in self.studies() for n, one in self.statuses(study).items()}
+
+    def _is_listed(self, person: Participant, ids: Sequence[str]) -> bool:
+        own = folded_id(person.recruiting_id)
+        named = (self.recruited(one, person.study or "") for one in ids if folded_id(one) == own)
+        return any(one and one.id == person.id for one in named)
 
     def _median_time(self, participant: int) -> float | None:
         rows = self._run(

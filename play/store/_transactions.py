@@ -1,5 +1,6 @@
 """One database shared by many threads."""
 
+import logging
 import sqlite3
 import threading
 from collections.abc import Generator
@@ -10,11 +11,17 @@ from ciaogiro._files import StrPath
 from ._database import DatabaseError, connect, explained, located, prepare_for_play
 from ._migration import copies_of, open_to_read, open_to_write
 
+_CHECKPOINT_SECONDS = 0.5
+_READER_SECONDS = 0.03  # How long a checkpoint waits for readers. Moves wait with it.
+
+_log = logging.getLogger(__name__)
+
 
 class Transactions:
     """Statements run inside `reading` or `writing`, from any thread.
 
     Reads go through a connection of their own, so that they do not wait for a commit.
+    A writer keeps moving the write-ahead log into the file, because people copy that file alone.
     """
 
     def __init__(self, path: StrPath, write: bool, create: bool) -> None:
@@ -33,11 +40,38 @@ class Transactions:
         self.copies_made = [copy for copy in copies_of(self.file) if copy not in earlier_copies]
         self._read_lock, self._write_lock = threading.Lock(), threading.Lock()
         self._own = threading.local()
+        self._closing = threading.Event()
+        self._checkpoints = threading.Thread(target=self._keep_the_file_current, daemon=True)
+        if write:
+            self._checkpoints.start()
+
+    def _keep_the_file_current(self) -> None:
+        while not self._closing.wait(_CHECKPOINT_SECONDS):
+            self._checkpoint(_READER_SECONDS)
+
+    def _checkpoint(self, seconds: float) -> bool:
+        """Whether the file itself now has every commit. A reader of older data prevents that."""
+        with suppress(DatabaseError), self.alone():
+            [usual] = self.run("PRAGMA busy_timeout").fetchone()
+            self.run(f"PRAGMA busy_timeout = {1000 * seconds:.0f}")
+            try:
+                return not self.run("PRAGMA wal_checkpoint(FULL)").fetchone()["busy"]
+            finally:
+                self.run(f"PRAGMA busy_timeout = {usual}")
+        return False
 
     def close(self) -> None:
+        self._closing.set()
         with self._read_lock:
             self._reader.close()
         if self._writer:
+            self._checkpoints.join()
+            if not self._checkpoint(1):
+                _log.warning(
+                    "Another program is using %s, so its newest data may be in the file that "
+                    "ends in -wal. To copy it, run `ciaogiro study backup`.",
+                    self.path,
+                )
             with self._write_lock:
                 # The last to leave folds the log in, so that the file can be copied by itself.
                 with suppress(sqlite3.DatabaseError):

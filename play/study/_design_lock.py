@@ -12,6 +12,7 @@ from ...envs._game import Json
 from ..store._opponent import Opponent
 from ..store._store import Store
 from ._design import Study
+from ._exclusion_list import whereabouts
 
 Probe = Callable[[Opponent], list[list[float]]]  # A bot's answers in some fixed positions.
 
@@ -42,6 +43,7 @@ def fix_design(store: Store, study: Study, probe: Probe) -> None:
     everyone = [*study.opponents, study.practice_opponent]
     met = everyone if study.settings.practice_games else study.opponents
     functions = {one.name: _traits(one, probe) for one in met if one.kind == "function"}
+    terms = study.settings.terms() | whereabouts(store, study.path)
     with store.writing():
         if store.count_participants(name):
             stored = store.design(name)
@@ -69,7 +71,7 @@ def fix_design(store: Store, study: Study, probe: Probe) -> None:
                     "Undo the change, or give the study a new name."
                 )
             functions |= known
-        store.add_study(name, design | {"functions": functions}, study.settings.terms())
+        store.add_study(name, design | {"functions": functions}, terms)
         store.add_consent(name, study.settings.consent)
 
 

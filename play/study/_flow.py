@@ -7,8 +7,9 @@ from typing import Any
 
 from ..common._person_responses import Me
 from ..common._refusal import Refusal
-from ..common._study_responses import NextGame, StudyOffer
+from ..common._study_responses import Farewell, NextGame, StudyOffer
 from ..store._hashes import sha256
+from ..store._ids import visible_id
 from ..store._opponent import Opponent
 from ..store._records import Ending, Participant
 from ..store._store import Store
@@ -16,9 +17,14 @@ from ._balance import loads, places_taken
 from ._design import Study
 from ._file import StudySettings
 from ._questions import Value, due_form
-from ._recruiting import farewell, id_in, random_code
+from ._recruiting import declined, farewell, id_in, random_code
 
 LAPSE_SECONDS = 6.0  # A place in the waiting room is lost after so long with no visit.
+
+_ALREADY_JOINED = (
+    "This id has joined already. Please go on in the browser where you began, or ask the "
+    "researcher for a link to go on here. To withdraw, ask the researcher to erase your data."
+)
 
 
 def _consent_id(text: str) -> str:
@@ -81,18 +87,34 @@ class ParticipantFlow:
 
     def offer(self, link: Mapping[str, str]) -> StudyOffer:
         settings, closed = self.settings, self._is_closed()
+        link_id = self.as_stored(id_in(link, settings))
         public = "name consent num_players practice_games games abandon_minutes id_parameter"
         return StudyOffer(
             **settings.model_dump(include={*public.split(), "require_id"}),
             consent_id=_consent_id(settings.consent),
-            link_id=id_in(link, settings),
+            link_id=link_id,
             shared=bool(settings.table),
             move_seconds=settings.table and settings.table.move_seconds,
             full=closed or self._is_full(),
             closed=closed,
             company=_company(settings),
             bonus=_promise(settings),
+            already_joined=_ALREADY_JOINED if self._has_joined(link_id) else None,
+            former_name=self._store.former_name(settings.name),
         )
+
+    def as_stored(self, recruiting_id: str | None) -> str | None:
+        """The spelling under which this id has joined, or would join."""
+        if not recruiting_id:
+            return None
+        person = self._store.recruited(recruiting_id, self.settings.name)
+        return person.recruiting_id if person else visible_id(recruiting_id) or None
+
+    def decline(self, link: Mapping[str, str]) -> Farewell:
+        ending = declined(self.settings, link)
+        if self._has_joined(id_in(link, self.settings)):
+            raise Refusal("id_taken", _ALREADY_JOINED)
+        return ending
 
     def admission(self, recruiting_id: str | None, consent: bool | str) -> dict[str, Any]:
         """What to store of a newcomer who may join. `consent` may name the wording agreed to."""
@@ -106,12 +128,8 @@ class ParticipantFlow:
                 "open it again from the site where you signed up.",
             )
         # An id travels in links, so knowing one must not be enough to take over its games.
-        if recruiting_id and store.is_recruited(recruiting_id, settings.name):
-            raise Refusal(
-                "id_taken",
-                "This id has joined already. Please go on in the browser where you began, or ask "
-                "the researcher for a link to go on here.",
-            )
+        if self._has_joined(recruiting_id):
+            raise Refusal("id_taken", _ALREADY_JOINED)
         if self._is_closed():
             raise Refusal("full", "This study is not taking new participants now.")
         if self._is_full():
@@ -177,6 +195,9 @@ class ParticipantFlow:
         games, seats = self.settings.practice_games, self.study.game.num_players
         opponent = self._store.add_opponent(self.study.practice_opponent) if games else 0
         return [(opponent, (person.id + n) % seats) for n in range(games)]
+
+    def _has_joined(self, recruiting_id: str | None) -> bool:
+        return bool(recruiting_id and self._store.recruited(recruiting_id, self.settings.name))
 
     def _is_closed(self) -> bool:
         return not self._scripted and self._store.is_closed(self.settings.name)

@@ -31,7 +31,7 @@ def overview(store: Store, name: str) -> Json:
         "joined": len(joined),
         "finishers": len(finishers),
         "places_taken": len(finishers) + sum(not one.excluded for one in playing),
-        "statuses": Counter(one.label for one in joined),
+        "statuses": Counter(one.phase for one in joined),
         "excluded": Counter(one.excluded for one in joined if one.excluded),
         "left_at": Counter(_stage(store, settings, one) for one in joined if one.phase == "gone"),
         "abandoned_games": sum(one.abandoned for one in joined),

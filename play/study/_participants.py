@@ -2,11 +2,13 @@
 
 import re
 import secrets
+from collections import defaultdict
 from collections.abc import Sequence
+from decimal import Decimal
 
 from ...envs._game import Json
 from .._spreadsheet import utc
-from ..store._records import Participant
+from ..store._records import BonusList, Participant
 from ..store._status import ParticipantStatus
 from ..store._store import Store
 from ._file import BonusSettings
@@ -19,7 +21,7 @@ COLUMNS = [
 
 
 # A comma or a line break would let a participant write a line of the payments themselves.
-_PLAIN_ID = re.compile(r"[A-Za-z0-9][\w.@-]*", re.ASCII)
+PLAIN_ID = re.compile(r"[A-Za-z0-9][\w.@-]*", re.ASCII)
 
 
 def participant_rows(store: Store) -> list[Json]:
@@ -43,8 +45,19 @@ def to_pay(rows: Sequence[Json]) -> tuple[list[Json], list[Json]]:
     Being excluded from the analysis costs nobody their pay.
     """
     earners = [r for r in rows if r["status"] in ("finished", "no table") and not r["scripted"]]
-    plain = [row for row in earners if _PLAIN_ID.fullmatch(row["recruiting_id"] or "")]
-    return plain, [row for row in earners if not _PLAIN_ID.fullmatch(row["recruiting_id"] or "")]
+    plain = [row for row in earners if PLAIN_ID.fullmatch(row["recruiting_id"] or "")]
+    return plain, [row for row in earners if not PLAIN_ID.fullmatch(row["recruiting_id"] or "")]
+
+
+def list_new_bonuses(store: Store, study: str, earners: Sequence[Json]) -> BonusList | None:
+    """Record what these people have earned and no list has had, if anything. Use `writing`."""
+    listed = defaultdict[str, Decimal](Decimal)
+    for earlier in store.bonus_lists(study):
+        for recruiting_id, amount in earlier.amounts.items():
+            listed[recruiting_id] += amount
+    owed = {row["participant"]: row["bonus"] - listed[row["recruiting_id"]] for row in earners}
+    amounts = {participant: amount for participant, amount in owed.items() if amount > 0}
+    return store.add_bonus_list(study, amounts) if amounts else None
 
 
 def issue_resume_token(store: Store, participant: int) -> str | None:
@@ -78,7 +91,7 @@ def _row(store: Store, person: Participant, status: ParticipantStatus | None) ->
         "study": person.study,
         "to_play": status.to_play,
         "code": terms.get("screened_out_code") if person.screened_out else completion_code,
-        "status": status.label,
+        "status": status.phase,
         "excluded": status.excluded,
         "moves": status.moves,
         "check_failures": status.check_failures,

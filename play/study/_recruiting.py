@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from ..common._refusal import checked_name, without_direction_marks
 from ..common._study_responses import Farewell
+from ..store._ids import visible_id
 from ..store._records import Participant
 from ._file import PLACEHOLDER, StudySettings
 
@@ -53,7 +54,7 @@ def declined(settings: StudySettings, link: Mapping[str, str]) -> Farewell:
     recruiting_id = id_in(link, settings)
     if recruiting_id:
         checked_name("recruiting id", recruiting_id, MAX_RECRUITING_ID)
-    values = recruiting_id, parameters_in(link, settings)
+    values = recruiting_id and visible_id(recruiting_id), parameters_in(link, settings)
     return _ending(settings, "declined", text, settings.declined_code, *values)
 
 
@@ -111,4 +112,5 @@ def _ending(
     values = {name.lower(): quote(value or "", safe="") for name, value in given.items()}
     template: str | None = getattr(settings, f"{kind}_link")
     link = template and PLACEHOLDER.sub(lambda name: values.get(name[1].lower(), ""), template)
-    return Farewell(text=text, code=code, link=link, debrief=settings.debrief)
+    debrief = None if kind == "declined" else settings.debrief
+    return Farewell(text=text, code=code, link=link, debrief=debrief)

@@ -9,10 +9,9 @@ from ..common._game_responses import GameView
 from ..common._person_responses import Me
 from ..common._study_responses import Farewell
 from ..hosts._study import StudyHost
+from ..hosts._waiting_room import VISIT_SECONDS
 from ._dispatcher import Dispatcher
 from ._requests import Answers, Declining, Joining, Key, OpponentChoice
-
-VISIT_SECONDS = 2.0
 
 
 def add_routes(app: FastAPI, dispatcher: Dispatcher, host: StudyHost) -> None:
@@ -25,7 +24,7 @@ def add_routes(app: FastAPI, dispatcher: Dispatcher, host: StudyHost) -> None:
 
     @app.post("/api/v2/decline")
     async def decline(body: Declining) -> Farewell:
-        return host.decline(body.link)
+        return await ask(host.decline, body.link)
 
     @app.post("/api/v2/games")
     async def start(key: Key, body: OpponentChoice) -> GameView:

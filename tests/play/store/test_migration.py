@@ -13,7 +13,7 @@ import pytest
 from ciaogiro.envs import InputError
 from ciaogiro.play.store._store import Store
 from ciaogiro.play.study._design import Study
-from tests.play.reporting import read_games, statuses
+from tests.play.reporting import change, read_games, statuses
 from tests.play.serving import UNIFORM, hosting, opponents, play_on, take_part
 
 FORMATS = Path(__file__).parents[2] / "formats"
@@ -88,7 +88,7 @@ def test_a_migration_that_is_killed_loses_nothing_and_is_done_at_the_next_start(
         "journal_mode = DELETE",
         "INSERT INTO tables",
         "DROP TABLE games_1",
-        "user_version = 3",
+        "user_version = 4",
     ]
     script = [sys.executable, "-c", KILLED_MIGRATIONS, RELEASED, *points]
     subprocess.run(script, cwd=tmp_path, check=True)
@@ -98,7 +98,7 @@ def test_a_migration_that_is_killed_loses_nothing_and_is_done_at_the_next_start(
         with Store(database):
             pass
         assert contents(database) == contents(RELEASED)
-        assert rows(database, "PRAGMA user_version") == [(3,)]
+        assert rows(database, "PRAGMA user_version") == [(4,)]
     assert not list(tmp_path.glob(".*"))
 
 
@@ -169,3 +169,53 @@ def test_the_kept_files_of_a_paid_study_still_open_together(database):
     with Store(database) as store, store.reading():
         first = store.statuses(study.settings.name)[1]
     assert (first.told_of_bots, first.finished) == (False, 2)
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [*sorted(FORMATS.glob("database_*.db")), FORMATS / "0.3.0" / "open_play.db"],
+    ids=lambda path: path.name,
+)
+def test_every_kept_database_migrates_whole_to_what_a_new_one_is(database, tmp_path, kept):
+    shutil.copy(kept, database)
+    before, new = contents(database), tmp_path / "new.db"
+    with Store(database), Store(new):
+        pass
+    schema = "SELECT sql FROM sqlite_schema ORDER BY name"
+    assert contents(database) == before and rows(database, schema) == rows(new, schema)
+    assert rows(database, "PRAGMA foreign_key_check") == []
+
+
+def test_ids_that_joined_in_two_cases_stay_apart_and_the_first_list_warns(
+    ciaogiro, database, tmp_path
+):
+    shutil.copy(FORMATS / "0.3.0" / "study.db", database)
+    file = tmp_path / "study.toml"
+    text = (FORMATS / "0.3.0" / "study.toml").read_text("utf-8")
+    file.write_text(f'{text}\n[exclude]\nids = ["SCRIPT-B"]\n', "utf-8")
+    with hosting(database, Study.read(file)) as host:
+        for given, stored in {
+            "SCRIPT-B": "SCRIPT-B",
+            "script-b": "script-b",
+            "Script-A": "script-a",
+        }.items():
+            assert host.offer({"id": given}).study.link_id == stored
+        with pytest.raises(InputError, match="joined already"):
+            host.join("key", None, "Script-B", True)
+    with Store(database) as store, store.reading():
+        assert [one.is_listed for one in store.all_statuses().values()] == [False, False, True]
+    change(database, "UPDATE games SET share = 1 WHERE participant = 1")  # They lost every game.
+    err = ciaogiro("study", "participants", "--db", database, "--bonuses", tmp_path / "list").err
+    assert "with list 1 " in err and "may have been paid already" in err
+
+
+def test_the_kept_list_of_bonuses_can_be_had_again_and_is_not_repeated(
+    ciaogiro, database, tmp_path
+):
+    shutil.copy(FORMATS / "database_4.db", database)
+    for name, more in {"again": ["--again", 1], "next": []}.items():
+        ciaogiro("study", "participants", "--db", database, "--bonuses", tmp_path / name, *more)
+    assert [(tmp_path / name).read_text() for name in ("again", "next")] == [
+        "script-1,0.70\nScript-2,0.35\nscript-3,0.35\n",
+        "",
+    ]

@@ -122,3 +122,16 @@ def test_the_stored_head_count_is_always_that_of_the_statuses(database, study, c
                     assert store.head_count("Scripted", False, phase)[0] == true
                     seen |= {phase} if true else set()
     assert len(seen) == 3
+
+
+@pytest.mark.parametrize("rules", [{}, {"min_moves": 0, "min_finished": 1}])
+def test_leaving_before_the_counted_games_is_a_reason_of_its_own(database, study, clock, rules):
+    with hosting(database, study(practice_games=1, exclude=rules), clock=clock) as host:
+        for key in ("consented", "practised", "idle"):
+            host.join(key, key, None, True)
+        for key in ("practised", "idle"):
+            play_on(host, key, host.start(key))
+        host.start("idle")
+    clock.now += 1800
+    found = [one.excluded for one in statuses(database, clock).values()]
+    assert found == ["left_before_games"] * 2 + ["min_finished" if rules else "min_moves"]

@@ -90,10 +90,10 @@ def test_people_are_told_whom_they_face_unless_the_file_hides_it(database, study
         assert told in host.offer().study.company
 
 
-def test_the_debrief_comes_at_every_ending(database, study, clock):
+def test_the_debrief_comes_at_every_ending_of_a_participant(database, study, clock):
     design = {"debrief": "Why we asked.", "games": 1, "screened_out_code": "OUT"}
     with hosting(database, study(**design), clock=clock) as host:
-        endings = [take_part(host, "finisher").ending, host.decline({})]
+        endings = [take_part(host, "finisher").ending]
         host.join("idle", "idle", None, True), host.start("idle")
         clock.now += 1800
         endings.append(host.me("idle").ending)
@@ -103,11 +103,12 @@ def test_the_debrief_comes_at_every_ending(database, study, clock):
         for answer in ("pass", "bluff"):
             host.answer(answer, host.join(answer, answer, None, True).form.id, {"cross": answer})
             endings.append(host.wait(answer).ending)
-    assert len({ending.text for ending in endings}) == 5
+    assert len({ending.text for ending in endings}) == 4
     assert {ending.debrief for ending in endings} == {"Why we asked."}
 
 
-def test_a_late_game_reads_no_more_rows_than_an_early_one(database, study):
+def test_a_late_game_reads_no_more_rows_than_an_early_one(database, study, monkeypatch):
+    monkeypatch.setattr("ciaogiro.play.store._transactions._CHECKPOINT_SECONDS", 600)
     design = study(games=30, max_participants=1, questions=[question("fun", "scale", "game")])
     with hosting(database, design) as host:
         host.join("key", "scripted", None, True)

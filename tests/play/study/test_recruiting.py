@@ -1,19 +1,17 @@
-"""Links, codes and proxies, against local stand-ins for the recruiting sites."""
+"""Links, ids and codes, against local stand-ins for the recruiting sites."""
 
 import csv
 import json
 import re
-import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-import httpx
 import pytest
 
 from ciaogiro.play.common._refusal import Refusal
 from ciaogiro.play.store._store import Store
-from tests.play.proxy import NGINX, PASSWORD, USER, proxied
+from tests.play.reporting import statuses
 from tests.play.serving import browser, hosting, opponents, serving, take_part
 from tests.play.study.test_questions import CHECK, question
 
@@ -161,7 +159,11 @@ def test_an_issued_link_moves_a_person_to_another_browser_once(ciaogiro, databas
         with pytest.raises(Refusal, match="has been used"):
             host.resume("third", token)
     assert token.encode() not in database.read_bytes()
-    assert "no participant 2" in ciaogiro("study", "link", 2, "--db", database).err
+    assert (
+        "no participant 2" in ciaogiro("study", "link", 2, "--db", database, "--url", address).err
+    )
+    status, out, err = ciaogiro("study", "link", 1, "--db", database)
+    assert (status, out) == (2, "") and "address that people open" in err
 
 
 def test_joining_is_limited_to_a_rate_that_spares_those_who_have_joined(database, study, clock):
@@ -192,29 +194,6 @@ def test_a_nickname_is_shown_as_typed(ciaogiro, database, tmp_path, name):
         )
         text = sheet.read_text("utf-8")
         assert text.startswith(f"{mark}participant,") and name in text
-
-
-@pytest.mark.skipif(not NGINX, reason="nginx is not installed")
-def test_the_manuals_proxy_serves_a_study_under_a_path_and_a_password(database, study, tmp_path):
-    with serving(database, study(games=1)) as link, proxied(link, tmp_path) as public:
-        assert httpx.get(f"{public}/", trust_env=False).status_code == 401
-        with browser(f"{public}/", auth=(USER, PASSWORD), follow_redirects=True) as client:
-            page = client.get(f"{public}?id=script-1")
-            assert page.url == f"{public}/?id=script-1"
-            for file in re.findall(r'(?:src|href)="(page/.*?)"', page.text):
-                client.get(page.url.join(file)).raise_for_status()
-            assert len(arrive(client, str(page.url))["code"]) == 8
-
-
-@pytest.mark.skipif(not NGINX, reason="nginx is not installed")
-def test_the_manuals_proxy_logs_no_id_while_the_server_is_down(tmp_path, capfd):
-    with socket.socket() as down:
-        down.bind(("127.0.0.1", 0))
-        with proxied(f"http://127.0.0.1:{down.getsockname()[1]}/", tmp_path) as public:
-            for password, status in (PASSWORD, 502), ("wrong", 401):
-                asked = httpx.get(f"{public}/?id=script-1", auth=(USER, password), trust_env=False)
-                assert asked.status_code == status
-    assert "script-1" not in capfd.readouterr().err
 
 
 def test_direction_marks_around_a_pasted_id_or_name_are_dropped(database, study):
@@ -250,3 +229,41 @@ def test_on_prolific_someone_who_fails_the_check_is_asked_to_return_the_study(da
         while me.form:
             me = host.answer("key", me.form.id, {"cross": "pass"})
     assert "return your submission" in me.ending.text
+
+
+@pytest.mark.parametrize(
+    "again", ["AB12", "ab12\u200b", "\ufeffa\u00adb12", "\uff41b12", "ab12\ufe0f", "\u3164Ab12"]
+)
+def test_an_id_in_another_case_or_with_invisible_characters_is_the_same_person(
+    database, study, again
+):
+    with hosting(database, study()) as host:
+        assert host.join_by_link("key", None, {"id": "a\u200bb12"}, True).recruiting_id == "ab12"
+        with pytest.raises(Refusal, match="joined already"):
+            host.join_by_link("other", None, {"id": again}, True)
+        # So their own browser finds its key, and goes on.
+        assert host.offer({"id": again}).study.link_id == "ab12"
+        assert host.join_by_link("key", None, {"id": again}, True).recruiting_id == "ab12"
+        assert host.join_by_link("other", None, {"id": "ab13"}, True).recruiting_id == "ab13"
+    with hosting(database, study(exclude={"ids": [again]})):
+        assert [one.excluded for one in statuses(database).values()] == ["ids", None]
+
+
+def test_only_those_who_took_part_get_the_debrief(database, study):
+    with hosting(database, study(hide_bots=True, debrief="They were bots.")) as host:
+        for shown in host.offer(), host.decline({"id": "a"}):
+            assert "were bots" not in shown.model_dump_json()
+        assert take_part(host, "key").ending.debrief == "They were bots."
+
+
+def test_an_id_that_has_joined_is_told_so_when_it_declines_or_the_study_is_closed(
+    ciaogiro, database, study
+):
+    with hosting(database, study(declined_code="NO")) as host:
+        host.join_by_link("key", None, {"id": "a"}, True)
+        with pytest.raises(Refusal, match=r"joined already.*go on.*withdraw"):
+            host.decline({"id": "A"})
+        assert host.decline({"id": "b"}).code == "NO"
+        ciaogiro("study", "close", "--db", database)
+        assert "joined already" in host.offer({"id": "a"}).study.already_joined
+        assert host.offer({"id": "b"}).study.already_joined is None

@@ -1,5 +1,6 @@
 """A study's waiting room, and the anonymous tables that it fills."""
 
+import json
 import socket
 import time
 from collections import Counter
@@ -10,7 +11,7 @@ import pytest
 from ciaogiro.play.store._store import Store
 from ciaogiro.play.web import _study_routes
 from ciaogiro.play.web._server import running
-from tests.play.reporting import read_games
+from tests.play.reporting import read_games, statuses
 from tests.play.serving import browser, hosting
 from tests.play.sessions.steps import play_together
 
@@ -111,3 +112,46 @@ def test_a_page_that_hangs_up_gives_up_its_place_at_once(database, study, clock,
             page.sendall(request.encode())
             until(True)
         until(False)  # The clock stands still, so the place has not lapsed.
+
+
+def test_a_page_that_has_gone_silent_is_not_seated_until_it_is_heard_again(database, study, clock):
+    with hosting(database, study(table={"people": 2}), clock=clock) as host:
+        wait_together(host, ["Ann"])
+        clock.now += 1
+        host.wait("Ann", enter=False)  # The server answers the request that was open.
+        clock.now += 1
+        wait_together(host, ["Ben"])
+        assert host.wait("Ann", enter=False).games == host.me("Ben").games == []
+        assert host.wait("Ann").open_game == host.me("Ben").open_game == 1
+
+
+def test_a_game_that_a_page_never_fetched_is_not_held_against_it(database, study, clock):
+    codes = {"completion_code": "DONE", "screened_out_code": "OUT"}
+    design = study(games=1, table={"people": 2}, exclude={"max_abandoned": 0}, **codes)
+    with hosting(database, design, clock=clock) as host:
+        wait_together(host, ["unaware", "idle"])
+        host.look("idle", 1)
+    with hosting(database, design, clock=clock) as host:  # A restart forgets nothing.
+        host.take_up_shared_tables()
+        for _ in range(6):
+            clock.now += 61
+            for appointment in host.tables.due():
+                host.tables.attend(*appointment)
+        assert host.look("unaware", 1).status == "failed"
+        assert "does not count against you" in host.me("unaware").notice
+        assert [host.me(key).ending.code for key in ("unaware", "idle")] == ["DONE", "OUT"]
+    found = {name: (one.abandoned, one.excluded) for name, one in statuses(database, clock).items()}
+    assert found == {"unaware": (0, "never_fetched"), "idle": (1, "min_moves")}
+
+
+def test_someone_who_is_sent_away_halfway_is_no_finisher(ciaogiro, database, study, clock):
+    table = {"people": 2, "wait_seconds": 1, "fallback": "finish"}
+    with hosting(database, study(table=table, max_participants=2), clock=clock) as host:
+        wait_together(host, ["Ann", "Ben"])
+        play_together(host, clock, ["Ann", "Ben"], 1)
+        host.wait("Ann")
+        clock.now += 1
+        assert host.wait("Ann").ending.code and not host.offer().study.full
+    view = json.loads(ciaogiro("study", "watch", "--db", database, "--json").out)
+    assert (view["finishers"], view["statuses"]["no table"]) == (0, 1)
+    assert not any(sum(row["finished"]) for row in view["balance"])

@@ -11,7 +11,7 @@ from ciaogiro.play.store._store import Store
 from ciaogiro.play.study._design import Study
 from ciaogiro.play.study._participants import issue_resume_token
 from ciaogiro.play.web._server import running
-from tests.play.proxy import NGINX, PASSWORD, USER, proxied
+from tests.play.proxy import CADDY, PASSWORD, USER, proxied
 from tests.play.reporting import read_games
 from tests.play.serving import hosting, serving, write_study
 from tests.play.web.page.steps import TURN, own_moves, play_out, press, skip_guide, take_turns
@@ -274,16 +274,17 @@ def test_a_waiting_room_seats_two_with_a_bot_and_asks_which_it_was(visit, databa
     assert first.table == second.table and answer.value == (guesser.record.seat + 2) % 3
 
 
-@pytest.mark.skipif(not NGINX, reason="no nginx")
+@pytest.mark.skipif(not CADDY, reason="Caddy is not installed")
 def test_it_plays_behind_a_password_under_a_path_with_no_slash(visit, database, study, tmp_path):
     with serving(database, study()) as upstream, proxied(upstream, tmp_path) as link:
 
         def without_redirect(page):
-            """Unlike nginx, many proxies serve the path as it is."""
+            """Unlike the Caddyfile, many proxies serve the path as it is."""
             page.route(f"{link}?*", lambda route: route.fulfill(response=route.fetch(url=upstream)))
 
         password = {"username": USER, "password": PASSWORD}
-        page = visit(f"{link}?PID=script-1", before=without_redirect, http_credentials=password)
+        options = {"http_credentials": password, "ignore_https_errors": True}
+        page = visit(f"{link}?PID=script-1", before=without_redirect, **options)
         press(agree(page), "Start game 1")
         play_out(skip_guide(page), moves=1)
         assert page.url == f"{link}/?PID=script-1#game/1"
