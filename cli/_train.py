@@ -24,6 +24,7 @@ _SHOWN = {
     "exploitability": "exploitability {:.4f}",
     "exploitability_upper_bound": "exploitability at most {:.4f}",
     "reward_against_opponents": "{:+.2f} against its opponents",
+    "held_out_reward": "{:+.2f} against held-out members",
     "reward_against_heuristic": "{:+.2f} against heuristic",
 }
 
@@ -54,7 +55,7 @@ def train(
     """Train a bot by self-play, and write DIR/bot.safetensors.
 
     The algorithms are ppo, lookahead (the strongest), sb3, rllib and clone, the baselines
-    plain_ppo, mmd, rnad, nfsp and psro, and any learner of your own. Ctrl-C saves and stops.
+    such as mmd, and any learner of your own. Ctrl-C saves and stops.
 
     Example: ciaogiro train ciao_ciao_2p_lookahead --minutes 1 --out runs/first
 
@@ -82,13 +83,14 @@ def train(
 def _one(request: "Request", out: Path, resume: bool, overwrite: bool, as_json: bool) -> None:
     from ..training._run import run
 
-    latest: dict[str, float] = {}
+    measured = ""
     with progress("training") as advance, redirect_stdout(sys.stderr):
 
         def report(share: float, row: dict[str, float]) -> None:
-            latest.update(row)
-            shown = [text.format(latest[key]) for key, text in _SHOWN.items() if key in latest]
-            advance(share, ", ".join([f"{row['steps']:,} steps", *shown]))
+            nonlocal measured
+            if shown := [text.format(row[key]) for key, text in _SHOWN.items() if key in row]:
+                measured = f"at {row['steps']:,} steps, {', '.join(shown)}"
+            advance(share, measured or f"{row['steps']:,} steps")
 
         record = run(request, out, resume, overwrite, report)
     result = _result(record, out)
@@ -101,9 +103,10 @@ def _one(request: "Request", out: Path, resume: bool, overwrite: bool, as_json: 
             say(f"{label}: {result[key]:.4f}")
     strength = "".join(f" ({text.format(result[k])})" for k, text in _SHOWN.items() if k in result)
     if result["bot"] is None:
-        say(f"The learner yielded no PyTorch module, so no bot was saved{strength}.")
+        say(f"The learner yielded no module or layers, so no bot was saved{strength}.")
         return
-    say(f"The bot is {result['bot']}{strength}. Measure it with: ciaogiro eval {result['bot']}")
+    say(f"The bot is {result['bot']}, from step {result['bot_steps']:,}{strength}.")
+    say(f"Measure it with: ciaogiro eval {result['bot']}")
 
 
 def _several(
@@ -117,9 +120,10 @@ def _several(
     if as_json:
         print_json({"runs": runs})
         return
-    forms = {"seed": "", "bot": "", "steps": ",", "seconds": ".0f"}
+    forms = {"seed": "", "bot": "", "bot_steps": ",", "steps": ",", "seconds": ".0f"}
     rows = [
-        [format(run[key], forms.get(key, ".4f")) for key in runs[0] if key in run] for run in runs
+        ["" if run.get(k) is None else format(run[k], forms.get(k, ".4f")) for k in runs[0]]
+        for run in runs
     ]
     print_table([key.replace("_", " ") for key in runs[0]], rows)
     say(f"Draw their curves with: ciaogiro plot {out} --out curves.png")
@@ -132,12 +136,14 @@ def _reported(record: "Record") -> dict[str, str]:
 
 
 def _result(record: "Record", out: Path) -> dict[str, Any]:
+    from ..bots.networks._checkpoint import Checkpoint
     from ..training._run_folder import RunFolder
 
     latest = {key: value for row in record.log for key, value in row.items()}
     bot = RunFolder(out).bot
-    result = {"bot": str(bot) if bot.exists() else None}
-    result |= {"steps": record.steps, "seconds": record.seconds}
+    result: dict[str, Any] = {"bot": None, "steps": record.steps, "seconds": record.seconds}
+    if bot.exists():  # It is the best snapshot, which need not be the last.
+        result |= {"bot": str(bot), "bot_steps": Checkpoint.load(bot).steps or 0}
     if not bot.exists():
         result |= {key: latest[key] for key in _EXACT if key in latest}
     elif record.best_exploitability is not None:

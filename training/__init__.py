@@ -8,15 +8,18 @@ from ciaogiro._files import StrPath, expanded
 
 from ..bots import load_bot
 from ..bots._loading import BotSource
-from ._learner import LearnerFunction, Task
+from ._learner import LearnerFunction
+from ._machine import processor
 from ._request import Request
 from ._run import run
 from ._run_folder import RunFolder
 from ._seeds import run_seeds, seed_folder
+from ._task import Task
 from .attacker._attack import Attack, train_attack
 from .benchmark._compare import compare
+from .benchmark._verify import verify
 
-__all__ = ["Attack", "Task", "attack", "compare", "train"]
+__all__ = ["Attack", "Task", "attack", "compare", "processor", "train", "verify"]
 
 
 @overload
@@ -36,12 +39,14 @@ def train(
     callback: Callable[[dict[str, Any]], object] | None = None,
     seeds: int | None = None,
     **overrides: Any,
-) -> Path | list[Path]:
+) -> Any:
     """Train as `ciaogiro train` does, and return the path of the best bot.
+
+    For a learner that yielded nothing that can be saved, such as a function, that path is None.
 
     Args:
         config: A TOML file; a name of the form `<game>_<n>p_<algorithm>`; or a learner, which is
-            a generator function that takes a `Task` and yields bots. Only modules are saved.
+            a generator function that takes a `Task` and yields bots.
         out: The run's folder.
         resume: Go on from the folder's last save.
         overwrite: Replace the run that the folder holds.
@@ -58,9 +63,9 @@ def train(
     request, folder = Request.read(config, overrides), expanded(out)
     if seeds is None:
         run(request, folder, resume, overwrite, None, callback)
-        return RunFolder(folder).bot
+        return RunFolder(folder).saved_bot()
     records = run_seeds(request, folder, seeds, resume, overwrite, None, callback)
-    return [RunFolder(seed_folder(folder, seed)).bot for seed in records]
+    return [RunFolder(seed_folder(folder, seed)).saved_bot() for seed in records]
 
 
 def attack(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -34,6 +34,7 @@ ALGORITHMS |= {name: f".baselines.{name}:{name}" for name in BASELINES}
 _LEARNER = re.compile(r"[^\W\d][\w./-]+:[^\W\d][\w.]*")
 BUDGET = ("minutes", "steps")
 DEFAULT_MINUTES = 5.0
+MAX_STEPS, MAX_MINUTES = 10**11, 10**6
 
 Widths = Annotated[
     tuple[Annotated[int, Field(ge=1, le=4096)], ...], Field(max_length=MAX_LAYERS - 1)
@@ -52,6 +53,15 @@ class RunConfig(Settings):
     device: str = Field("cpu", description="Where torch learns. Only the CPU is tested")
     measurements: int = Field(10, ge=1, le=1000, description="Times to measure and snapshot")
     save_seconds: float = Field(30, gt=0, description="The most work that a kill can lose")
+    task: Literal["small", "standard", "three", "adapt"] | None = Field(
+        None, description="Measure only this benchmark task's score, and keep the last policy"
+    )
+
+    def check_budget(self) -> None:
+        """Stored runs are not held to these limits, which are far past any machine's reach."""
+        for key, most in ("steps", MAX_STEPS), ("minutes", MAX_MINUTES):
+            if (getattr(self, key) or 0) > most:
+                raise InputError(f"{key}: the limit is {most:,}, not {getattr(self, key)!r:.60}")
 
     def make_game(self) -> AnyGame:
         kind = game_type(self.game)

@@ -15,7 +15,7 @@ Log = Sequence[Mapping[str, float]]
 Curve = NDArray[np.float64]
 
 _USUAL = ("exploitability", "exploitability_upper_bound", "reward_against_opponents")
-_USUAL += ("reward_against_heuristic", "value_error", "entropy")
+_USUAL += ("held_out_reward", "reward_against_heuristic", "value_error", "entropy")
 _COLUMNS = 3
 
 

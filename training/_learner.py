@@ -1,105 +1,50 @@
 """A learner, which is a generator function, as a trainer that a run can drive."""
 
-import copy
 import inspect
 import json
+import os
 import random
+import sys
 import traceback
 import typing
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, suppress
 from typing import Any, ClassVar
+from unittest.mock import patch
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import PydanticUserError, TypeAdapter, create_model
 
 from ciaogiro._errors import InputError
 from ciaogiro._settings import plain_name
 
+from ..adapters.single_agent._opponents import Opposition
 from ..bots._bot import Bot
-from ..bots._loading import bot_for, is_network
-from ..bots.networks._torch_module import network_of
-from ..envs._batch import BatchEnv, BatchStep
+from ..bots._loading import bot_for, bot_name, checkpoint_path, is_network, shipped_folder
+from ..bots.networks._checkpoint import Checkpoint
+from ..bots.networks._perceptron import perceptron_of
+from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
+from ..envs._playthrough import Playthrough
 from ..envs._registry import GAMES
 from ._config import RunConfig
+from ._task import Task
 from ._trainer import Arrays, Trainer
 
 LearnerFunction = Callable[..., Iterator[Any]]
 
 _MOST_IDLE_YIELDS = 1000  # In a row, with no step between them.
-_RUN_KEYS = ("steps", "seconds", "cpu_seconds", "snapshot", "exploitability")
-_RUN_KEYS += ("exploitability_upper_bound", "reward_against_heuristic")
+_HOW_TO_STEP = "It must call step() on an environment that the task made, or task.count()"
+# Every environment but JAX's steps through one of these, and makes so many decisions.
+_STEPPING: list[tuple[type, str, Callable[..., Any]]] = [
+    (BatchEnv, "step", lambda _, actions, where=None: len(actions) if where is None else where),
+    (Opposition, "step", lambda _, actions, where, rng: where),
+    (Playthrough, "apply", lambda _, action: 1),
+]
 
 
 class _RunIsOver(GeneratorExit):
     """Ends a learner from inside a step. `except Exception` lets it through."""
-
-
-class _CountedBatch(BatchEnv):
-    _spend: Callable[[int, Callable[[], BatchStep]], BatchStep]
-
-    def step(self, actions: ArrayLike, *, where: ArrayLike | None = None) -> BatchStep:
-        decisions = self.num_envs if where is None else int(np.count_nonzero(where))
-        return self._spend(decisions, lambda: BatchEnv.step(self, actions, where=where))
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_CountedBatch":
-        """The steps of a copy count too."""
-        make, arguments, stored = BatchEnv.__reduce__(self)
-        twin = make(*arguments)
-        twin.__setstate__(copy.deepcopy(stored, memo))
-        twin.__class__, twin._spend = _CountedBatch, self._spend
-        return twin
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        raise InputError("a task's batch cannot be pickled, as the run could not count its steps")
-
-
-class Task:
-    """What a learner is given: the game's batches, the run's clock, and its log.
-
-    Attributes:
-        seed: The run's. The global generators of torch, NumPy and Python are seeded with it.
-        device: The config's, for a learner that can use another than the CPU.
-    """
-
-    def __init__(self, learner: "Learner") -> None:
-        self.seed, self.device = learner.config.seed, learner.config.device
-        self._learner, self._batches = learner, 0
-
-    @property
-    def progress(self) -> float:
-        """The share of the budget that is spent, from 0 to 1."""
-        return self._learner.pace.progress()
-
-    def make_batch(self, num_envs: int, *, history: int = 0, **options: Any) -> BatchEnv:
-        """A batch of the task's game. Each decision made on it is one step of the budget.
-
-        Args:
-            num_envs: As for `make_batch`, and so are `history`, `copy`, `threads`, `dtype` and
-                `final_observations`. The first batch has the task's seed, and each other its own.
-        """
-        learner = self._learner
-        later = int(np.random.default_rng([self.seed, self._batches]).integers(2**63))
-        seed = later if self._batches else self.seed
-        batch = _CountedBatch(learner.game, num_envs, seed, history=history, **options)
-        batch._spend = learner.count
-        self._batches += 1
-        learner.history = max(learner.history, history)
-        return batch
-
-    def log(self, **numbers: Any) -> None:
-        """Give numbers for the log and TensorBoard, which keep their latest values now and then."""
-        for key, number in numbers.items():
-            if key in _RUN_KEYS:
-                raise InputError(f"task.log: the run logs {key} itself. Choose another name.")
-            try:
-                self._learner.numbers[key] = float(getattr(number, "item", lambda n=number: n)())
-            except (TypeError, ValueError, RuntimeError):
-                raise InputError(
-                    f"task.log: {key} must be one number, not {number!r:.60}"
-                ) from None
 
 
 class Learner(Trainer[RunConfig]):
@@ -116,11 +61,15 @@ class Learner(Trainer[RunConfig]):
         self.numbers: dict[str, float] = {}
         self._yielded: Any = None
         self._idle_yields, self._fault = 0, None
+        self._is_learning = False  # Whether the learner's own code is running, and not the run's.
         self._generator = self._bots(objects)
         self._undo = ExitStack()
         self._undo.callback(np.random.set_state, np.random.get_state())
         self._undo.callback(random.setstate, random.getstate())
         self._undo.callback(self._generator.close)
+        for owner, name, decisions in _STEPPING if config.task else ():
+            watched = self._watched(getattr(owner, name), decisions)
+            self._undo.enter_context(patch.object(owner, name, watched))
         np.random.seed(divmod(config.seed, 2**32))
         random.seed(config.seed)
 
@@ -133,34 +82,57 @@ class Learner(Trainer[RunConfig]):
             raise InputError(f"{self.name} must be a generator function, which yields its bot")
         yield from bots
 
-    def count(self, decisions: int, step: Callable[[], BatchStep]) -> BatchStep:
+    def _watched(self, step: Callable[..., Any], decisions: Callable[..., Any]) -> Any:
+        """The method, noting the steps that the learner takes on environments of its own."""
+
+        def watched(*arguments: Any, **options: Any) -> Any:
+            # `save_bot` plays a little, to compare a file with its module.
+            if not self._is_learning or sys._getframe(1).f_code.co_name == "largest_gap":
+                return step(*arguments, **options)
+            self._is_learning = False
+            try:
+                outcome = step(*arguments, **options)
+            finally:
+                self._is_learning = True
+            self.conduct.other_steps += int(np.sum(decisions(*arguments, **options)))
+            return outcome
+
+        return watched
+
+    def count(self, decisions: int, step: Callable[[], Any]) -> Any:
+        self._is_learning = False
         try:
             self.has_ended = self.has_ended or not self.pace.may_take(decisions)
         except Exception as error:  # The run's own, which is not the learner's to catch.
             self.has_ended, self._fault = True, error
         if self.has_ended:
             raise _RunIsOver
-        outcome = step()
+        try:
+            outcome = step()
+        finally:
+            self._is_learning = True
         self.steps += decisions
-        self._idle_yields *= not decisions
+        if decisions:
+            self._idle_yields = 0
         return outcome
 
     def iterate(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
+        self._is_learning = True
         try:
             self._yielded = next(self._generator)
         except (StopIteration, _RunIsOver):
-            self.has_ended = True
+            self.conduct.has_returned, self.has_ended = not self.has_ended, True
         except Exception as error:
             raise self._failure(error) from error
         else:
             self.has_bot = self.has_new_bot = True
             self._idle_yields += 1
+        self._is_learning = False
         if self._fault:
             raise self._fault
         if self._idle_yields > _MOST_IDLE_YIELDS:
             raise InputError(
-                f"{self.name} yielded {_MOST_IDLE_YIELDS:,} times without a step. It must call "
-                "step() on a batch from task.make_batch()."
+                f"{self.name} yielded {_MOST_IDLE_YIELDS:,} times without a step. {_HOW_TO_STEP}."
             )
         return dict(self.numbers)
 
@@ -179,26 +151,32 @@ class Learner(Trainer[RunConfig]):
     def check_finished(self) -> None:
         if not self.steps:
             raise InputError(
-                f"{self.name} took no step. It must call step() on a batch from task.make_batch(), "
-                "with fewer environments than the budget has steps."
+                f"{self.name} took no step. {_HOW_TO_STEP}, for fewer steps at once than the "
+                "budget has."
             )
         if not self.has_bot:
             raise InputError(f"{self.name} yielded no bot in its {self.steps:,} steps")
 
-    def _bot(self) -> Bot:
-        policy = self._yielded
-        knows = isinstance(policy, Bot | str) or isinstance(getattr(policy, "history", None), int)
+    def snapshot(self) -> Any:
+        policy, self.has_new_bot = self._yielded, False
+        self.conduct.ready_made = _ready_made(policy)
+        knows = isinstance(policy, Bot | str | bytes | os.PathLike)
+        knows = knows or isinstance(getattr(policy, "history", None), int)
         try:
-            return bot_for(policy, self.game, None if knows else self.history or None)
+            if isinstance(policy, list | tuple):
+                layers = self.checkpoint(perceptron_of(policy, "relu"), self.history)
+                return Checkpoint.from_bytes(layers.to_bytes(), "its list of layers")
+            bot = bot_for(policy, self.game, None if knows else self.history or None)
         except InputError as error:
             raise InputError(f"{self.name} yielded no bot for this game: {error}") from error
-
-    def snapshot(self) -> Any:
-        bot, self.has_new_bot = self._bot(), False
-        if not is_network(self._yielded):
+        if (path := checkpoint_path(policy)) and (saved := Checkpoint.load(path)).kind == "policy":
+            return self.checkpoint(saved.network, saved.history)
+        if not is_network(policy):
             return bot
+        from ..bots.networks._torch_module import network_of
+
         try:
-            return self.checkpoint(network_of(self._yielded, self.game, bot.history), bot.history)
+            return self.checkpoint(network_of(policy, self.game, bot.history), bot.history)
         except InputError as error:
             raise InputError(
                 f"{self.name} yielded a module that cannot be saved: {error}"
@@ -215,6 +193,18 @@ class Learner(Trainer[RunConfig]):
 
     def close(self) -> None:
         self._undo.close()
+
+
+def _ready_made(policy: Any) -> str | None:
+    """The name of the package's own bot that this is: by name or file, loaded, or its method."""
+    owner = getattr(policy, "__self__", policy)
+    source = owner.name if isinstance(owner, Bot) else owner
+    path = checkpoint_path(source) if isinstance(owner, str | os.PathLike) else None
+    if path and path.resolve().parent == shipped_folder().resolve():
+        return path.stem
+    # A user's function called `best` is the user's own.
+    is_wrapped = type(owner).__name__ in ("FunctionBot", "AgentBot")
+    return None if is_wrapped else bot_name(source)
 
 
 def learner_type(function: Any, name: str) -> type[Learner]:

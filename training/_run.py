@@ -2,10 +2,12 @@
 
 import math
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,13 @@ from ..bots._loading import bot_for, has_heuristic
 from ..bots.networks._checkpoint import Checkpoint
 from ..evaluation._exploitability import exact_measures
 from ..evaluation._match import MatchResult, play_match
-from ._config import BUDGET
+from ._config import BUDGET, RunConfig
+from ._machine import processor, versions
 from ._request import Request
 from ._run_folder import Record, RunFolder
 from ._tensorboard import Events
 from ._trainer import Arrays, Trainer
-from .algorithms._torch import seeded_torch
+from .benchmark._protocol import log_key, score
 
 Reporter = Callable[[float, dict[str, float]], None]  # The share done, and the latest log row.
 Callback = Callable[[dict[str, Any]], object]
@@ -58,6 +61,8 @@ def run(
         raise InputError("a cluster runs several seeds at once, so give --seeds with its address")
     config, folder = request.config(), RunFolder(out)
     kind = request.trainer_type(config)
+    if not resume or request.overrides.keys() & BUDGET:
+        config.check_budget()
     if resume and not folder.files() and not (out / "config.toml").exists():
         raise InputError(f"there is no run in {out} to resume")
     with signals_noted() as signals, folder.locked():
@@ -70,7 +75,7 @@ def run(
                 return saved[0]
             record, arrays = saved if kind.can_resume else (Record({}, saved[0].overrides), None)
         with (
-            seeded_torch(config),
+            _torch_seeded_if_used(config),
             closing(kind(config.make_game(), config, **request.objects)) as trainer,
         ):
             _start(trainer, record, arrays, folder)
@@ -82,6 +87,32 @@ def run(
         if signals:
             raise Stopped(signals[0], out)
     return record
+
+
+@contextmanager
+def _torch_seeded_if_used(config: RunConfig) -> Generator[None]:
+    """Seed torch now, or as soon as a learner imports it. One in JAX need never do so."""
+
+    def seed() -> None:
+        from .algorithms._torch import seeded_torch
+
+        stack.enter_context(seeded_torch(config))
+
+    class OnImport:
+        def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+            spec: Any = PathFinder.find_spec(name) if name == "torch" else None
+            if spec:
+                execute = spec.loader.exec_module
+                spec.loader.exec_module = lambda module: (execute(module), seed())
+            return spec
+
+    with ExitStack() as stack:
+        if sys.modules.get("torch"):
+            seed()
+        else:
+            sys.meta_path.insert(sys.meta_path.index(PathFinder), finder := OnImport())
+            stack.callback(sys.meta_path.remove, finder)
+        yield
 
 
 def is_done(record: Record, config: dict[str, Any], can_resume: bool, out: Path) -> bool:
@@ -123,6 +154,7 @@ def _start(trainer: Trainer[Any], record: Record, arrays: Arrays | None, folder:
                 f"{folder.state}: is damaged, or does not fit its config: {cause}"
             ) from error
     record.config, record.is_finished = trainer.config.plain(), False
+    record.conduct = trainer.conduct
 
 
 @contextmanager
@@ -180,7 +212,7 @@ class _Run:
         self.trainer, self.config, self.record = trainer, trainer.config, record
         self.folder, self.signals, self.report, self.callback = folder, signals, report, callback
         self.events = Events(folder.tensorboard, record.steps + 1 if record.log else 0)
-        self.is_stopped = self.is_spent = False
+        self.is_stopped = self.is_spent = self.is_scored = False
         self.numbers: dict[str, float] = {}
         self.clocks: tuple[float, float] | None = None
         self.saved_at = self.drawn_at = self.next_measure = record.seconds
@@ -196,10 +228,14 @@ class _Run:
         self.tick()
         if is_finished := self.is_spent or not (self.is_stopped or self.signals):
             trainer.check_finished()
-        if trainer.has_bot and (self.measured_at != trainer.steps or trainer.has_new_bot):
+        is_unscored = bool(self.config.task) and is_finished and not self.is_scored
+        is_new = self.measured_at != trainer.steps or trainer.has_new_bot
+        if trainer.has_bot and (is_new or is_unscored):
             self.save()
-            self.measure()
-        self.folder.draw_curve(self.record.log)
+            self.measure(is_last=is_finished)
+        self.draw_curve()
+        trainer.conduct.had_opponents = bool(trainer.opponents)
+        self.record.machine = {"processor": processor(), "versions": versions()}
         self.record.is_finished = is_finished
         self.save()
 
@@ -219,13 +255,13 @@ class _Run:
             is_due = int(now * points) > int(before * points)
             is_due = is_due and self.record.seconds >= self.next_measure
         is_first = not (self.record.measuring_seconds or self.steps_at_start)
+        self.is_spent = now >= 1 or (taken + steps > (budget or math.inf) and not may_overrun)
         if self.trainer.has_bot and self.measured_at != taken and (is_due or is_first):
-            self.measure()
+            self.measure(is_last=self.is_spent)
         elif int(now * _LOG_ROWS) > int(before * _LOG_ROWS):
             self.log(self.numbers)
         if self.record.seconds - self.saved_at >= config.save_seconds:
             self.save()
-        self.is_spent = now >= 1 or (taken + steps > (budget or math.inf) and not may_overrun)
         return not (self.is_spent or self.is_stopped or self.signals)
 
     def tick(self) -> None:
@@ -256,38 +292,61 @@ class _Run:
         self.folder.save(self.record, self.finite_arrays())
         self.saved_at = self.record.seconds
 
-    def measure(self) -> None:
+    def draw_curve(self) -> None:
+        """The benchmark draws its runs together, so there a picture of each is time lost."""
+        if not self.config.task:
+            self.folder.draw_curve(self.record.log)
+
+    def measure(self, is_last: bool) -> None:
         """Snapshot the bot, see how good it is, and keep it if it is the best so far."""
         trainer, record = self.trainer, self.record
         began, cpu_before = record.seconds, record.cpu_seconds
         self.finite_arrays()
         found = trainer.snapshot()
         bot = found if isinstance(found, Bot) else found.bot("the bot in training")
+        if task := self.config.task:
+            measures = {log_key(task): score(bot, task, self.config.seed, is_last)}
+            self.keep_last(found, measures)
+        else:
+            measures = self.keep_best(found, bot)
+        snapshot = None
+        if isinstance(found, Checkpoint):
+            found.save(snapshot := self.folder.snapshot(record.steps))
+        if record.seconds - self.drawn_at >= self.config.save_seconds:
+            self.drawn_at = record.seconds
+            self.draw_curve()
+        self.tick()
+        record.measuring_seconds.append(record.cpu_seconds - cpu_before)
+        self.log(self.numbers | measures)
+        self.save()
+        self.measured_at, self.is_scored = record.steps, is_last
+        self.next_measure = began + (record.seconds - began) / _MEASURING_SHARE
+        if self.callback:
+            answer = self.callback({**record.log[-1], "snapshot": snapshot})
+            self.is_stopped = _is_false(answer)
+
+    def keep_last(self, found: Checkpoint | Bot, measures: dict[str, float]) -> None:
+        """The folder's bot is the one that the benchmark scores, or else there is none."""
+        self.record.best_exploitability = measures.get("exploitability")
+        if isinstance(found, Checkpoint):
+            found.save(self.folder.bot)
+        else:
+            self.folder.bot.unlink(missing_ok=True)
+
+    def keep_best(self, found: Checkpoint | Bot, bot: Bot) -> dict[str, float]:
+        """Returns all that can be measured of the bot."""
+        trainer = self.trainer
         measures = {} if trainer.ships_latest else exact_measures(bot)
         exploitability = next(iter(measures.values()), None)
         if trainer.opponents:
             measures["reward_against_opponents"] = self.against_opponents(bot)[0]
         if isinstance(found, Checkpoint) and self.is_best(bot, measures):
             found.save(self.folder.bot)
-            record.best_exploitability = exploitability
+            self.record.best_exploitability = exploitability
         if has_heuristic(trainer.game):
             heuristic = bot_for("heuristic", trainer.game)
             measures["reward_against_heuristic"] = self.match(bot, heuristic, _GAMES).mean_reward
-        snapshot = None
-        if isinstance(found, Checkpoint):
-            found.save(snapshot := self.folder.snapshot(record.steps))
-        if record.seconds - self.drawn_at >= self.config.save_seconds:
-            self.drawn_at = record.seconds
-            self.folder.draw_curve(record.log)
-        self.tick()
-        record.measuring_seconds.append(record.cpu_seconds - cpu_before)
-        self.log(self.numbers | measures)
-        self.save()
-        self.measured_at = record.steps
-        self.next_measure = began + (record.seconds - began) / _MEASURING_SHARE
-        if self.callback:
-            answer = self.callback({**record.log[-1], "snapshot": snapshot})
-            self.is_stopped = _is_false(answer)
+        return measures
 
     def match(self, bot: Bot, rival: Bot, games: int, seed: int = 0) -> MatchResult:
         series = self.trainer.series

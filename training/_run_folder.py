@@ -1,5 +1,6 @@
 """A run's folder: what it holds, who may write to it, and how it is saved and read back."""
 
+import errno
 import json
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,9 +20,10 @@ from ciaogiro._settings import FORMAT as SETTINGS_FORMAT
 from ..bots.networks._safetensors import pack, unpack
 from ..evaluation._figures import to_png
 from ._curves import Log, draw_curves
-from ._trainer import Arrays
+from ._trainer import Arrays, Conduct
 
-FORMAT = 3  # Format 1 had no checksum, and 2 lacked the last two fields of a Record.
+FORMAT = 4  # Format 1 had no checksum. A Record's last two fields came in 4, and two more in 3.
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 @dataclass
@@ -37,6 +39,8 @@ class Record:
     log: list[dict[str, int | float]] = field(default_factory=list)
     measuring_seconds: list[float] = field(default_factory=list)  # Of CPU, for each measurement.
     is_finished: bool = False
+    conduct: Conduct = field(default_factory=Conduct)
+    machine: dict[str, Any] = field(default_factory=dict)  # Its `processor` and `versions`.
 
 
 class RunFolder:
@@ -54,6 +58,9 @@ class RunFolder:
         if not usual.exists() or (written and usual.read_bytes() == _as_toml(written).encode()):
             return usual
         return self.path / "config.resolved.toml"
+
+    def saved_bot(self) -> Path | None:
+        return self.bot if self.bot.exists() else None
 
     def snapshot(self, steps: int) -> Path:
         return self.path / "snapshots" / f"{steps:012d}.safetensors"
@@ -85,6 +92,14 @@ class RunFolder:
         except Timeout:
             raise InputError(
                 f"another run is writing to {self.path}: wait for it, or give another --out"
+            ) from None
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+                raise
+            raise InputError(
+                f"{self.path} is on a disk that has no file locks, so a second run could write "
+                "over this one. Give a folder on a local disk as --out and copy it afterwards, or "
+                "have the network disk mounted with locks."
             ) from None
         try:
             for left_by_a_kill in self.path.glob(f".*.{'[0-9a-f]' * 8}.partial"):

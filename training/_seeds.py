@@ -34,6 +34,8 @@ def run_seeds(
     if resume and overwrite:
         raise InputError("give --resume or --overwrite, not both")
     first = request.config().seed
+    if not resume:
+        request.config().check_budget()
     seeds = range(first, first + whole_number("--seeds", count, 1, MAX_SEEDS))
     folders = {seed: RunFolder(seed_folder(out, seed)) for seed in seeds}
     with RunFolder(out).locked():

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -24,6 +25,20 @@ class Pace(Protocol):
     def progress(self) -> float: ...
 
     def may_take(self, steps: int) -> bool: ...
+
+    def tick(self) -> None: ...
+
+
+@dataclass
+class Conduct:
+    """What a trainer used, from which the benchmark tells its track and whether it was fair."""
+
+    track: str = "observations"  # Or "secrets", for a critic, or "rules".
+    counts_itself: bool = False  # Whether its steps are those that it reported.
+    other_steps: int = 0  # On environments that its task did not make.
+    ready_made: str | None = None  # The package's own bot that it gave as its result.
+    has_returned: bool = False  # Whether it ended before the run ended it.
+    had_opponents: bool = False
 
 
 class Trainer(ABC, Generic[_C]):
@@ -61,6 +76,7 @@ class Trainer(ABC, Generic[_C]):
         self.game = game
         self.config = config
         self.steps = 0
+        self.conduct = Conduct()
 
     def begin(self) -> None:
         """Prepare a run that is not resumed. This may settle more of `config`."""

@@ -8,15 +8,16 @@ import inspect
 import os
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any
-
-from torch import nn
+from typing import TYPE_CHECKING, Any
 
 from ciaogiro._errors import InputError
 
 from ..bots._bot import Bot
 from ..bots._loading import BotSource, bot_for
 from ..envs._game import AnyGame
+
+if TYPE_CHECKING:
+    from torch import nn
 
 _OBJECT = "<Python object "
 _EXAMPLES = {
@@ -64,8 +65,10 @@ def bot_from(key: str, source: BotSource, game: AnyGame, history: int | None = N
     return bot
 
 
-def module_from(source: str | Callable[..., Any], observed: int, actions: int) -> nn.Module:
+def module_from(source: str | Callable[..., Any], observed: int, actions: int) -> "nn.Module":
     """Call a factory with the observation size and the number of actions, if it takes them."""
+    from torch import nn
+
     factory = imported("network", source) if isinstance(source, str) else source
     how = "a function or class that takes (observation_size, num_actions) and makes a module"
     if isinstance(factory, nn.Module) or not callable(factory):

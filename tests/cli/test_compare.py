@@ -3,12 +3,14 @@
 import json
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from ciaogiro.evaluation import exploitability
 from ciaogiro.training import compare
 from ciaogiro.training.benchmark import _compare, _output
+from ciaogiro.training.benchmark._results import completed
 
 from ..training import learners
 from ..training.runs import contents
@@ -20,8 +22,7 @@ WORSENING = "tests.training.learners:worsening"
 
 @pytest.fixture
 def no_picture(monkeypatch):
-    monkeypatch.setattr(_compare, "draw", lambda comparison: None)
-    monkeypatch.setattr(_compare, "to_png", lambda figure: b"")
+    monkeypatch.setattr(_compare, "draw", lambda comparison: Mock())
 
 
 def test_the_score_is_the_last_policys_and_stands_beside_the_published_ones(ciaogiro, tmp_path):
@@ -39,7 +40,7 @@ def test_the_score_is_the_last_policys_and_stands_beside_the_published_ones(ciao
         table = (tmp_path / name).read_text()
         assert f"{bad:.3f}" in table and "off the protocol" in table
     by_steps, by_time = _output.draw(found).axes
-    assert len(by_steps.lines) == len(by_time.lines) == 1 + len(found["published"])
+    assert len(by_steps.lines) == len(by_time.lines) == 1 + len(found["published"] + found["scale"])
 
 
 def test_finished_runs_are_kept_but_not_those_of_other_settings_or_code(
@@ -62,15 +63,17 @@ def test_finished_runs_are_kept_but_not_those_of_other_settings_or_code(
     scores = set()
     for slope in 0, 1:
         config = f'algorithm = "{learners.__name__}:counting"\nstride = 1\nslope = {slope}\n'
-        (tmp_path / "mine.toml").write_text(config + "minutes = 9\n[settings]\ncrosses = 1")
+        (tmp_path / "mine.toml").write_text(config + "minutes = 9")
         scores.add(score(tmp_path / "mine.toml"))
     assert len(scores) == 2
 
 
-def test_a_name_stays_text_in_every_table_and_a_task_may_have_no_published_results():
-    result = {"algorithm": "~~a_b|$1 & 50%\n\\x", "task": "small", "steps": 20, "seeds": [0]}
-    result |= {"mean": 0.5, "interval": None, "cpu_seconds": [1], "note": "", "on_protocol": True}
-    comparison = {"protocol": 1, "tasks": ["small"], "results": [result], "published": []}
+def test_a_name_stays_text_in_every_table_and_a_task_may_have_no_published_results(monkeypatch):
+    result = {"algorithm": "~~a_b|$1 & 50%\n\\x", "task": "small", "seeds": [0]}
+    result |= {"exploitability": [0.5], "cpu_seconds": [1], "config": {"steps": 20}}
+    comparison = {"protocol": 2, "tasks": ["small"], "results": [completed(result)]}
+    comparison |= {"published": [], "scale": [], "differences": [], "baselines": None}
+    monkeypatch.setattr(_output, "published", list)
     assert r"a\_b\textbar{}\$1 \& 50\% \textbackslash{}x &" in _output.as_latex(comparison)
     assert r"| \~\~a\_b\|\$1 \& 50% \\x |" in _output.as_markdown(comparison)
     assert "No results are published for small" in _output.as_text(comparison)

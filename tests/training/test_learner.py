@@ -78,7 +78,7 @@ def test_the_decisions_on_all_its_batches_count_and_it_is_ended_at_the_budget(tm
     assert happened == [True, False, "closed"]
     assert log_of(tmp_path)[-1]["steps"] == 3 + 50 + 3 + 50 + 3
     assert log_of(tmp_path)[-1]["exploitability"] == pytest.approx(0.78, abs=0.005)
-    assert not bot.exists()
+    assert bot is None
 
 
 def test_the_last_bot_of_a_learner_that_returns_is_measured(tmp_path):

@@ -48,7 +48,7 @@ class Lookahead(Trainer[LookaheadConfig]):
 
     def __init__(self, game: AnyGame, config: LookaheadConfig, rival: Bot | None = None) -> None:
         super().__init__(game, config)
-        self.iteration_steps = config.num_envs
+        self.iteration_steps, self.conduct.track = config.num_envs, "rules"
         self.kind = "smooth_value" if config.smooth else "value"
         self.planner = planner_for(game, rival)
         if config.smooth:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ...bots._bot import Bot
 from ...evaluation._match import MatchResult, Progress, check_length, play_match
-from ._responses import train_attacker
 
 _TRAINING_SHARE = 0.8  # Of the progress bar.
 
@@ -35,6 +34,8 @@ def train_attack(
     series: int = 1,
     adjust: bool = False,
 ) -> Attack:
+    from ._responses import train_attacker  # It needs torch, which a JAX learner does not.
+
     check_length(games, series, bot.game.num_players)
     report = progress or (lambda share: None)
     attacker, taken = train_attacker(

@@ -77,7 +77,9 @@ def checked_budget(bot: Bot, minutes: float, steps: int | None, seed: int) -> Ru
     if not bot.game.has_choices:
         raise InputError(f"{bot.game.name} has no choices, so there is no strategy to attack")
     budget = {"minutes": minutes} if steps is None else {"steps": steps}
-    return _config(bot, "lookahead", {"seed": seed, **budget})
+    config = _config(bot, "lookahead", {"seed": seed, **budget})
+    config.check_budget()
+    return config
 
 
 def train_attacker(

@@ -1,40 +1,59 @@
 """Running algorithms by the protocol, and writing what they reach beside the published results."""
 
-import hashlib
-import inspect
+import io
 import json
-import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ciaogiro._errors import InputError, unknown, whole_number
 from ciaogiro._files import StrPath, expanded, write_whole
+from ciaogiro._outputs import Output, check_outputs
 from ciaogiro._settings import plain_name
 
-from ...envs._registry import game_type
-from ...evaluation._figures import to_png
-from .._config import ALGORITHMS, BUDGET, is_file, names_a_learner
-from .._learner import LearnerFunction
-from .._request import Request
+from ...bots._loading import bot_for, has_heuristic
+from ...envs._game import AnyGame
+from .._config import ALGORITHMS, MAX_STEPS
+from .._machine import processor, versions
 from .._run_folder import RunFolder
 from .._seeds import MAX_SEEDS, seed_folder
-from .._workers import Job, Report, pickled, run_jobs
+from .._workers import Job, Report, run_jobs
+from ._digests import learner_digest, run_digest
+from ._entrants import (
+    Algorithm,
+    Keys,
+    by_name,
+    game_in,
+    labelled,
+    reference_bot,
+    request_for,
+    results_file,
+    task_with,
+    variants,
+)
 from ._output import TABLES, draw
-from ._protocol import PROTOCOL, published, result_of
+from ._protocol import PROTOCOL, measure_of, score
+from ._results import FORMAT, Result, completed, differences, published, read_results, result_of
 
-Algorithm = StrPath | LearnerFunction
+_SCALE = ("random", "heuristic")
+_PICTURES = {"png": ".PNG", "svg": r"<\?xml", "pdf": "%PDF"}  # And how each kind of file begins.
+_BEGINS = {f"curves.{suffix}": begins for suffix, begins in _PICTURES.items()}
+_BEGINS |= {"table.txt": "Task ", "table.md": r"\| Task ", "table.tex": "% Protocol "}
+_BEGINS |= {"results.json": r'\{\s*"(format|protocol)"'}
 
 
 def compare(
     algorithms: Algorithm | Sequence[Algorithm] | Mapping[str, Algorithm],
     out: StrPath,
     *,
-    task: str | Sequence[str] = "small",
+    task: str | Sequence[str] | None = None,
     seeds: int | None = None,
     steps: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    baselines: str | Sequence[str] | None = None,
     address: str | None = None,
     workers: int | None = None,
     progress: Report | None = None,
@@ -42,13 +61,17 @@ def compare(
     """Run the benchmark as `ciaogiro compare` does, and return what its `--json` prints.
 
     Args:
-        algorithms: Names such as `mmd`, learners, their `module:function`, or config files. In a
-            dict, the keys name the rows.
+        algorithms: Names such as `mmd`, learners, their `module:function`, config files, the names
+            of bots, or a colleague's `results.json`. In a dict, the keys name the rows.
         out: The folder for the runs, the tables and the curves. Runs that it holds are kept, if
-            their config and their learner's source are the same.
-        task: `small`, `standard` or `three`, or several of them.
-        seeds: By default the protocol's 5.
+            their config, their code and the files that they start from are the same.
+        task: `small`, `standard`, `three` or `adapt`, or several of them. By default `small`, and
+            those that a colleague's results are for.
+        seeds: By default the protocol's 10.
         steps: Another budget than the task's. The results are then marked as off the protocol.
+        overrides: As `--set`: keys of the algorithms, or settings for a task of one's own.
+        vary: For each such key its values, each of which gets a row.
+        baselines: The published rows to show. By default all.
         address: The `host:port` of a Ray cluster to run on, or `auto`.
         workers: How many runs this machine takes at once. By default, one on each core.
         progress: Is called with the share that is done, and a note.
@@ -56,84 +79,106 @@ def compare(
     Example:
         compare([reinforce, "mmd"], "runs/compare", task="small")["results"][0]["mean"]
     """
-    out, named = expanded(out), _by_name(algorithms)
-    tasks = list(dict.fromkeys(map(plain_name, [task] if isinstance(task, str) else task)))
-    for name in tasks:
-        if name not in PROTOCOL["tasks"]:
-            raise unknown("task", name, PROTOCOL["tasks"])
+    out, named = expanded(out), by_name(algorithms)
     count = PROTOCOL["seeds"] if seeds is None else whole_number("--seeds", seeds, 1, MAX_SEEDS)
-    budget = {} if steps is None else {"steps": whole_number("--steps", steps, PROTOCOL["points"])}
-    rows: dict[tuple[str, str], list[Job]] = {}
-    for name in tasks:
+    budget = {}
+    if steps is not None:
+        budget["steps"] = whole_number("--steps", steps, PROTOCOL["points"], MAX_STEPS)
+    names = _names(task or "small", "task", PROTOCOL["tasks"])
+    chosen = None if baselines is None else _names(baselines, "baseline", _publishable())
+    files = {label: path for label, a in named.items() if (path := results_file(a))}
+    named = {label: algorithm for label, algorithm in named.items() if label not in files}
+    theirs = [
+        row for label, path in files.items() for row in _theirs(label, path, out, task, names)
+    ]
+    if files and not (task or named):
+        names = []
+    changes = variants(overrides or {}, vary or {})
+    ways = [task_with(name, changed) for name in names for changed in changes]
+    tasks = {row["task"]: PROTOCOL["tasks"].get(row["task"]) for row in theirs}
+    tasks = {name: config for name, config, _ in ways} | tasks
+    rows: dict[tuple[str, str], tuple[list[Job], str]] = {}
+    bots: dict[tuple[str, str], tuple[str, Keys]] = {}
+    for name, config, keys in ways:
         for label, algorithm in named.items():
-            request = _request(algorithm, PROTOCOL["tasks"][name] | budget)
-            folder = out / name / _folder_name(label, request)
-            rows[label, name] = [
-                Job(f"{label}, seed {s}", request.changed(seed=s), seed_folder(folder, s), _check)
-                for s in range(count)
-            ]
+            if bot := reference_bot(algorithm):
+                bots[label, name] = bot_for(bot, game_in(config)).name, config
+            else:
+                row = labelled(label, keys), name
+                rows[row] = _jobs(*row, algorithm, config | budget, keys, count, out)
+    if not rows and (unused := [key for *_, keys in ways for key in keys]):
+        raise InputError(f"{unused[0]} is no setting of the game, and no algorithm was given")
     with RunFolder(out).locked():
+        check_outputs(*(Output(f"--out's {name}", out / name, b) for name, b in _BEGINS.items()))
         # Seed by seed, so that an algorithm that fails does so early.
-        jobs = [job for same_seed in zip(*rows.values(), strict=True) for job in same_seed]
-        run_jobs([job for job in jobs if not _is_done(job)], out, address, workers, progress)
+        by_seed = zip(*(its_jobs for its_jobs, _ in rows.values()), strict=True)
+        jobs = [job for same_seed in by_seed for job in same_seed]
+        to_run = [job for job in jobs if not _is_done(job)]
+        run_jobs(to_run, out, address, workers, progress)
         results = [
-            result_of(*row, [RunFolder(job.out).record() for job in its_jobs])
-            for row, its_jobs in rows.items()
+            result_of(*row, [RunFolder(job.out) for job in its_jobs], out, code)
+            for row, (its_jobs, code) in rows.items()
         ]
+        results += [_reference(*row, *bot, count) for row, bot in bots.items()] + theirs
+        shown = [row for row in published() if row["task"] in tasks]
+        if chosen is not None:
+            shown = [row for row in shown if row["algorithm"] in (*chosen, *_SCALE)]
         comparison = {
+            "format": FORMAT,
             "protocol": PROTOCOL["version"],
             "on_protocol": all(result["on_protocol"] for result in results),
-            "tasks": tasks,
+            "processor": processor(),
+            "versions": versions(),
+            "runs": len(jobs),
+            "kept": len(jobs) - len(to_run),
+            "tasks": list(tasks),
+            "baselines": chosen,
             "results": results,
-            "published": [result for result in published() if result["task"] in tasks],
+            "published": shown,
+            "scale": _scale(tasks, [*results, *shown]),
+            "differences": differences(results, shown),
         }
-        write_whole(out / "results.json", json.dumps(comparison, indent=1))
-        for suffix, table in TABLES.items():
-            write_whole(out / f"table.{suffix}", table(comparison))
-        write_whole(out / "curves.png", to_png(draw(comparison)))
+        _write(comparison, out)
     return comparison
 
 
-def _by_name(algorithms: Any) -> dict[str, Algorithm]:
-    if isinstance(algorithms, Mapping):
-        return {str(label): algorithm for label, algorithm in algorithms.items()}
-    named: dict[str, Algorithm] = {}
-    for algorithm in algorithms if isinstance(algorithms, list | tuple) else [algorithms]:
-        if not isinstance(algorithm, str | os.PathLike):
-            label = getattr(getattr(algorithm, "func", algorithm), "__name__", "learner")
-        else:
-            label = Path(algorithm).stem if is_file(algorithm) else str(algorithm)
-        if named.setdefault(label, algorithm) != algorithm:
-            raise InputError(f"two algorithms are called {label}: rename one")
-    return named
+def _names(given: str | Sequence[str], what: str, known: Any) -> list[str]:
+    """In a list, or with commas between them."""
+    parts = (given if isinstance(given, str) else ",".join(given)).split(",")
+    usual = {plain_name(name): name for name in known}
+    for part in filter(str.strip, parts):
+        if plain_name(part) not in usual:
+            raise unknown(what, part.strip(), known)
+    return list(dict.fromkeys(usual[plain_name(part)] for part in parts if part.strip()))
 
 
-def _request(algorithm: Algorithm, task: Mapping[str, Any]) -> Request:
-    """The algorithm's own settings, with the task's game and budget in place of any that it has."""
-    if isinstance(algorithm, str) and not names_a_learner(algorithm):
-        if plain_name(algorithm) in ALGORITHMS:
-            algorithm = f"{game_type(task['game']).name}_{task['num_players']}p_{algorithm}"
-        elif not is_file(algorithm):
-            cause = unknown("algorithm", algorithm, ALGORITHMS)
-            raise InputError(f"{cause} Or give module:function, or a .toml file.")
-    request = Request.read(algorithm, {})
-    values = {key: value for key, value in request.values.items() if key not in BUDGET}
-    values |= {**task, "measurements": PROTOCOL["points"]}
-    return replace(request, is_file=True, values=values).with_learner()
+def _publishable() -> list[str]:
+    return list(dict.fromkeys([*ALGORITHMS, *_SCALE, *(row["algorithm"] for row in published())]))
 
 
-def _folder_name(label: str, request: Request) -> str:
-    """Another config, or an edit to a user's learner, gives another folder: no run is adopted."""
-    digest = hashlib.sha256(json.dumps(request.changed(seed=0).config().plain()).encode())
-    if learner := request.learner:
-        try:
-            digest.update(Path(inspect.getfile(learner)).read_bytes())
-            is_all_there = inspect.isfunction(learner) and not learner.__closure__
-        except (OSError, TypeError):
-            is_all_there = False
-        if not is_all_there:
-            digest.update(pickled(learner, label))
-    return re.sub(r"\W+", "_", label)[:60] + "-" + digest.hexdigest()[:8]
+def _theirs(label: str, path: Path, out: Path, task: object, names: list[str]) -> list[Result]:
+    """A colleague's rows: all of them, unless a task was asked for."""
+    if path.resolve() == (out / "results.json").resolve():
+        raise InputError(f"{path} is an entrant, and would be written over: give another --out")
+    rows = [row for _, row in read_results(path) if not task or row["task"] in names]
+    if not rows:
+        raise InputError(f"{path} has no results" + (f" for {' or '.join(names)}" if task else ""))
+    source = {"source": str(path)}
+    return [row | source | {"algorithm": f"{row['algorithm']} ({label})"} for row in rows]
+
+
+def _jobs(
+    label: str, name: str, algorithm: Algorithm, task: Keys, keys: Keys, count: int, out: Path
+) -> tuple[list[Job], str]:
+    """A row's runs, and its learner's digest. Other inputs give another folder."""
+    request = request_for(algorithm, task, keys)
+    code = learner_digest(request)
+    outer, inner = (re.sub(r"\W+", "_", text).strip("_")[:60] for text in (name, label))
+    folder = out / outer / f"{inner}-{run_digest(request, code)[:8]}"
+    return [
+        Job(f"{label}, seed {seed}", request.changed(seed=seed), seed_folder(folder, seed))
+        for seed in range(count)
+    ], code
 
 
 def _is_done(job: Job) -> bool:
@@ -141,9 +186,43 @@ def _is_done(job: Job) -> bool:
     return saved is not None and saved[0].is_finished
 
 
-def _check(row: Mapping[str, Any]) -> None:
-    if "exploitability" not in row:
-        raise InputError(
-            "its bot has no exact exploitability. The benchmark needs one whose probabilities "
-            "depend on the observation alone: no history, no memory and no random draws."
-        )
+def _reference(label: str, name: str, bot: str, task: Keys, count: int) -> Result:
+    """The row of a bot that learns nothing. An exact figure is the same for every seed."""
+    measure = measure_of(task["task"])
+    count = count if measure == "reward" else PROTOCOL["seeds"]
+    seeds = range(count) if measure == "reward" else [0] * count
+    config = {key: value for key, value in task.items() if key != "steps"} | {"bot": bot}
+    row = {"algorithm": label, "task": name, "measure": measure, "track": "reference"}
+    row |= {measure: [_score_of(bot, game_in(task), task["task"], seed) for seed in seeds]}
+    row |= {"seeds": list(range(count)), "cpu_seconds": [0] * count, "config": config}
+    return completed(row | {"processor": processor(), "versions": versions()})
+
+
+@cache
+def _score_of(bot: str, game: AnyGame, task: str, seed: int) -> float:
+    try:
+        return score(bot_for(bot, game), task, seed)
+    except InputError as error:
+        raise InputError(f"{bot}: {error}") from None
+
+
+def _scale(tasks: Mapping[str, Keys | None], rows: Sequence[Result]) -> list[Result]:
+    """The rows of `random` and `heuristic`, where the table would lack them."""
+    present = {(row["task"], row["algorithm"]) for row in rows}
+    return [
+        _reference(bot, name, bot, task, 1)
+        for name, task in tasks.items()
+        for bot in _SCALE
+        if task and (name, bot) not in present and has_heuristic(game_in(task))
+    ]
+
+
+def _write(comparison: dict[str, Any], out: Path) -> None:
+    write_whole(out / "results.json", json.dumps(comparison, indent=1))
+    for suffix, table in TABLES.items():
+        write_whole(out / f"table.{suffix}", table(comparison))
+    figure = draw(comparison)
+    for suffix in _PICTURES:
+        figure.savefig(picture := io.BytesIO(), format=suffix, dpi=100)
+        figure.set_layout_engine("none")  # Laying it out is most of the work, and once is enough.
+        write_whole(out / f"curves.{suffix}", picture.getvalue())

@@ -1,66 +1,110 @@
-"""The protocol and the published results, both shipped in configs/benchmark, and a run's score."""
+"""The protocol, which is shipped in configs/benchmark, and how it scores a bot."""
 
-import json
 import tomllib
-from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
+from numpy.typing import NDArray
 
-from .._run_folder import Record
+from ciaogiro._errors import InputError
 
-Result = dict[str, Any]  # One algorithm on one task, as `compare --json` prints it.
+from ...bots._agent import StatefulBot
+from ...bots._bot import Bot, Masks, State
+from ...bots._loading import bot_for
+from ...bots._seating import Seating
+from ...envs._batch import BatchEnv
+from ...envs._game import AnyGame
+from ...envs._state import Floats
+from ...evaluation._exploitability import exact_measures
+from ...evaluation._match import envs_at_once
 
-_FOLDER = files("ciaogiro.configs") / "benchmark"
-PROTOCOL = tomllib.loads((_FOLDER / "protocol.toml").read_text("utf-8"))
-_HELPED_BY = ("init", "opponents")  # With these, a bot holds more than its own steps taught it.
+FOLDER = files("ciaogiro.configs") / "benchmark"
+PROTOCOL = tomllib.loads((FOLDER / "protocol.toml").read_text("utf-8"))
+CROWD = PROTOCOL["crowd"]
 
-
-def published() -> list[Result]:
-    shipped = json.loads((_FOLDER / "results.json").read_text("utf-8"))
-    return shipped["results"] if shipped["protocol"] == PROTOCOL["version"] else []
-
-
-def result_of(algorithm: str, task: str, records: Sequence[Record]) -> Result:
-    """From the finished runs of its seeds."""
-    config = {key: value for key, value in records[0].config.items() if key != "seed"}
-    steps, count = config["steps"], PROTOCOL["points"]
-    points = [steps * point // count for point in range(1, count + 1)]
-    curves = [_curve(record, points) for record in records]
-    scores = [curve["exploitability"][-1] for curve in curves]
-    is_helped = any(config.get(key) for key in _HELPED_BY)
-    return {
-        "algorithm": algorithm,
-        "task": task,
-        "steps": steps,
-        "on_protocol": steps == PROTOCOL["tasks"][task]["steps"] and not is_helped,
-        "seeds": [record.config["seed"] for record in records],
-        "exploitability": scores,
-        "mean": float(np.mean(scores)),
-        "interval": None if len(scores) < 2 else [float(end) for end in interval(scores)],
-        "cpu_seconds": [curve["cpu_seconds"][-1] for curve in curves],
-        "note": PROTOCOL["notes"].get(config["algorithm"], ""),
-        "config": config,
-        "points": points,
-        "curves": curves,
-    }
+_TRAINING = range(CROWD["training_members"])
+_HELD_OUT = range(CROWD["training_members"], 10**9)
 
 
-def _curve(record: Record, points: Sequence[int]) -> dict[str, list[Any]]:
-    """At each point, the last measurement not past it. CPU time is without the measuring."""
-    rows = [row for row in record.log if "exploitability" in row]
-    learning = [row["cpu_seconds"] for row in rows] - np.cumsum(record.measuring_seconds)
-    latest = np.searchsorted([row["steps"] for row in rows], points, side="right") - 1
-    return {
-        "exploitability": [rows[n]["exploitability"] if n >= 0 else None for n in latest],
-        "cpu_seconds": [round(max(float(learning[n]), 0), 2) if n >= 0 else None for n in latest],
-    }
+def tuned_keys(task: str, algorithm: str) -> dict[str, Any]:
+    """What the search chose for this algorithm on this task, if it has been tuned there."""
+    file = FOLDER / "tuned.toml"
+    tuned = tomllib.loads(file.read_text("utf-8")) if file.is_file() else {}
+    return tuned.get(task, {}).get(algorithm, {})
 
 
-def interval(scores: Any) -> tuple[Any, Any]:
-    """Student's 95% interval for the mean over the first axis, which holds two seeds or more."""
-    mean, seeds = np.mean(scores, axis=0), len(scores)
-    margin = stdtrit(seeds - 1, 0.975) * np.std(scores, axis=0, ddof=1) / seeds**0.5
-    return np.maximum(mean - margin, 0), mean + margin
+def measure_of(task: str | None) -> str:
+    return "reward" if task in CROWD["tasks"] else "exploitability"
+
+
+def log_key(task: str | None) -> str:
+    """Where a run's log has the measure. A learner may log a `reward` of its own."""
+    return "held_out_reward" if task in CROWD["tasks"] else "exploitability"
+
+
+class Members(StatefulBot):
+    """Part of the crowd, by default the part to train on. One is drawn for each series."""
+
+    def __init__(self, game: AnyGame, numbers: range = _TRAINING) -> None:
+        super().__init__(game, "crowd")
+        self._crowd, self._numbers = bot_for("crowd", game), numbers
+        self.history = self._crowd.history
+
+    def initial_state(self, count: int) -> State:
+        return np.full(count, self._numbers.start)
+
+    def draw_state(self, count: int, rng: np.random.Generator) -> State:
+        return rng.integers(self._numbers.start, self._numbers.stop, count)
+
+    def _step(self, observations: Floats, masks: Masks, state: State) -> tuple[NDArray[Any], State]:
+        return self._crowd.step(observations, masks, state)
+
+
+def score(bot: Bot, task: str, seed: int, is_last: bool = True) -> float:
+    """The task's measure. Each seed has its own members and dice, so their luck averages out."""
+    if measure_of(task) == "reward":
+        count = CROWD["scored_series" if is_last else "curve_series"]
+        bots = [bot, Members(bot.game, _HELD_OUT)]
+        at_once = envs_at_once(bots, count)
+        total = sum(
+            _total_reward(bots, min(at_once, count - first), [seed, count, first])
+            for first in range(0, count, at_once)
+        )
+        return total / (count * CROWD["series"])
+    found = exact_measures(bot).get("exploitability")
+    if found is None:
+        raise InputError(
+            f"its bot has no exact exploitability, which scores the task {task}. That needs a "
+            "game that is solved in seconds, and a bot whose probabilities depend on the "
+            "observation alone: no history, no memory and no random draws."
+        )
+    return found
+
+
+def _total_reward(bots: list[Bot], count: int, entropy: list[int]) -> float:
+    """What the first bot wins in so many series against the second.
+
+    Unlike in a match, each table has draws of its own. So where another processor's rounding
+    changes a move, the other tables play as before, and the figure can be verified.
+    """
+    game, rng, series = bots[0].game, np.random.default_rng(entropy), CROWD["series"]
+    seating, tables = Seating(game, bots, count), np.arange(count)
+    is_rival = (tables[:, None] + np.arange(game.num_players)) % game.num_players != 0
+    seating.begin_series(tables, is_rival, rng)
+    dice = int(rng.integers(2**63))
+    batch = BatchEnv(
+        game, count, dice, copy=False, history=seating.history, series=series, brief=True
+    )
+    step, played, actions, total = batch.reset(), np.zeros(count), np.zeros(count, np.int64), 0.0
+    while len(tables := np.flatnonzero(played < series)):
+        draws, shown = rng.random((count, 1)), (step.seat, step.observation, step.action_mask)
+        for own, probabilities in seating.decide(tables, *(array[tables] for array in shown)):
+            below = probabilities.cumsum(axis=1, dtype=np.float64)
+            actions[tables[own]] = (below > draws[tables[own]] * below[:, -1:]).argmax(axis=1)
+        step = batch.step(actions, where=played < series)
+        ended = np.flatnonzero(step.terminated | step.truncated)
+        total += float(step.rewards[ended, seating.seated[ended].argmin(axis=1)].sum())
+        played[ended] += 1
+        seating.next_game(ended)
+    return total

@@ -24,6 +24,7 @@ from ....bots.networks._torch_module import module_bot, network_of
 from ....envs._game import AnyGame
 from ..._trainer import Arrays, Trainer
 from ..._user_parts import bot_from, module_from
+from ...benchmark._protocol import Members, measure_of
 from .._array_module import ArrayModule, has_bfloat16
 from .._soap import Soap
 from .._torch import (
@@ -62,6 +63,9 @@ class PPO(Trainer[PPOConfig]):
         self.iteration_steps = config.num_envs * config.rollout
         self.history, self.series = config.history, config.series
         self.opponents = [bot_from("opponents", bot, game) for bot in opponents or config.opponents]
+        if measure_of(config.task) == "reward" and not self.opponents:
+            self.opponents = [Members(game)]
+        self.conduct.track = "secrets"
         self._factory = config.network if network is None else network
         self._init = config.init if init is None else init
         self._build()

@@ -1,0 +1,108 @@
+"""Digests of all that a run is known to depend on, so that no run of other inputs is kept."""
+
+import ast
+import hashlib
+import inspect
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ciaogiro._files import expanded
+from ciaogiro._processes import pickled
+from ciaogiro._user_code import imported_names, is_the_users
+
+from .._request import Request
+
+_OUR_LEARNERS = ("ciaogiro.training.baselines.", "ciaogiro.training.algorithms.")
+_first_seen: dict[str, tuple[ModuleSpec, str]] = {}  # Each loaded module's code, by its name.
+
+
+def learner_digest(request: Request) -> str:
+    """Of the algorithm's code, the user's code that it or its config names, and their imports."""
+    config = request.config()
+    kind = request.trainer_type(config)
+    learner = getattr(kind, "function", kind)
+    function = inspect.unwrap(getattr(learner, "func", learner))
+    home = getattr(function, "__module__", None) or type(function).__module__
+    names = [home, *(text.partition(":")[0] for text in _texts(config.plain()) if ":" in text)]
+    digest, is_in_a_file = hashlib.sha256(), _spec(home) is not None
+    if not is_in_a_file:  # In a script or a notebook, its imports are among its globals.
+        for thing in getattr(function, "__globals__", {}).values():
+            name = thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", None)
+            names.append(name if isinstance(name, str) else home)
+    is_plain = inspect.isfunction(learner) and not learner.__closure__
+    if request.learner and not (is_in_a_file and is_plain and home != "__main__"):
+        digest.update(pickled(learner, config.algorithm))
+    for code in sorted(_sources(names, home)):
+        digest.update(code.encode(errors="backslashreplace") + b"\0")
+    return digest.hexdigest()
+
+
+def run_digest(request: Request, learner: str) -> str:
+    """Of the release, the learner's digest, the config, and the files and bots that it names."""
+    config = request.changed(seed=0).config().plain()
+    digest = hashlib.sha256(json.dumps([version("ciaogiro"), learner, config]).encode())
+    for text in _texts({key: config[key] for key in config.keys() - {"task", "algorithm"}}):
+        path = expanded(text) if text.startswith("~/") else Path(text)
+        for file in path, path / "bot.safetensors", path / "state.safetensors":
+            if os.path.isfile(file):
+                with file.open("rb") as opened:
+                    digest.update(hashlib.file_digest(opened, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value.strip()
+    elif isinstance(value, dict):
+        yield from _texts([value[key] for key in sorted(value)])
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+
+
+def _sources(names: list[str], home: str) -> Iterator[str]:
+    """The code of these modules and of all that they import, less comments and layout."""
+    seen, package = set[str](), home.partition(".")[0]
+    for name in names:
+        spec = None if name in seen else _spec(name)
+        seen.add(name)
+        if not (spec and spec.origin and spec.has_location):
+            continue
+        is_its_own = name.partition(".")[0] == package != "ciaogiro"
+        file = Path(spec.origin)
+        if not (is_its_own or name.startswith(_OUR_LEARNERS) or is_the_users(name, file)):
+            continue
+        code = ""
+        with suppress(OSError, SyntaxError, ValueError):  # An extension has bytes, and no syntax.
+            code = hashlib.sha256(file.read_bytes()).hexdigest()
+            tree = ast.parse(file.read_bytes())
+            code = ast.unparse(tree)
+            names += [spec.parent or name, *imported_names(tree, spec.parent or "", True)]
+        yield code
+        if name in sys.modules:
+            if _first_seen.get(name, (None,))[0] is not spec:
+                _first_seen[name] = spec, code
+            if _first_seen[name][1] != code:
+                # Python still runs what it imported, and that run must not pass for the new code's.
+                yield _first_seen[name][1]
+
+
+def _spec(name: str) -> ModuleSpec | None:
+    """Where an import would find the module. Nothing is imported."""
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__spec__", None)
+    if not all(map(str.isidentifier, name.split("."))):
+        return None
+    if "." not in name:
+        return PathFinder.find_spec(name)
+    parent = _spec(name.rpartition(".")[0])
+    folders = parent and parent.submodule_search_locations
+    with suppress(KeyError):  # A folder with no code, inside a package that is not loaded.
+        return PathFinder.find_spec(name, folders) if folders else None
