@@ -38,6 +38,7 @@ class PastGame(Body):
     game: str
     title: str
     players: int
+    rules_id: str  # The same for games under the same rules.
     opponent: str | None
     started: float
     practice: bool
@@ -47,11 +48,14 @@ class PastGame(Body):
     money: float | None  # What was won or lost in a finished game for money.
     friends: list[str]
     outcome: Outcome
+    bot_won: bool  # It was played with friends, and none of the people won.
     reviewable: bool
 
 
 class Seat(Body):
     kind: Literal["you", "person", "bot"] | None  # A study keeps it secret at a shared table.
+    face: str  # The star or an animal, each of which has a colour too.
+    costume: str | None = None  # A bot with a character is a robot of that colour instead.
     bot: str | None = None
     taken_over: bool = False
     away: bool = False  # A friend whose page no longer asks for news.

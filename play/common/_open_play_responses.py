@@ -2,13 +2,14 @@
 
 from typing import Literal
 
-from ._game_responses import Body
+from ._game_responses import Body, GameView
 
 
 class MenuEntry(Body):
     id: str
     game: str
     players: int
+    rules_id: str
     name: str
     title: str
     strength: int | None  # From 1, very easy, to 5. Only the shipped bots have one.
@@ -18,6 +19,7 @@ class MenuEntry(Body):
 class LobbySeat(Body):
     kind: Literal["you", "person", "free", "bot"]
     name: str | None
+    away: bool = False  # A person whose page no longer asks for news.
 
 
 class Lobby(Body):
@@ -33,3 +35,14 @@ class Lobby(Body):
     state: Literal["waiting", "started", "closed"]
     number: int | None
     rematch: "Lobby | None" = None  # The table that was made to follow this one.
+
+
+class Commitment(Body):
+    """What a person must not miss, whichever screen they are on."""
+
+    version: str
+    game: GameView | None  # Their game with a clock, less its history.
+    table: Lobby | None  # Where they wait, or else one that closed without their doing.
+    played: Lobby | None  # A table of theirs whose `rematch` waits for them.
+    notice: str | None  # What ended their last game with a clock, if they did not.
+    quiet: bool  # Nothing will change until they sit down at a table.

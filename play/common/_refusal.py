@@ -18,6 +18,7 @@ _STATUSES = {
     "no_game": HTTPStatus.NOT_FOUND,
     "no_table": HTTPStatus.NOT_FOUND,
     "bad_link": HTTPStatus.NOT_FOUND,
+    "busy": HTTPStatus.CONFLICT,
     "consent_changed": HTTPStatus.CONFLICT,
     "id_taken": HTTPStatus.CONFLICT,
     "not_now": HTTPStatus.CONFLICT,

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ..common._game_responses import GameView
+from ..common._open_play_responses import Commitment
 from ..common._person_responses import Me, Offer
 from ..common._refusal import MAX_NICKNAME, Refusal, checked_name
 from ..sessions._live_games import LiveGames
-from ..sessions._lobbies import Lobbies
+from ..sessions._lobbies import Lobbies, rematch_token
 from ..sessions._menu import menu_entry
 from ..sessions._named_views import NamedViews
 from ..sessions._session import ENTROPY
+from ..sessions._views import notice
 from ..store._hashes import sha256
 from ..store._opponent import Opponent
 from ..store._records import Participant, Place
@@ -22,6 +24,7 @@ from ._bot_trials import time_bots
 
 OPEN_PLAY_MINUTES = 24 * 60
 OPEN_PLAY_PAUSE = 0.5
+_REMATCHES_WATCHED = 10
 
 
 class OpenPlayHost(Host):
@@ -67,6 +70,32 @@ class OpenPlayHost(Host):
             place = self._place(key, number, game)
         self.tables.leave(place, "gave up")
         return self.me(key)
+
+    def commitment(self, key: str) -> tuple[Commitment, list[str]]:
+        """What a person must not miss, and the tokens of the tables that may change it."""
+        with self._store.reading():
+            person = self._store.participant(key, None)
+            shared = [p for p in self._store.places(person.id) if p.table.shared] if person else []
+            place = self.lobbies.timed_game(shared)
+            game = place and self._views.game(place, self.tables.snapshot(place), place.table.steps)
+            tables = sorted(self.lobbies.mine(key), key=lambda one: one.state != "waiting")
+            recent = self.lobbies.played(key, shared[-_REMATCHES_WATCHED:])
+        offers = (
+            one
+            for one in reversed(recent)
+            if one.rematch and one.rematch.state == "waiting" and not one.rematch.seated
+        )
+        table, played = next(iter(tables), None), next(offers, None)
+        versions = [len(shared), *(one and one.version for one in (game, table, played))]
+        found = Commitment(
+            version=sha256(f"{versions} {table and table.token}")[:12],
+            game=game,
+            table=table,
+            played=played,
+            notice=notice(shared[-1], "Your game with friends") if shared else None,
+            quiet=not (tables or recent or game),
+        )
+        return found, [*(one.token for one in tables), *(rematch_token(o.token) for o in recent)]
 
     def _me(self, person: Participant) -> Me:
         return self._with_games(Me(stage="menu"), person, lambda number: "Your last game")

@@ -9,17 +9,24 @@ from ..common._open_play_responses import Lobby, LobbySeat
 from ..common._refusal import Refusal
 from ..store._hashes import sha256
 from ..store._opponent import Opponent
-from ..store._records import Invitation, Participant
+from ..store._records import Invitation, Participant, Place
 from ..store._store import Store
 from ._live_games import LiveGames
 
 INVITATION_SECONDS = 24 * 60 * 60
+_GRACE_SECONDS = 4.0  # For a page to load, or to send its next request.
+_RULES_CHANGED = (
+    "The rules or the bots on offer have changed since that game, so there is no rematch. "
+    "Please make a new table."
+)
 
 Sitter = Opponent | Literal["you", "friend"]
 
 
 class Lobbies:
     """Each method takes the key of the person who asks, and gives the table as they see it.
+
+    A person waits at one table or plays one game with a clock, never two: see `_commit`.
 
     Args:
         person: Finds whose key it is, or refuses it.
@@ -35,6 +42,8 @@ class Lobbies:
     ) -> None:
         self._store, self._tables = store, tables
         self._person, self._is_on_menu = person, is_on_menu
+        self._expected: dict[int, float] = {}  # By participant: when their page will next ask.
+        self._began = store.clock()
 
     def make(
         self, key: str, opponent: Opponent, seats: Sequence[Sitter], move_seconds: float
@@ -42,23 +51,25 @@ class Lobbies:
         with self._store.writing():
             maker = self._person(key)
             invitation = self._invitation(maker, opponent, seats, move_seconds)
-            changed = self._close_earlier(maker)
+            changed = self._commit(maker)
             lobby = self._shown(invitation := self._keep(invitation), maker)
         if invitation.table:
             self._tables.open(invitation.table)
-        self._tables.on_change(changed)
+        self._tables.on_change([key, *changed])
         return lobby
 
     def rematch(self, key: str, token: str) -> Lobby:
         """Sit at the table that follows this one. The first to ask makes it."""
-        following, begun, changed = _rematch_token(token), None, []
+        following, begun, changed = rematch_token(token), None, []
         with self._store.writing():
+            if (stored := self._store.invitation(token)) and not self._is_offered(stored):
+                raise Refusal("no_table", _RULES_CHANGED)
             person, played = self._person(key), self._find(token)
             if person.id not in played.people or not played.table:
                 raise Refusal("refused", "A rematch is for those who played at this table.")
             made = self._store.invitation(following)
             if made is None or self._state(made) == "closed":
-                changed = self._close_earlier(person)
+                changed = self._commit(person)
                 people = [one if one == person.id else None for one in played.people]
                 made = replace(  # The seats move round, so that the next player starts.
                     played,
@@ -85,8 +96,19 @@ class Lobbies:
             return [
                 lobby
                 for one, lobby in lobbies
-                if self._is_on_menu(one.opponent) and (one.expires or not lobby.mine)
+                if self._is_offered(one) and (one.expires or not lobby.mine)
             ]
+
+    def timed_game(self, places: Sequence[Place]) -> Place | None:
+        running = (one for one in places if one.table.shared and one.status == "in progress")
+        return next((one for one in running if self._is_on_menu(one.table.opponent)), None)
+
+    def played(self, key: str, places: Sequence[Place]) -> list[Lobby]:
+        """The tables of these games at which a rematch is possible."""
+        with self._store.reading():
+            person = self._store.participant(key, None)
+            found = (self._store.invitation_at(place.table.id) for place in places)
+            return [self._shown(one, person) for one in found if one and self._is_offered(one)]
 
     def of_game(self, key: str, number: int) -> Lobby:
         with self._store.reading():
@@ -102,8 +124,14 @@ class Lobbies:
         with self._store.reading():
             return self._shown(self._find(token), self._store.participant(key, None))
 
+    def expect(self, key: str, seconds: float) -> None:
+        """Note that a person has a page open, which will ask for news again in so long."""
+        with self._store.reading():
+            if person := self._store.participant(key, None):
+                self._expected[person.id] = self._store.clock() + seconds
+
     def sit(self, key: str, token: str) -> Lobby:
-        return self._change(self._sit, key, token)
+        return self._change(self._sit, key, token, commits=True)
 
     def leave(self, key: str, token: str) -> Lobby:
         """If its maker leaves, the table is closed."""
@@ -114,25 +142,38 @@ class Lobbies:
         return self._change(self._start, key, token)
 
     def _change(
-        self, change: Callable[[Invitation, Participant], Invitation], key: str, token: str
+        self,
+        change: Callable[[Invitation, Participant], Invitation],
+        key: str,
+        token: str,
+        commits: bool = False,
     ) -> Lobby:
         with self._store.writing():
             person, before = self._person(key), self._find(token)
+            changed = self._commit(person) if commits and person.id not in before.people else []
             after = change(before, person)
             lobby = self._shown(after, person)
         if after.table and not before.table:
             self._tables.open(after.table)
-        self._tables.on_change([token])
+        self._tables.on_change([key, token, *changed])
         return lobby
 
-    def _close_earlier(self, maker: Participant) -> list[str]:
-        """A person has one table waiting at a time. It is kept as closed, to tell its guests."""
-        earlier = [one for one in self._store.unused_invitations(maker.id) if one.maker == maker.id]
-        tokens = self._store.drop_unused_invitations(maker.id)
-        for one in earlier:
-            if self._state(one) == "waiting":
-                self._store.add_invitation(replace(one, expires=0))
-        return tokens
+    def _commit(self, person: Participant) -> list[str]:
+        """Free a person for a new table, and give the tokens of those that this changed.
+
+        A table that they made is kept as closed, to tell its guests.
+        """
+        store = self._store
+        if self.timed_game(store.places(person.id)):
+            message = "You are in a game with friends. Please finish it, or give it up, first."
+            raise Refusal("busy", message)
+        seats = store.unused_invitations(person.id)
+        store.drop_unused_invitations(person.id)
+        for one in seats:
+            if one.maker != person.id or self._state(one) == "waiting":
+                self._leave(one, person)
+        self._expected[person.id] = max(self._expected.get(person.id, 0), store.clock())
+        return [one.token for one in seats]
 
     def _invitation(
         self, maker: Participant, opponent: Opponent, seats: Sequence[Sitter], move_seconds: float
@@ -156,7 +197,7 @@ class Lobbies:
 
     def _find(self, token: str) -> Invitation:
         invitation = self._store.invitation(token)
-        if invitation is None or not self._is_on_menu(invitation.opponent):
+        if invitation is None or not self._is_offered(invitation):
             raise Refusal("no_table", "There is no such table. Please ask for a new link.")
         # The seat of someone who was erased is free again.
         people = (n if n and self._store.participant_by_id(n) else None for n in invitation.people)
@@ -197,16 +238,19 @@ class Lobbies:
         for bot, sitter in zip(invitation.bots, invitation.people, strict=True):
             if sitter:
                 kind = "you" if sitter == own else "person"
-                seats.append(LobbySeat(kind=kind, name=self._nickname(sitter)))
+                due = self._expected.get(sitter, self._began) + _GRACE_SECONDS
+                away = state == "waiting" and kind == "person" and store.clock() > due
+                seats.append(LobbySeat(kind=kind, name=self._nickname(sitter), away=away))
             else:
                 name = store.opponent(bot).label if bot else None
                 seats.append(LobbySeat(kind="bot" if bot else "free", name=name))
         places = store.places_at(invitation.table) if invitation.table else []
-        following = store.invitation(_rematch_token(invitation.token)) if places and deep else None
+        following = store.invitation(rematch_token(invitation.token)) if places and deep else None
         rematch = following and self._shown(following, person, deep=False)
+        facts = state, invitation.people, [one.away for one in seats], rematch and rematch.version
         return Lobby(
             token=invitation.token,
-            version=sha256(f"{state} {invitation.people} {rematch and rematch.version}")[:12],
+            version=sha256(str(facts))[:12],
             game=game.name,
             title=game.title,
             maker=self._nickname(invitation.maker),
@@ -218,6 +262,10 @@ class Lobbies:
             number=next((place.number for place in places if place.participant == own), None),
             rematch=rematch,
         )
+
+    def _is_offered(self, invitation: Invitation) -> bool:
+        numbers = {invitation.opponent, *invitation.bots}
+        return all(self._is_on_menu(number) for number in numbers if number)
 
     def _nickname(self, participant: int) -> str:
         person = self._store.participant_by_id(participant)
@@ -238,7 +286,7 @@ class Lobbies:
         return invitation
 
 
-def _rematch_token(token: str) -> str:
+def rematch_token(token: str) -> str:
     return sha256(f"rematch {token}")[:16]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from ciaogiro._errors import InputError
@@ -14,6 +15,7 @@ from ...envs._parts import parts_of
 from ...envs._registry import GAMES, configure, game_type
 from ..common._open_play_responses import MenuEntry
 from ..store._opponent import Opponent, load_opponents
+from ._views import rules_id
 
 # The title, the strength and the character of each shipped bot.
 _PORTRAITS = {
@@ -62,11 +64,12 @@ def every_table(
 def menu_entry(handle: str, opponent: Opponent) -> MenuEntry:
     """Where there is nothing to choose, all bots play alike, so none has a character."""
     game, name = opponent.game, opponent.label
-    title, strength, about = _portrait(opponent) if game.has_choices else (name, None, None)
+    title, strength, about = portrait(opponent) if game.has_choices else (name, None, None)
     return MenuEntry(
         id=handle,
         game=game.name,
         players=game.num_players,
+        rules_id=rules_id(game),
         name=name,
         title=title,
         strength=strength,
@@ -74,7 +77,9 @@ def menu_entry(handle: str, opponent: Opponent) -> MenuEntry:
     )
 
 
-def _portrait(opponent: Opponent) -> tuple[str, int | None, str]:
+@lru_cache(maxsize=256)
+def portrait(opponent: Opponent) -> tuple[str, int | None, str]:
+    """A bot's title, its strength, and a sentence about it."""
     family = re.sub(r"-\d+$", "", opponent.name)
     if family in _PORTRAITS:
         title, strength, about = _PORTRAITS[family]

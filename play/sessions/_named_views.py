@@ -1,12 +1,13 @@
 """Games as they are shown to people who may know who sits in each seat."""
 
 from collections.abc import Sequence
+from string import ascii_uppercase
 
 from ..common._game_responses import Seat
-from ..common._terms import OTHER_SEATS, seat_names
-from ..store._records import Place
+from ..store._records import Place, StoredTable
 from ._live_games import Snapshot
-from ._views import Views
+from ._menu import portrait
+from ._views import FACES, Views
 
 
 class NamedViews(Views):
@@ -16,21 +17,26 @@ class NamedViews(Views):
         return True
 
     def names(self, place: Place, snapshot: Snapshot, step: int) -> list[str]:
-        """Friends all use the same names."""
-        seats = place.table.seats
-        if not place.table.shared:
-            return seat_names(len(seats), place.seat)
-        animals, people = iter(OTHER_SEATS), {one.seat: one for one in snapshot.places}
-        given = [
-            next(animals) if bot else people[seat].nickname if seat in people else "Somebody"
-            for seat, bot in enumerate(seats)
-        ]
+        """Friends all use the same names. A bot has the title that it has on the menu."""
+        seats, people = place.table.seats, {one.seat: one for one in snapshot.places}
+        titles, faces = self._titles(place.table), _faces(place.table, snapshot.places)
+
+        def given_name(seat: int) -> str:
+            if not seats[seat]:
+                return people[seat].nickname if seat in people else "Somebody"
+            if (title := titles[seat]) is None:
+                return faces[seat].title()
+            if titles.count(title) == 1:
+                return title
+            return f"{title} {ascii_uppercase[titles[:seat].count(title)]}"
+
+        given = [given_name(seat) for seat in range(len(seats))]
 
         def name(seat: int) -> str:
             left_at = people[seat].left_at if seat in people else 0  # Or else they were erased.
             has_left = left_at is not None and step >= left_at
             if seat == place.seat:
-                return "Your bot" if has_left else "You"
+                return "Your bot" if has_left and place.table.shared else "You"
             is_unclear = ["You", *given].count(given[seat]) > 1
             person = f"{given[seat]} ({seat + 1})" if is_unclear else given[seat]
             return f"{person}'s bot" if has_left else person
@@ -40,19 +46,42 @@ class NamedViews(Views):
     def _company(self, place: Place, places: Sequence[Place]) -> list[Place]:
         return [other for other in places if other.id != place.id]
 
-    def _friends(self, place: Place) -> list[str]:
+    def _friends(self, place: Place) -> list[Place]:
         places = self._store.places_at(place.table.id) if place.table.shared else []
-        return sorted(one.nickname for one in self._company(place, places))
+        return self._company(place, places)
 
     def _opponent(self, place: Place) -> str:
         others = [number for seat, number in enumerate(place.table.seats) if seat != place.seat]
         labels = [self._store.opponent(n).label if n else "friends" for n in others]
         return ", ".join(dict.fromkeys(labels))
 
-    def _other_seat(self, place: Place, company: Sequence[Place], seat: int) -> Seat:
-        if number := place.table.seats[seat]:
-            return Seat(kind="bot", bot=self._store.opponent(number).label)
-        if friend := next((one for one in company if one.seat == seat and not one.left), None):
-            return Seat(kind="person", away=self._tables.is_away(friend))
-        stand_in = self._store.opponent(place.table.opponent)
-        return Seat(kind="person", bot=stand_in.label, taken_over=True)
+    def _seats(self, place: Place, company: Sequence[Place]) -> list[Seat]:
+        table, titles = place.table, self._titles(place.table)
+        present = {one.seat: one for one in company if not one.left}
+
+        def shown(seat: int, face: str) -> Seat:
+            if seat == place.seat:
+                return Seat(kind="you", face=face, taken_over=table.shared and bool(place.left))
+            if seat in present:
+                return Seat(kind="person", face=face, away=self._tables.is_away(present[seat]))
+            bot = self._store.opponent(table.seats[seat] or table.opponent).label
+            if table.seats[seat]:
+                return Seat(kind="bot", face=face, costume=titles[seat], bot=bot)
+            return Seat(kind="person", face=face, bot=bot, taken_over=True)
+
+        return [shown(seat, face) for seat, face in enumerate(_faces(table, [place, *company]))]
+
+    def _titles(self, table: StoredTable) -> list[str | None]:
+        """Each seat's bot as the menu calls it. In a game of pure luck, nobody chooses one."""
+        bots = [self._store.opponent(number) if number else None for number in table.seats]
+        return [portrait(bot)[0] if bot and bot.game.has_choices else None for bot in bots]
+
+
+def _faces(table: StoredTable, places: Sequence[Place]) -> list[str]:
+    """People come first, in the order in which they joined, so they keep theirs in a rematch."""
+    players = len(table.seats)
+    people = [one.seat for one in sorted(places, key=lambda one: one.participant)]
+    following = [(people[0] + step) % players for step in range(players)]
+    erased = [seat for seat in following if not table.seats[seat] and seat not in people]
+    order = [*people, *erased, *(seat for seat in following if table.seats[seat])]
+    return [FACES[order.index(seat)] for seat in range(players)]

@@ -18,6 +18,7 @@ from ..store._store import Store
 from ._live_games import LiveGames, Snapshot
 
 _WARNING_SECONDS = 15.0
+FACES = ("star", "fox", "owl", "hare", "boar", "lynx")
 
 NamesAt = Callable[[int], Sequence[str]]  # What each seat is called after so many moves.
 
@@ -95,6 +96,11 @@ def game_id(place: Place) -> str:
     return sha256(f"{place.id} {place.table.started}")[:16]
 
 
+@lru_cache(maxsize=64)
+def rules_id(game: AnyGame) -> str:
+    return sha256(f"{game.name} {game.num_players} {game.all_settings()}")[:12]
+
+
 class Views(ABC):
     """A subclass decides what is told of the other seats. Only `past_game` needs a transaction."""
 
@@ -135,7 +141,7 @@ class Views(ABC):
             resumed=False,
             opponent=self._opponent(place),
             names=names,
-            seats=[self._seat(place, company, seat) for seat in range(len(names))],
+            seats=self._seats(place, company),
             departures=[
                 Departure(step=one.left_at, seat=one.seat, sentence=_departure(one, names_at))
                 for one in company
@@ -156,11 +162,13 @@ class Views(ABC):
 
     def past_game(self, place: Place) -> PastGame:
         game = self._store.opponent(place.table.opponent).game
+        friends, outcome = self._friends(place), self._outcome(place)
         return PastGame(
             number=place.number,
             game=game.name,
             title=game.title,
             players=game.num_players,
+            rules_id=rules_id(game),
             opponent=self._opponent(place),
             started=place.table.started,
             practice=place.practice,
@@ -168,8 +176,9 @@ class Views(ABC):
             status=place.status,
             share=place.share,
             money=place.reward if game.pays_money else None,
-            friends=self._friends(place),
-            outcome=self._outcome(place),
+            friends=sorted(one.nickname for one in friends),
+            outcome=outcome,
+            bot_won=outcome == "lost" and bool(friends) and not any(one.share for one in friends),
             reviewable=self.may_review(place) and place.status == "finished",
         )
 
@@ -185,19 +194,14 @@ class Views(ABC):
         """The other people at the table, as far as this person may know of them."""
 
     @abstractmethod
-    def _friends(self, place: Place) -> list[str]:
-        """Their nicknames, for the list of past games."""
+    def _friends(self, place: Place) -> list[Place]:
+        """As `_company`, for the list of past games."""
 
     @abstractmethod
     def _opponent(self, place: Place) -> str | None: ...
 
     @abstractmethod
-    def _other_seat(self, place: Place, company: Sequence[Place], seat: int) -> Seat: ...
-
-    def _seat(self, place: Place, company: Sequence[Place], seat: int) -> Seat:
-        if seat == place.seat:
-            return Seat(kind="you", taken_over=place.table.shared and bool(place.left))
-        return self._other_seat(place, company, seat)
+    def _seats(self, place: Place, company: Sequence[Place]) -> list[Seat]: ...
 
     def _outcome(self, place: Place) -> Outcome:
         if place.status != "finished":
@@ -222,14 +226,20 @@ class BlindViews(Views):
     def _company(self, place: Place, places: Sequence[Place]) -> list[Place]:
         return []
 
-    def _friends(self, place: Place) -> list[str]:
+    def _friends(self, place: Place) -> list[Place]:
         return []
 
     def _opponent(self, place: Place) -> None:
         return None
 
-    def _other_seat(self, place: Place, company: Sequence[Place], seat: int) -> Seat:
-        return Seat(kind=None if place.table.shared else "bot")
+    def _seats(self, place: Place, company: Sequence[Place]) -> list[Seat]:
+        players, shared = len(place.table.seats), place.table.shared
+        seats = [
+            Seat(kind=None if shared else "bot", face=FACES[(seat - place.seat) % players])
+            for seat in range(players)
+        ]
+        seats[place.seat] = Seat(kind="you", face=FACES[0], taken_over=shared and bool(place.left))
+        return seats
 
 
 def _departure(place: Place, names_at: NamesAt) -> str:
@@ -239,6 +249,11 @@ def _departure(place: Place, names_at: NamesAt) -> str:
 
 def notice(place: Place, name: str = "This game") -> str | None:
     """What ended a game while its player may have been looking away."""
+    if place.left == "never fetched":
+        return (
+            f"{name} began while your page was not connected, and went on without you. "
+            "It does not count against you."
+        )
     if place.status == "failed":
         return f"{name} was stopped by a fault on our side. It does not count against you."
     if place.left != "timed out":

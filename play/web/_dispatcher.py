@@ -107,14 +107,20 @@ class Dispatcher:
         return await self.watch(key, seconds, news)
 
     async def watch(
-        self, topic: str, seconds: float, news: Callable[[], Awaitable[_T | None]]
+        self,
+        topic: str,
+        seconds: float,
+        news: Callable[[], Awaitable[_T | None]],
+        more_topics: Iterable[str] = (),
     ) -> _T | None:
         """Ask for `news` now and after each change to `topic`, until there is some or time is up.
 
         A topic is a person's key, or a table's token.
         """
         changed, deadline = asyncio.Event(), asyncio.get_running_loop().time() + seconds
-        self._listeners[topic].add(changed)  # Before the first look, or a change could slip by.
+        topics = {topic, *more_topics}
+        for one in topics:  # Before the first look, or a change could slip by.
+            self._listeners[one].add(changed)
         try:
             while (found := await news()) is None and not self._closing:
                 try:
@@ -125,9 +131,10 @@ class Dispatcher:
                 changed.clear()
             return found
         finally:
-            self._listeners[topic].discard(changed)
-            if not self._listeners[topic]:
-                del self._listeners[topic]
+            for one in topics:
+                self._listeners[one].discard(changed)
+                if not self._listeners[one]:
+                    del self._listeners[one]
 
     def close(self) -> None:
         """Answer all who are watching, so that the server can stop at once."""

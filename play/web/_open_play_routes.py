@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 
 from ..common._game_responses import GameView
-from ..common._open_play_responses import Lobby
+from ..common._open_play_responses import Commitment, Lobby
 from ..common._person_responses import Me
 from ..common._refusal import Refusal
 from ..hosts._open_play import OpenPlayHost
@@ -42,6 +42,24 @@ def add_routes(app: FastAPI, dispatcher: Dispatcher, host: OpenPlayHost) -> None
     async def abandon(key: Key, number: Number, body: WhichGame) -> Me:
         return await ask(host.abandon, key, number, body.game)
 
+    @app.get("/api/v2/commitment")
+    async def commitment(
+        key: Key, after: str | None = None, wait: Wait = POLL_SECONDS
+    ) -> Commitment:
+        async def news() -> Commitment | None:
+            found, _ = await ask(host.commitment, key)
+            return None if found.version == after else found
+
+        first, tokens = await ask(host.commitment, key)
+        seconds = wait if first.version == after else 0
+        await ask(host.lobbies.expect, key, seconds)
+        if first.game:
+            host.tables.expect(key, first.game.number, seconds)
+        if not seconds:
+            return first
+        found = await dispatcher.watch(key, seconds, news, tokens)
+        return found or (await ask(host.commitment, key))[0]
+
     _add_tables(app, dispatcher, host)
 
 
@@ -74,6 +92,7 @@ def _add_tables(app: FastAPI, dispatcher: Dispatcher, host: OpenPlayHost) -> Non
             found = await ask(lobbies.look, key, token)
             return None if found.version == after else found
 
+        await ask(lobbies.expect, key, wait if after else 0)
         return await dispatcher.watch(token, wait, news) or await ask(lobbies.look, key, token)
 
     @app.post("/api/v2/tables/{token}/sit")

@@ -23,7 +23,7 @@ export class Bridge {
     this.pitch = (RIGHT - LEFT) / planks;
     this.stepWidth = PODIUM_WIDTH / Math.max(spaces, 5);
     this.pawns = cast.map((one) =>
-      svg("g", { "data-piece": one.name }, svg("g", {}, pawn(one.face))),
+      svg("g", { "data-piece": one.name }, svg("g", {}, pawn(one))),
     );
     this.trails = cast.map(() => svg("path", { class: "trail" }));
     this.arrived = svg("g");
@@ -131,7 +131,7 @@ export class Bridge {
         svg(
           "g",
           { transform: `scale(${scale})` },
-          owner === null ? label("×", 0, -4) : pawn(this.cast[owner].face),
+          owner === null ? label("×", 0, -4) : pawn(this.cast[owner]),
         ),
       );
       place(piece, this.step(space));
@@ -163,7 +163,7 @@ export class Bridge {
   say(line, seat, words, motion, mood = "") {
     const indent = seat === null ? 16 : 52;
     const [outline, text] = [svg("rect", { height: 44, rx: 22 }), label(words, indent, 29)];
-    const speaker = seat !== null && face(this.cast[seat].face, 27, 23, 0.82);
+    const speaker = seat !== null && face(this.cast[seat], 27, 23, 0.82);
     const bubble = svg("g", { class: `bubble ${mood}` }, outline, speaker, text);
     put(this.bubbles[line], bubble);
     outline.setAttribute("width", indent + text.getComputedTextLength() + 16);

@@ -3,7 +3,7 @@
 import { html, put } from "./dom.js";
 import { GAMES, setRules } from "./games.js";
 import { poster } from "./parts.js";
-import { art, icon } from "./pieces.js";
+import { face, icon } from "./pieces.js";
 import { recall, remember } from "./storage.js";
 
 const group = (title, name) =>
@@ -22,12 +22,11 @@ export const titleOf = (offer, name) =>
   offer.opponents.find((one) => one.name === name && one.strength)?.title ?? name;
 
 function portrait({ title, name, strength }) {
-  const costume = `as-${title.toLowerCase().replaceAll(" ", "-")}`;
   return [
-    icon(art("robot"), document.getElementById(costume) && art(costume)),
-    html("strong", {}, title),
+    icon(face({ face: "steel", costume: title })),
+    html("strong", { translate: "no" }, title),
     strength && html("span", { class: `strength-${strength}` }, STRENGTHS[strength]),
-    name !== title && html("small", {}, name),
+    name !== title && html("small", { translate: "no" }, name),
   ];
 }
 

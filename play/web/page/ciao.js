@@ -10,7 +10,7 @@ export const ciaoCiao = {
   posed: ({ planks }) => ({ positions: [0.6, 0.3].map((share) => Math.ceil(share * planks)) }),
   seatWidth: 140,
   facts: ({ on_podium: onPodium, pawns, points }, seat, settings) => [
-    `podium ${onPodium[seat]} of ${settings.pawns_to_win}`,
+    `podium ${onPodium[seat]}/${settings.pawns_to_win}`,
     `${count(pawns[seat], "pawn")}, ${count(points[seat], "point")}`,
   ],
   buttons: (legal) =>

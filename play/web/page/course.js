@@ -19,7 +19,7 @@ function bestColumns(squares, width, height) {
 export class Course {
   constructor({ settings }, cast) {
     Object.assign(this, { settings, cast, choices: [], origins: [] });
-    this.riders = cast.map((one) => svg("g", { "data-piece": one.name }, rider(one.face)));
+    this.riders = cast.map((one) => svg("g", { "data-piece": one.name }, rider(one)));
     [this.ground, this.trails, this.targets, this.thrown, this.pocket] = range(5).map(() =>
       svg("g"),
     );
@@ -186,7 +186,7 @@ export class Course {
     put(this.remark);
     put(
       this.thrown,
-      face(thrower.face, 30, 30),
+      face(thrower, 30, 30),
       thrown.map((one, index) => svg("g", { transform: `translate(${82 + 48 * index} 28)` }, one)),
     );
     const tumble = {

@@ -7,6 +7,7 @@ function open(title, content, footer) {
   const dialog = html("dialog", { "aria-label": title });
   const close = (value) => dialog.close(value);
   dialog.append(
+    html("div", { class: "commitment" }), // Filled by commitment.js.
     html("h2", {}, title),
     html("div", { class: "scrolls", tabindex: 0 }, content),
     html("div", { class: "row" }, footer(close)),

@@ -21,6 +21,8 @@ export function guard(element) {
 export function html(tag, attributes = {}, ...children) {
   const element = fill(document.createElement(tag), attributes, children);
   if (element.matches("button, .button")) guard(element);
+  // These hold names and codes, which a browser's translation must leave as they are.
+  if (element.matches("bdi:not([translate]), output")) element.translate = false;
   return element;
 }
 
@@ -33,8 +35,31 @@ export function put(element, ...children) {
   return element;
 }
 
-export const button = (label, onclick, attributes = {}) =>
-  html("button", { type: "button", onclick, ...attributes }, label);
+/** While what one tap began is under way, another does nothing. */
+export function button(label, deed, attributes = {}) {
+  let busy = false;
+  const onclick = async (event) => {
+    if (busy) return;
+    busy = true;
+    try {
+      await deed(event);
+    } finally {
+      busy = false;
+    }
+  };
+  return html("button", { type: "button", onclick, ...attributes }, label);
+}
+
+/** A sentence with each of these names set apart, so that it is neither translated nor reordered. */
+export function withNames(sentence, names) {
+  const escaped = names
+    .filter(Boolean)
+    .sort((one, other) => other.length - one.length)
+    .map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  if (!escaped.length) return sentence;
+  const pieces = sentence.split(new RegExp(`(^|\\P{L})(${escaped.join("|")})(?!\\p{L})`, "u"));
+  return pieces.map((piece, index) => (index % 3 === 2 ? html("bdi", {}, piece) : piece));
+}
 
 export const heading = (text) => html("h1", { tabindex: -1 }, text);
 
@@ -59,11 +84,11 @@ export function notify(message, retry) {
   );
 }
 
-/** Listen for plain keys that are not meant for a text field or the rules. */
+/** Listen for plain keys that are not meant for a field or a dialog. */
 export function onKey(listener, signal) {
   const listen = (event) => {
     const taken =
-      event.target.matches("input[type=text], textarea") || document.querySelector("dialog[open]");
+      event.target.matches("form :is(input, select, textarea)") || document.querySelector("dialog[open]");
     if (!taken && !event.ctrlKey && !event.metaKey && !event.altKey) listener(event);
   };
   document.addEventListener("keydown", listen, { signal });

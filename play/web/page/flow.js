@@ -14,6 +14,7 @@ const OUTDATED = [
   "not_now",
   "consent_changed",
   "full",
+  "id_taken",
 ];
 
 let message = "";

@@ -2,7 +2,7 @@
 
 import { button, capital, html, put } from "./dom.js";
 import { whoAmI } from "./identity.js";
-import { FACES } from "./pieces.js";
+import { FACES, face, icon } from "./pieces.js";
 import { recall, remember } from "./storage.js";
 import { Table } from "./table.js";
 
@@ -15,8 +15,9 @@ export const needsGuide = (shown) =>
 
 /** Show a newcomer the guide on a board of its own, where nobody waits and no clock runs. */
 export async function guideFirst(main, game, players, signal) {
-  const names = FACES.slice(0, players).map(capital);
-  const shown = { ...game, names, view: { seat: 0, history: [] } };
+  const seats = FACES.slice(0, players).map((animal) => ({ face: animal }));
+  const names = seats.map((one, seat) => (seat ? capital(one.face) : "You"));
+  const shown = { ...game, names, seats, view: { seat: 0, history: [] } };
   if (!needsGuide(shown)) return;
   const table = new Table(shown, signal);
   table.open(main, { title: game.title, subtitle: "How to play" });
@@ -48,7 +49,12 @@ export function guide(table, farewell = "Start playing") {
     const onward = button(last ? farewell : "Next", last ? finish : () => show(index + 1), {
       class: "primary",
     });
-    put(table.prompt, html("b", {}, `${index + 1} of ${steps.length}. `), steps[index].text);
+    const own = index === 0 && [
+      "This is you: ",
+      icon(face(table.cast.find((one) => one.mine))),
+      " ",
+    ];
+    put(table.prompt, html("b", {}, `${index + 1} of ${steps.length}. `), own, steps[index].text);
     table.offer(button("Skip the guide", finish), onward);
     table.spotlight(steps[index].topic);
     onward.focus({ preventScroll: true });

@@ -3,24 +3,28 @@
 import { api } from "./api.js";
 import { chooser } from "./chooser.js";
 import { confirmed } from "./dialogs.js";
-import { button, capital, heading, html, put } from "./dom.js";
+import { button, capital, heading, html, put, withNames } from "./dom.js";
 import { attempt, form, go, refresh, showPage, startGame } from "./flow.js";
 import { GAMES, kindOf, setRules } from "./games.js";
 import { newKey } from "./identity.js";
-import { enter, GUEST, isNamed, waitingTable, watchMyTables } from "./lobby.js";
+import { enter, GUEST, isNamed } from "./lobby.js";
 import { card, link, nicknameField, row, storageWarning } from "./parts.js";
 import { giveUp } from "./play.js";
-import { rivalsIn, tally } from "./rematch.js";
+import { namesIn, rivalsIn, tally } from "./rematch.js";
 
 const DATE = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 const MONEY = new Intl.NumberFormat("en-GB", { signDisplay: "exceptZero", maximumFractionDigits: 2 });
 
-const company = (game, offer) => `${game.players} players, against ${rivalsIn(game, offer)}`;
+function company(game, offer) {
+  const words = `${capital(game.title)}, ${game.players} players, against ${rivalsIn(game, offer)}`;
+  return withNames(words, namesIn(game, offer));
+}
 
 function unfinished(game, offer) {
   const leave = () => attempt(async () => (await giveUp(await api.game(game.number))) && refresh());
   return card(
-    html("p", {}, `Game ${game.number} is unfinished: ${game.title}, ${company(game, offer)}.`),
+    html("p", {}, `Game ${game.number} is unfinished.`),
+    html("p", {}, company(game, offer)),
     row(link("Go on with it", `#game/${game.number}`, "primary"), button("Give it up", leave)),
   );
 }
@@ -32,7 +36,7 @@ function record({ games }, offer) {
       "li",
       {},
       html("a", { href: `#game/${game.number}` }, `Game ${game.number}: ${result(game)}`),
-      html("span", {}, `${capital(game.title)}, ${company(game, offer)}`),
+      html("span", {}, company(game, offer)),
       html("time", {}, DATE.format(1000 * game.started)),
       game.reviewable && html("a", { href: `#review/${game.number}` }, "Review"),
     );
@@ -56,7 +60,7 @@ export function somebodyElse(label, loss) {
 }
 
 export async function menuScreen(main, offer, signal) {
-  const [me, tables] = await Promise.all([api.me(), watchMyTables()]);
+  const me = await api.me();
   if (signal.aborted) return;
   if (!offer.games.some(({ game }) => Object.hasOwn(GAMES, game))) kindOf(offer.games[0]);
   const joined = me.stage === "menu";
@@ -79,7 +83,6 @@ export async function menuScreen(main, offer, signal) {
     heading(joined ? ["Ciao, ", html("bdi", {}, me.nickname), "!"] : "Can you beat the bots?"),
     me.notice && html("p", { class: "card warning" }, me.notice),
     !joined && storageWarning(),
-    tables.map(waitingTable),
     open ? unfinished(open, offer) : form(begin, chooser(offer), onward),
     me.games.length > 0 && record(me, offer),
     joined && somebodyElse("Play as somebody else", loss),

@@ -6,8 +6,10 @@ import { recall, remember } from "./storage.js";
 let slot = "key";
 let key = null;
 
-const slotOf = (study, id) => (study ? `key ${JSON.stringify([study.name, id ?? ""])}` : "key");
-const lastIdSlot = (study) => `last id in ${study.name}`;
+// A study whose garbled name was repaired keeps the keys that were filed under it.
+const filedAs = (study) => study.former_name ?? study.name;
+const slotOf = (study, id) => (study ? `key ${JSON.stringify([filedAs(study), id ?? ""])}` : "key");
+const lastIdSlot = (study) => `last id in ${filedAs(study)}`;
 
 export function freshKey() {
   const bytes = crypto.getRandomValues(new Uint8Array(16));

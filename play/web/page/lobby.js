@@ -2,9 +2,9 @@
 
 import { api, poller } from "./api.js";
 import { opponentsAt, titleOf } from "./chooser.js";
-import { confirmed } from "./dialogs.js";
-import { button, count, heading, html, notify, put, range } from "./dom.js";
-import { attempt, follow, form, go, refresh, showPage } from "./flow.js";
+import { followCommitment, mayCommit, POLL_AMONG_FRIENDS } from "./commitment.js";
+import { button, count, heading, html, put, range, withNames } from "./dom.js";
+import { attempt, follow, form, go, showPage } from "./flow.js";
 import { setRules } from "./games.js";
 import { newKey } from "./identity.js";
 import { card, copyable, howToPlay, link, nicknameField, row, storageWarning } from "./parts.js";
@@ -36,62 +36,6 @@ function select(label, name, options, chosen) {
   );
 }
 
-const nameOf = ({ mine, maker }) => (mine ? "Your table" : `${maker}'s table`);
-const watched = new Set();
-
-/** Gives the person's tables that have not begun. From any screen, they are called to one that does. */
-export async function watchMyTables() {
-  const tables = await api.myTables();
-  for (const lobby of tables) {
-    if (lobby.state === "waiting" && !watched.has(lobby.token)) watch(lobby);
-  }
-  return tables;
-}
-
-async function watch(first) {
-  const { signal } = new AbortController();
-  const poll = poller(signal);
-  let lobby = first;
-  const receive = (now) => {
-    const isNews = now.version !== lobby.version;
-    lobby = now;
-    // The table's own screen follows it too.
-    const isThere = location.hash.includes(now.token) || location.hash === `#game/${now.number}`;
-    if (!isNews || !now.seated || isThere) return;
-    if (now.number) go(`game/${now.number}`, `${nameOf(now)} has begun its game.`);
-    else if (!location.hash) document.querySelector(".waiting-table") && refresh();
-    else if (now.state === "closed" && !now.mine) notify(`${nameOf(now)} was closed.`);
-  };
-  watched.add(first.token);
-  const waiting = () => lobby.seated && lobby.state === "waiting";
-  await follow(signal, waiting, () => api.nextTable(poll, lobby), receive);
-  watched.delete(first.token);
-}
-
-/** What the menu says of a table that the person sits at. */
-export function waitingTable(lobby) {
-  const free = lobby.seats.filter(({ kind }) => kind === "free").length;
-  const dismiss = () => attempt(() => api.atTable(lobby, "leave").then(refresh));
-  const [words, control] =
-    lobby.state === "waiting"
-      ? [
-          `waits for ${count(free, "more player")}. You will be called when it starts.`,
-          link("Go to the table", `#table/${lobby.token}`),
-        ]
-      : ["was closed before its game began.", button("OK", dismiss)];
-  const text = html("p", {}, html("bdi", {}, nameOf(lobby)), ` for ${lobby.title} ${words}`);
-  return html("div", { class: "card warning waiting-table" }, text, row(control));
-}
-
-async function mayReplaceMyTable() {
-  const earlier = (await api.myTables()).find(({ mine, state }) => mine && state === "waiting");
-  if (!earlier) return true;
-  const guests = earlier.seats.filter(({ kind }) => kind === "person").map(({ name }) => name);
-  const told = guests.length ? ` Its guests are told: ${guests.join(", ")}.` : "";
-  const loss = `You have one waiting already, for ${earlier.title}. Its link will stop working.${told}`;
-  return confirmed("Close your other table?", loss, "Close it", "Keep it");
-}
-
 export async function seatsScreen(main, offer, signal, id) {
   const me = await api.me();
   if (signal.aborted) return;
@@ -103,7 +47,7 @@ export async function seatsScreen(main, offer, signal, id) {
     : [[id, "A bot"]];
   const others = range(bot.players - 1).map((index) => index + 2);
   const make = async (fields) => {
-    if (!(await mayReplaceMyTable())) return;
+    if (!(await mayCommit())) return;
     await enter(me, fields.nickname);
     const seats = ["you", ...others.map((seat) => fields[`seat${seat}`])];
     const { token } = await api.makeTable({ opponent: id, seats, move_seconds: +fields.seconds });
@@ -134,10 +78,15 @@ export async function seatsScreen(main, offer, signal, id) {
   ]);
 }
 
-function seatLine({ kind, name }, offer) {
-  const who = html("bdi", {}, kind === "bot" ? titleOf(offer, name) : name);
-  const words = { you: [who, " (you)"], person: who, bot: ["The bot ", who], free: "A free seat" };
-  return html("li", { class: kind === "free" && "waiting" }, words[kind]);
+function seatLine({ kind, name, away }, offer, game) {
+  const who = kind === "bot" ? titleOf(offer, name) : name;
+  const words = {
+    you: `${who} (you)`,
+    person: away ? `${who} (not here just now)` : who,
+    bot: game.has_choices ? `The bot ${who}` : "A bot",
+    free: "A free seat",
+  };
+  return html("li", { class: kind === "free" && "waiting" }, withNames(words[kind], [who]));
 }
 
 export async function lobbyScreen(main, offer, signal, token) {
@@ -152,8 +101,10 @@ export async function lobbyScreen(main, offer, signal, token) {
   const act = (deed) => async () => receive(await api.atTable(lobby, deed));
 
   async function sit({ nickname }) {
+    if (!(await mayCommit(token))) return;
     await enter(me, nickname);
     await act("sit")();
+    if (!signal.aborted) followCommitment(signal);
   }
 
   function controlsNow() {
@@ -190,7 +141,7 @@ export async function lobbyScreen(main, offer, signal, token) {
     if (lobby.number) return location.replace(`#game/${lobby.number}`);
     put(
       seats,
-      lobby.seats.map((seat) => seatLine(seat, offer)),
+      lobby.seats.map((seat) => seatLine(seat, offer, game)),
     );
     // Somebody else's arrival must not empty a nickname that is half typed.
     const state = `${lobby.state} ${lobby.seated}`;
@@ -209,7 +160,7 @@ export async function lobbyScreen(main, offer, signal, token) {
     game && howToPlay(game),
   ]);
   receive(lobby);
-  const poll = poller(signal);
+  const poll = poller(signal, POLL_AMONG_FRIENDS);
   const next = () => api.nextTable(poll, lobby);
   await follow(signal, () => lobby.state === "waiting", next, receive);
 }

@@ -1,12 +1,13 @@
 // Which screen is shown. The address holds it, so that a reload comes back to the same place.
 
 import { api, Refusal } from "./api.js";
+import { followCommitment } from "./commitment.js";
 import { closeDialogs } from "./dialogs.js";
 import { button, heading, html, notify, put } from "./dom.js";
 import { go, isOutdated, refresh, showPage, takeMessage } from "./flow.js";
 import { menuScreen } from "./home.js";
 import { identify, myKey } from "./identity.js";
-import { lobbyScreen, seatsScreen, watchMyTables } from "./lobby.js";
+import { lobbyScreen, seatsScreen } from "./lobby.js";
 import { link, row } from "./parts.js";
 import { loadArt } from "./pieces.js";
 import { playScreen } from "./play.js";
@@ -41,7 +42,7 @@ async function show() {
     if (signal.aborted) return;
     // The home screen says who is playing, so only there may a tab become somebody else.
     if (!screen || !myKey()) identify(offer.study);
-    if (screen && !offer.study) watchMyTables().catch(() => {}); // The screen reports any trouble.
+    if (!offer.study) followCommitment(signal);
     await (screen || (offer.study ? studyScreen : menuScreen))(main, offer, signal, detail, step);
   } catch (error) {
     if (signal.aborted) return;
@@ -56,6 +57,11 @@ async function show() {
     if (!(error instanceof Refusal)) console.error(error);
   }
 }
+
+// At a table, the board makes room for what stands over it.
+const top = document.getElementById("top");
+const makeRoom = () => document.body.style.setProperty("--top", `${top.offsetHeight}px`);
+new ResizeObserver(() => requestAnimationFrame(makeRoom)).observe(top);
 
 // In a browser that is too old, index.html has put its message in the place of `main`.
 if (main) {

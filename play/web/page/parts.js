@@ -2,9 +2,8 @@
 
 import { button, html } from "./dom.js";
 import { GAMES, rulesOf } from "./games.js";
-import { die, icon } from "./pieces.js";
+import { die, FACES, icon } from "./pieces.js";
 import { storageWorks } from "./storage.js";
-import { castOf } from "./table.js";
 
 // The server counts characters. `maxlength` would count halves of emoji, and cut a name short.
 export const nicknameField = (attributes = { required: true }) =>
@@ -50,7 +49,10 @@ export function copyable(text, kind) {
 /** A small picture of a game. */
 export function poster(game) {
   const { Board, posed, emblem = [] } = GAMES[game.game];
-  const board = new Board(game, castOf(["You", "Fox"], 0));
+  const board = new Board(
+    game,
+    FACES.slice(0, 2).map((face) => ({ face })),
+  );
   board.show({ ...game.start, ...posed(game.settings) });
   board.element.setAttribute("preserveAspectRatio", "xMidYMid slice");
   const dice = emblem.map((value) => icon(die(value)));

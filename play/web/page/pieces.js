@@ -3,7 +3,7 @@
 import { fetchText } from "./api.js";
 import { svg } from "./dom.js";
 
-export const FACES = ["you", "fox", "owl", "hare", "boar", "lynx"];
+export const FACES = ["star", "fox", "owl", "hare", "boar", "lynx"];
 
 /** After a failure, the next call tries again. */
 export async function loadArt() {
@@ -16,12 +16,17 @@ export async function loadArt() {
 export const art = (id, x = 0, y = 0, scale = 1) =>
   svg("use", { href: `#${id}`, transform: `translate(${x} ${y}) scale(${scale})` });
 
-export const face = (name, ...where) => art(name, ...where);
+/** A seat's animal or, for a bot with a character, a robot of that colour in its costume. */
+export function face({ face: animal, costume }, ...where) {
+  const clothes = `as-${costume?.toLowerCase().replace(/ \d+$/, "").replaceAll(" ", "-")}`;
+  const parts = costume ? ["robot", document.getElementById(clothes) && clothes] : [animal];
+  return svg("g", { class: animal }, parts.map((id) => id && art(id, ...where)));
+}
 
 /** A pawn that stands on the origin. */
-export const pawn = (name) => svg("g", { class: name }, art("pawn"), face(name, 0, -36, 0.95));
+export const pawn = (seat) => svg("g", { class: seat.face }, art("pawn"), face(seat, 0, -36, 0.95));
 
-export const rider = (name) => svg("g", { class: name }, art("bicycle"), face(name, 0, -11, 0.92));
+export const rider = (seat) => svg("g", { class: seat.face }, art("bicycle"), face(seat, 0, -11, 0.92));
 
 const PIPS = [
   "M-9-9 9 9M9-9-9 9",

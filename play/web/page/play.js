@@ -2,21 +2,20 @@
 
 import { api, poller } from "./api.js";
 import { titleOf } from "./chooser.js";
-import { Clock } from "./clock.js";
+import { clockFace } from "./clock.js";
+import { feedCommitment, followCommitment, POLL_AMONG_FRIENDS } from "./commitment.js";
 import { confirmed, inform } from "./dialogs.js";
-import { button, html, notify, onKey, put, range } from "./dom.js";
+import { button, html, notify, onKey, put, range, withNames } from "./dom.js";
 import { attempt, follow, go, report } from "./flow.js";
 import { guide, needsGuide } from "./guide.js";
 import { hurried, lively, Motion, quickSwitch, still } from "./motion.js";
 import { link } from "./parts.js";
 import { rematch, tellRecord } from "./rematch.js";
-import { choiceFace, eventsOf, Table } from "./table.js";
+import { eventsOf, Table } from "./table.js";
 
 // Even with no animation, the second half of a double tap must not find a new button.
 const SHORTEST_TURN = 300;
 const SLOW_ANSWER = 2000;
-// Friends' pages ask so often, in seconds, that the server soon misses one that has gone.
-const POLL_AMONG_FRIENDS = 2;
 
 const isOn = ({ status }) => status === "in progress";
 
@@ -37,7 +36,7 @@ export async function giveUp(shown) {
 
 function confetti(over) {
   for (const index of range(36)) {
-    const scrap = html("i", { class: `confetti ${["you", "fox", "owl", "lynx"][index % 4]}` });
+    const scrap = html("i", { class: `confetti ${["star", "fox", "owl", "lynx"][index % 4]}` });
     scrap.style.left = `${Math.random() * 98}%`;
     over.append(scrap);
     const fall = { top: ["-5%", "100%"], rotate: ["0deg", `${Math.random() * 900}deg`] };
@@ -50,7 +49,7 @@ class Sitting {
   constructor(main, offer, shown, signal) {
     Object.assign(this, { offer, shown, signal, events: eventsOf(shown), log: [], busy: true });
     this.table = new Table(shown, signal);
-    this.clock = new Clock(signal, () => this.guide?.finish());
+    document.addEventListener("hurry", () => this.guide?.finish(), { signal });
     this.motion = new Motion(() => this.pace().scale());
     const leave = () => attempt(async () => (await giveUp(this.shown)) && go(""));
     this.leave = button("Give up", leave, { hidden: !shown.may_leave });
@@ -66,7 +65,7 @@ class Sitting {
         button("Moves", () => this.listMoves(), { class: "cramped" }),
         this.leave,
       ],
-      controls: shown.shared && this.clock.element,
+      controls: shown.shared && clockFace(),
     });
     onKey((event) => this.press(event), signal);
     // The game may have timed out, or moved on in another tab, while the person looked away.
@@ -76,10 +75,10 @@ class Sitting {
 
   subtitle() {
     const { number, practice, opponent, shared, has_choices: matters } = this.shown;
-    if (!this.offer.study)
-      return matters && !shared
-        ? `Against ${titleOf(this.offer, opponent)}, game ${number}`
-        : `Game ${number}`;
+    if (!this.offer.study) {
+      const bot = titleOf(this.offer, opponent);
+      return matters && !shared ? withNames(`Against ${bot}, game ${number}`, [bot]) : `Game ${number}`;
+    }
     const { practice_games: practices, games } = this.offer.study;
     return practice
       ? `Practice ${number} of ${practices}`
@@ -87,7 +86,7 @@ class Sitting {
   }
 
   listMoves() {
-    const told = this.log.map(({ sentence }) => html("li", {}, sentence));
+    const told = this.log.map(({ sentence }) => html("li", {}, this.table.named(sentence)));
     const list = told.length
       ? html("ol", { reversed: true }, told.reverse())
       : "Nobody has moved yet.";
@@ -138,7 +137,10 @@ class Sitting {
 
   /** What cannot wait for the board to catch up. */
   note(shown, before) {
-    this.clock.set(shown);
+    if (shown.shared && (isOn(shown) || isOn(before))) {
+      feedCommitment(isOn(shown) ? shown : null, this.signal);
+      if (!isOn(shown) && !this.offer.study) followCommitment(this.signal);
+    }
     this.table.board.hold(shown.holding);
     this.leave.hidden = !shown.may_leave;
     if (!isOn(shown)) this.guide?.finish();
@@ -146,7 +148,7 @@ class Sitting {
     this.table.cast.forEach((one, seat) => (one.name = shown.names[seat]));
   }
 
-  /** Log these events, and who left between them. What last befell the player is pinned. */
+  /** Log these events, and who left between them. Those that befell the player are `personal`. */
   tell(...events) {
     const { log, shown } = this;
     const from = log.length;
@@ -162,7 +164,7 @@ class Sitting {
       const awaited = this.awaited || event.seat === shown.view.seat;
       this.awaited = awaited && event.pending;
       const struck = this.table.kind.strikes?.(event, shown.view.seat);
-      log.push({ ...event, pinned: (awaited && !event.pending) || struck });
+      log.push({ ...event, personal: (awaited && !event.pending) || struck });
       logDepartures();
     }
     if (log.length > from) this.table.tell(...log.slice(from));
@@ -196,7 +198,9 @@ class Sitting {
 
   showSeats(toAct) {
     const { seats, shared, start } = this.shown;
-    const notes = seats.map(({ kind, away }) => (away ? "offline" : shared && kind === "bot" && "bot"));
+    const notes = seats.map(({ kind, costume, away }) =>
+      away ? "offline" : shared && kind === "bot" && !costume && "bot",
+    );
     this.table.showSeats(this.events[this.told - 1] ?? start, toAct, notes);
   }
 
@@ -219,7 +223,7 @@ class Sitting {
     const doing = shown.seats[seat].away ? "has lost the connection." : "is playing…";
     const whose = seat === shown.view.seat ? "…" : `${shown.names[seat]} ${doing}`;
     const words = shown.seats[seat].away ? whose : (sidelined ?? whose);
-    if (table.prompt.textContent !== words) put(table.prompt, words);
+    if (table.prompt.textContent !== words) put(table.prompt, table.named(words));
     this.enable(false);
     if (sidelined && this.events.length - this.told > 1 && this.skip.hidden) {
       this.skip.hidden = false;
@@ -238,13 +242,13 @@ class Sitting {
     await table.board.deal(shown.holding, this.motion, shown.legal);
     await this.rested;
     const began = performance.now();
-    put(table.prompt, shown.prompt);
+    put(table.prompt, table.named(shown.prompt));
     table.offer(
       table.kind.buttons(shown.legal, shown.holding).map((choice) => {
         const choose = (event) =>
           event.detail !== 2 && this.move(shown, choice.action, (performance.now() - began) / 1000);
         return button(
-          [choiceFace(choice), html("kbd", { "aria-hidden": "true" }, choice.key)],
+          [table.choiceFace(choice), html("kbd", { "aria-hidden": "true" }, choice.key)],
           choose,
           { class: choice.risky ? "choice bold" : "choice", "aria-keyshortcuts": choice.key },
         );
@@ -254,7 +258,7 @@ class Sitting {
   }
 
   focus(element) {
-    if (!document.activeElement.closest("dialog, header, #notice"))
+    if (!document.activeElement.closest("dialog, header, #top"))
       element.focus({ preventScroll: true });
   }
 
@@ -284,7 +288,7 @@ class Sitting {
       if (["stale", "over"].includes(refusal.code)) await this.look().catch(report);
       await this.rested;
       if (unmoved()) {
-        put(prompt, asked.prompt);
+        put(prompt, this.table.named(asked.prompt));
         this.enable(true);
       }
     } finally {
@@ -305,9 +309,9 @@ class Sitting {
     const [verdict, why] = finished
       ? [shown.verdict, shown.ending]
       : [stopped ?? "This game was not finished.", shown.notice];
-    put(table.prompt, html("strong", { class: "verdict" }, verdict), why && ` ${why}`);
+    table.showVerdict(verdict, why);
     table.offer(
-      !offer.study && rematch(shown, offer, table, this.signal),
+      !offer.study && rematch(shown, offer),
       !offer.study && shown.reviewable && link("Review", `#review/${number}`),
       offer.study ? link("Continue", "#", "primary") : link("Menu", "#"),
     );

@@ -3,25 +3,28 @@
 import { api } from "./api.js";
 import { button, heading, html } from "./dom.js";
 import { form, refresh } from "./flow.js";
+import { whoAmI } from "./identity.js";
 import { howToPlay } from "./parts.js";
 import { FACES, face, icon } from "./pieces.js";
+import { recall, remember } from "./storage.js";
 
 function options({ kind, required, choices, labels }, name, given) {
-  const option = ({ value, label }, index) => {
+  const option = ({ label }, index) => {
     const animal = kind === "bot_seat" && FACES.find((one) => one === label.toLowerCase());
     const input = html("input", {
       type: "radio",
       name,
       value: index,
       required,
-      checked: value === given,
+      checked: `${index}` === given,
     });
-    return html("label", { class: "option" }, input, animal && icon(face(animal)), label);
+    return html("label", { class: "option" }, input, animal && icon(face({ face: animal })), label);
   };
   const end = (text, index) => html("span", {}, `${choices.at(-index).label}: ${text}`);
   const all = html("div", { class: `asks-${kind}` }, choices.map(option));
   const clear = () => {
     for (const input of all.querySelectorAll("input")) input.checked = false;
+    all.dispatchEvent(new Event("input", { bubbles: true }));
   };
   return [
     all,
@@ -30,14 +33,29 @@ function options({ kind, required, choices, labels }, name, given) {
   ];
 }
 
-function field({ kind, text, required, min, max, max_length: maxlength }, name, given) {
+function field({ kind, text, required, min, max, max_length: longest }, name, given) {
   const common = { name, required, "aria-label": text };
-  if (kind === "text") return html("textarea", { ...common, maxlength, rows: 3 }, given);
-  // A field of the type "number" drops a decimal comma, and so reads 1,5 as 15.
-  const oninput = ({ target }) => target.setCustomValidity(faultIn(target.value, min, max));
-  // Some phones' number pads have no minus sign.
+  // A field of the type "number" drops a decimal comma, and so reads 1,5 as 15. Some phones'
+  // number pads have no minus sign. `maxlength` would cut a text short without a word.
   const inputmode = min !== null && min >= 0 && "decimal";
-  return html("input", { ...common, inputmode, autocomplete: "off", value: given, oninput });
+  const input =
+    kind === "text"
+      ? html("textarea", { ...common, rows: 3 }, given)
+      : html("input", { ...common, inputmode, autocomplete: "off", value: given });
+  const remark = html("p", { class: "excess", "aria-live": "polite" });
+  const check = () => {
+    const { value } = input;
+    input.setCustomValidity(kind === "text" ? excessIn(value, longest) : faultIn(value, min, max));
+    if (kind === "text") remark.textContent = excessIn(value, longest);
+  };
+  input.addEventListener("input", check);
+  check();
+  return [input, remark];
+}
+
+function excessIn(typed, longest) {
+  const { length } = [...typed];
+  return length > longest ? `Please shorten this to ${longest} characters. It has ${length}.` : "";
 }
 
 const tidy = (typed) =>
@@ -64,14 +82,15 @@ function answerTo({ kind, choices }, typed) {
   return kind === "number" ? Number(tidy(typed)) : typed;
 }
 
-// The answers to a check that is asked again, so that the right ones need not be given twice.
-let lastAnswers = {};
-
 export function questions({ id, when, title, questions: asked, wrong, tries_left: tries }, game) {
-  const kept = wrong.length ? lastAnswers : {};
+  // What has been typed outlives a reload, and a check's right answers outlive a failed try.
+  const slot = `draft of ${whoAmI()}`;
+  const draft = JSON.parse(recall(slot) || "{}");
+  const kept = draft.id === id || (when === "check" && wrong.length) ? (draft.fields ?? {}) : {};
+  const keep = (fields) => remember(slot, JSON.stringify({ id, tries, fields }));
   const fieldset = (question, index) => {
     const mistaken = wrong.includes(question.id);
-    const given = mistaken || !Object.hasOwn(kept, question.id) ? null : kept[question.id];
+    const given = mistaken && draft.tries !== tries ? null : (kept[`q${index}`] ?? null);
     return html(
       "fieldset",
       { class: "question" },
@@ -82,10 +101,12 @@ export function questions({ id, when, title, questions: asked, wrong, tries_left
   };
   const send = async (fields) => {
     const pairs = asked.map((one, index) => [one.id, answerTo(one, fields[`q${index}`])]);
-    lastAnswers = Object.fromEntries(pairs);
-    await api.answer(id, lastAnswers);
+    const { form: next } = await api.answer(id, Object.fromEntries(pairs));
+    if (!next?.wrong.length) remember(slot, "");
     refresh();
   };
+  const sheet = form(send, asked.map(fieldset), html("button", { class: "primary" }, "Continue"));
+  sheet.addEventListener("input", () => keep(Object.fromEntries(new FormData(sheet))));
   const again = wrong.length ? "Not every answer was right. Please read the rules again. " : "";
   return [
     heading(title),
@@ -96,6 +117,6 @@ export function questions({ id, when, title, questions: asked, wrong, tries_left
         `${again}You have ${tries} ${tries === 1 ? "try" : "tries"}${again ? " left" : ""}.`,
       ),
     when === "check" && howToPlay(game),
-    form(send, asked.map(fieldset), html("button", { class: "primary" }, "Continue")),
+    sheet,
   ];
 }

@@ -1,64 +1,61 @@
 // After a game of open play: the record against this opponent, and the way to play them again.
 
-import { api, poller } from "./api.js";
+import { api } from "./api.js";
 import { opponentsAt, titleOf } from "./chooser.js";
-import { button, html } from "./dom.js";
-import { attempt, follow, go, startGame } from "./flow.js";
+import { joinRematch } from "./commitment.js";
+import { confirmed } from "./dialogs.js";
+import { button, html, withNames } from "./dom.js";
+import { attempt, startGame } from "./flow.js";
 
 const LIST = new Intl.ListFormat("en-GB");
 
-/** Whom a past game was played against. */
-export function rivalsIn({ game, opponent, friends }, offer) {
-  if (friends.length) return LIST.format(friends);
+/** Whom a past game was played against. In a game of pure luck, bots have no names. */
+export function namesIn({ game, opponent, friends }, offer) {
+  if (friends.length) return friends;
   const matters = offer.games.find((one) => one.game === game)?.has_choices ?? true;
-  const titles = opponent.split(", ").map((name) => titleOf(offer, name));
-  return matters ? LIST.format(titles) : "the bots";
+  return matters ? opponent.split(", ").map((name) => titleOf(offer, name)) : [];
 }
+
+export const rivalsIn = (game, offer) => LIST.format(namesIn(game, offer)) || "the bots";
 
 /** Such as "2 won, 1 lost". */
-export const tally = (games) =>
-  ["won", "drawn", "lost"]
-    .map((outcome) => [games.filter((game) => game.outcome === outcome).length, outcome])
-    .filter(([number, outcome]) => number || outcome !== "drawn")
-    .map((pair) => pair.join(" "))
-    .join(", ");
+export function tally(games) {
+  const number = (outcome) => games.filter((game) => game.outcome === outcome).length;
+  const [won, drawn, lost] = ["won", "drawn", "lost"].map(number);
+  return drawn ? `${won} won, ${drawn} drawn, ${lost} lost` : `${won} won, ${lost} lost`;
+}
 
+/** The record against these rivals under these rules. A game that a bot won is no friend's win. */
 export async function tellRecord({ number }, offer, prompt) {
   const { games } = await api.me();
-  const kind = (game) => `${game.game} ${game.players} ${rivalsIn(game, offer)}`;
+  const kind = (game) => `${game.rules_id} ${game.friends.length} ${rivalsIn(game, offer)}`;
   const played = games.find((game) => game.number === number);
   const alike = games.filter((game) => kind(game) === kind(played));
-  const rivals = html("bdi", {}, rivalsIn(played, offer));
-  prompt.append(html("span", { class: "record" }, " Against ", rivals, `: ${tally(alike)}.`));
+  const ours = alike.filter((game) => !game.bot_won);
+  const rivals = rivalsIn(played, offer);
+  const record = withNames(` Against ${rivals}: ${tally(ours)}.`, namesIn(played, offer));
+  const bots = alike.length > ours.length && ` Won by a bot: ${alike.length - ours.length}.`;
+  prompt.append(html("span", { class: "record" }, record, bots));
 }
+
+const NEW_RULES =
+  "The rules have changed since that game. A rematch is played under the new ones, which the " +
+  "button “Rules” will show, and it begins a new record.";
 
 /** The button for a rematch, or nothing if this opponent is no longer on offer. */
-export function rematch(shown, offer, table, signal) {
-  const here = opponentsAt(offer, shown.game, shown.names.length);
-  if (shown.shared) {
-    return shown.status === "finished" && here.length > 0 && amongFriends(shown, table, signal);
-  }
-  const same = here.find((one) => one.name === shown.opponent);
-  return same && button("Rematch", () => startGame(same.id), { class: "primary" });
-}
-
-function amongFriends({ number }, table, signal) {
-  const join = async () => {
-    const next = await api.atTable(await api.tableOf(number), "rematch");
-    go(`table/${next.token}`);
+export function rematch(shown, offer) {
+  const { game, names, number, opponent, shared, status } = shown;
+  const sameIn = (today) => opponentsAt(today, game, names.length).find((o) => o.name === opponent);
+  const alone = async () => {
+    // The server may have been started again since this screen was drawn.
+    const [today, { games }] = await Promise.all([api.offer(), api.me()]);
+    const same = sameIn(today);
+    const changed = same && same.rules_id !== games.find((one) => one.number === number).rules_id;
+    if (changed && !(await confirmed("Play under new rules?", NEW_RULES, "Play", "Cancel"))) return;
+    await startGame(same?.id);
   };
-  const element = button("Rematch", () => attempt(join), { class: "primary" });
-  const poll = poller(signal);
-  let lobby = null;
-  const receive = (now) => {
-    const { state, maker, seated } = now.rematch ?? {};
-    if (state === "waiting" && !seated && lobby?.rematch?.state !== state) {
-      table.tell({ sentence: `${maker} asks for a rematch.` });
-    }
-    element.disabled = state === "started";
-    lobby = now;
-  };
-  const next = () => (lobby ? api.nextTable(poll, lobby) : api.tableOf(number));
-  follow(signal, () => !element.disabled, next, receive);
-  return element;
+  const withFriends = async () => joinRematch(await api.tableOf(number));
+  const again = () => attempt(shared ? withFriends : alone);
+  const possible = shared ? status === "finished" : sameIn(offer);
+  return possible && button("Rematch", again, { class: "primary" });
 }

@@ -6,7 +6,7 @@ import { button, capital, html, onKey, put } from "./dom.js";
 import { still } from "./motion.js";
 import { link } from "./parts.js";
 import { percent, plot, sparkline } from "./plot.js";
-import { choiceFace, eventsOf, Table } from "./table.js";
+import { eventsOf, Table } from "./table.js";
 
 /** One frame for each move, and one more for each of the player's own rolls. */
 const framesOf = (steps) =>
@@ -19,7 +19,7 @@ const framesOf = (steps) =>
       : [{ step, rolled: false, judged: true }],
   );
 
-/** The whole game at a glance: the plot, the costliest decisions, and what the bot noticed. */
+/** The whole game at a glance: the verdict, the costliest decisions, what the bot noticed, the plot. */
 function summary(review, goToStep) {
   const { steps, costliest, noticed, note, verdict } = review;
   if (!review.available) return { content: html("p", {}, note), mark() {} };
@@ -40,12 +40,10 @@ function summary(review, goToStep) {
     );
   };
   const content = [
-    html("h2", {}, "Your chance of winning"),
-    chart.element,
     steps.some((step) => step.decision) && [
       html("h2", {}, "Your costliest decisions"),
-      costliest.length > 0 && html("ol", { class: "costliest" }, costliest.map(costly)),
       html("p", {}, verdict),
+      costliest.length > 0 && html("ol", { class: "costliest" }, costliest.map(costly)),
     ],
     noticed.length > 0 && [
       html("h2", {}, "What the bot has noticed"),
@@ -55,6 +53,8 @@ function summary(review, goToStep) {
         noticed.map((sentence) => html("li", {}, sentence)),
       ),
     ],
+    html("h2", { class: "plot-title" }, "Your chance of winning"),
+    chart.element,
     html("p", { class: "keys" }, note),
   ];
   return { content, mark: chart.mark };
@@ -62,7 +62,7 @@ function summary(review, goToStep) {
 
 const tile = (kind, ...content) => html("div", { class: `tile ${kind}` }, content);
 
-export async function reviewScreen(main, offer, signal, number, opened = 0) {
+export async function reviewScreen(main, offer, signal, number, opened) {
   const wait = "Working out your chances. The first review can take a minute.";
   put(main, html("p", { class: "page waiting", role: "status" }, wait));
   const [shown, review] = await Promise.all([api.game(number), api.review(number)]);
@@ -98,12 +98,10 @@ export async function reviewScreen(main, offer, signal, number, opened = 0) {
 
   function words({ step, judged }) {
     const { decision } = steps[step];
-    if (step === steps.length - 1)
-      return [html("strong", { class: "verdict" }, shown.verdict), ` ${shown.ending}`];
     const { name, mine } = table.cast[events[step].seat];
     const next = mine ? "Your move comes next." : `${name} moves next.`;
     const what = judged ? (decision?.advice ?? next) : "Your roll comes next.";
-    return [html("b", {}, `Move ${step + 1}. `), what];
+    return [html("b", {}, `Move ${step + 1}. `), table.named(what)];
   }
 
   function tiles({ step, judged }) {
@@ -121,7 +119,7 @@ export async function reviewScreen(main, offer, signal, number, opened = 0) {
       ];
       return tile(
         one.mark.replace(" ", "-"),
-        choiceFace({ ...one, die: null }),
+        table.choiceFace({ ...one, die: null }),
         html("em", {}, html("b", {}, one.chance), mark && ` ${mark}`),
       );
     });
@@ -146,7 +144,8 @@ export async function reviewScreen(main, offer, signal, number, opened = 0) {
     keepInAddress();
     put(table.latest);
     table.tell(...frames.slice(Math.max(slider.value - 4, 0), +slider.value + 1).map(told));
-    put(table.prompt, words(frame));
+    if (step === steps.length - 1) table.showVerdict(shown.verdict, shown.ending);
+    else put(table.prompt, words(frame));
     table.offer(tiles(frame));
     table.showSeats(events[step - 1] ?? shown.start, events[step]?.seat);
     drawing = drawing.then(async () => {
@@ -159,7 +158,7 @@ export async function reviewScreen(main, offer, signal, number, opened = 0) {
   const showSummary = () => {
     const over = summary(review, goToStep);
     over.mark(frames[slider.value].step);
-    inform("Summary", over.content);
+    inform("Summary", html("p", {}, html("b", {}, table.named(shown.verdict))), over.content);
   };
   table.open(main, {
     kind: "review",
@@ -185,5 +184,7 @@ export async function reviewScreen(main, offer, signal, number, opened = 0) {
     if (change && event.target !== slider) go(+slider.value + change);
   }, signal);
   document.querySelector("h1").focus();
-  go(+opened);
+  go(+(opened ?? 0));
+  // A phone has no room for the summary beside the board.
+  if (!opened && review.available && !main.querySelector(".summary").offsetParent) showSummary();
 }

@@ -23,9 +23,14 @@ import { waitingRoom } from "./waiting.js";
 const linkOf = (study, id) =>
   `${location.pathname}${id ? `?${new URLSearchParams({ [study.id_parameter]: id })}` : ""}`;
 
+const WHERE_THE_CODE_GOES =
+  "Enter this code on the site that sent you here, or give it to the researcher. " +
+  "Then you may close this page.";
+
 const paragraphs = (text) => text.split(/\n\s*\n/).map((paragraph) => html("p", {}, paragraph));
 
 function consent({ study, games: [game] }, main) {
+  if (study.already_joined) return [heading(study.name), html("p", {}, study.already_joined)];
   if (study.full)
     return [
       heading(study.name),
@@ -118,7 +123,9 @@ const ending = ({ text, bonus, debrief, code, link: address }) =>
     // Above the link, which leads away for good.
     debrief && html("div", { class: "consent debrief" }, paragraphs(debrief)),
     code && [html("p", {}, "Your code:"), copyable(code, "code")],
-    address && row(link("Return to the recruiting site", address, "primary")),
+    address
+      ? row(link("Return to the recruiting site", address, "primary"))
+      : html("p", {}, code ? WHERE_THE_CODE_GOES : "You may close this page now."),
   );
 
 function done({ study }, me) {

@@ -1,39 +1,26 @@
 // A game's board with its players, sentences and controls, which playing and reviewing both show.
 // Everything has a place of its own in the window (see table.css), and only the board gives way.
 
-import { capital, html, put, svg } from "./dom.js";
+import { count, html, put, svg, withNames } from "./dom.js";
 import { abridge, holdsItsContent, shrink } from "./fit.js";
 import { kindOf, setRules } from "./games.js";
 import { still } from "./motion.js";
-import { die, FACES, face, icon } from "./pieces.js";
-
-/** Who sits where. The player is the star, Fox is the fox, and friends get the faces left over. */
-export function castOf(names, mine) {
-  const own = names.map((name, seat) =>
-    seat === mine ? FACES[0] : FACES.find((one) => capital(one) === name),
-  );
-  const spare = FACES.filter((one) => !own.includes(one));
-  return names.map((name, seat) => ({ name, mine: seat === mine, face: own[seat] ?? spare.pop() }));
-}
+import { die, face, icon } from "./pieces.js";
 
 /** The events of a game, each with all that the server has said of it. */
 export const eventsOf = ({ view, scenes, sentences }) =>
   view.history.map((event, index) => ({ ...event, ...scenes[index], sentence: sentences[index] }));
 
-/** What stands on the button of a choice. */
-export const choiceFace = ({ die: value, title, hint }) => [
-  html("strong", {}, value ? icon(die(value)) : null, title),
-  hint && html("small", {}, hint),
-];
-
 export class Table {
   constructor(shown, signal) {
-    const cast = castOf(shown.names, shown.view.seat);
+    const { names, seats, view } = shown;
+    const cast = names.map((name, seat) => ({ ...seats[seat], name, mine: seat === view.seat }));
     Object.assign(this, { game: shown, cast, kind: kindOf(shown), topic: null });
     this.board = new this.kind.Board(shown, cast);
     this.shade = this.board.element.appendChild(svg("path", { class: "shade" }));
     this.stage = html("div", { class: "stage" }, this.board.element);
-    const crowded = shown.shared && cast.length > 4 ? "crowded" : "";
+    const hasLongNames = shown.shared || names.some((name) => name.length > 4);
+    const crowded = hasLongNames && cast.length > 4 ? "crowded" : "";
     this.seats = html("ul", {
       class: `seats ${this.kind.seatWidth > 100 ? "roomy" : crowded}`,
       "aria-label": "Players, in playing order",
@@ -64,6 +51,7 @@ export class Table {
       html("div", { class: "story card" }, this.latest, story),
       html("div", { class: "controls card" }, this.prompt, this.choices, controls),
     );
+    this.element.classList.toggle("many", this.cast.length > 2);
     put(main, this.element);
     this.board.show(this.game.start);
     this.showSeats(this.game.start);
@@ -97,41 +85,73 @@ export class Table {
     }
   }
 
-  line({ seat, sentence, aside, pinned }) {
-    const speaker = this.cast[seat];
-    return html(
-      "p",
-      { class: pinned && "pinned" },
-      speaker && icon(face(speaker.face)),
-      html("span", {}, sentence, aside && html("em", {}, ` ${aside}`)),
-    );
+  /** A sentence of the server's, with the other players' names marked as names. */
+  named(sentence) {
+    return withNames(sentence, this.cast.filter((one) => !one.mine).map((one) => one.name));
   }
 
-  /** Add events' sentences to the log. The newest stays in sight, and so does one `pinned`. */
+  showVerdict(verdict, why) {
+    const strong = html("strong", { class: "verdict" }, this.named(verdict));
+    put(this.prompt, strong, why && [" ", this.named(why)]);
+  }
+
+  /** What stands on the button of a choice. */
+  choiceFace({ die: value, title, hint }) {
+    return [
+      html("strong", {}, value ? icon(die(value)) : null, title),
+      hint && html("small", {}, this.named(hint)),
+    ];
+  }
+
+  /** Add events' sentences to the log. Those from the player's last decision on are `fresh`. */
   tell(...events) {
-    for (const event of events) {
-      if (event.pinned || this.cast[event.seat]?.mine)
-        this.latest.querySelector(".pinned")?.classList.remove("pinned");
-      this.latest.append(this.line(event));
+    for (const { seat, sentence, aside, personal, pending } of events) {
+      const speaker = this.cast[seat];
+      if (speaker?.mine || this.element.matches(".review"))
+        for (const line of this.latest.querySelectorAll(".fresh")) line.className = "";
+      const line = html(
+        "p",
+        { class: "fresh" },
+        speaker && icon(face(speaker)),
+        html("span", {}, this.named(sentence), aside && html("em", {}, ` ${aside}`)),
+      );
+      line.classList.toggle("personal", Boolean(personal));
+      line.classList.toggle("minor", !speaker || (pending && this.awaitsAnswers) === true);
+      this.awaitsAnswers = pending === true;
+      this.latest.append(line);
     }
     this.fitSentence();
   }
 
+  /**
+   * Keep the fresh sentences in sight. Where they are too many for a list, they run together, less
+   * the answers that only passed a claim on. After that the oldest that did nothing to the player
+   * give way, and are counted.
+   */
   fitSentence() {
     const { latest } = this;
-    const [newest, pinned] = [latest.lastChild, latest.querySelector(".pinned:not(:last-child)")];
-    const spare = (...lines) =>
-      lines.reduce((room, line) => room - (line?.offsetHeight ?? 0), latest.clientHeight);
-    shrink(latest, () => spare(newest, pinned) >= 0);
-    const fits = pinned !== null && spare(newest, pinned) >= 0;
-    if (pinned && !fits) shrink(latest, () => spare(newest) >= 0);
-    latest.classList.remove("pinning");
-    latest.scrollTop = latest.scrollHeight;
+    const fresh = [...latest.querySelectorAll(".fresh")];
     const top = (box) => box.getBoundingClientRect().top;
-    const above = fits ? top(pinned) - top(latest) : spare(newest);
-    latest.classList.toggle("pinning", fits && above < 0);
+    latest.classList.remove("dense");
+    latest.style.fontSize = "";
+    delete latest.dataset.more;
+    for (const line of latest.querySelectorAll("[hidden]")) line.hidden = false;
+    latest.scrollTop = latest.scrollHeight;
+    const above = fresh.length ? top(fresh[0]) - top(latest) : 0;
     latest.classList.toggle("fading", latest.scrollTop > 0 && above > 0);
     latest.style.setProperty("--fade", `${Math.min(above, 24)}px`);
+    if (above > -1) return;
+    latest.classList.add("dense");
+    const fits = () => latest.scrollHeight <= latest.clientHeight;
+    shrink(latest, fits);
+    const spare = ["not(.personal, .minor)", "is(.personal)"].flatMap((kind) => [
+      ...latest.querySelectorAll(`.fresh:${kind}:not(:last-child)`),
+    ]);
+    for (const [index, line] of spare.entries()) {
+      if (fits()) break;
+      line.hidden = true;
+      latest.dataset.more = `${count(index + 1, "more move")} under “Moves”. `;
+    }
   }
 
   offer(...choices) {
@@ -157,11 +177,11 @@ export class Table {
       html(
         "li",
         { class: notes[index], "aria-current": index === toAct && "true" },
-        icon(face(one.face)),
+        icon(face(one)),
         html(
           "strong",
           {},
-          html("bdi", { title: one.name }),
+          html("bdi", { title: one.name, translate: one.mine && "yes" }),
           notes[index] && html("em", {}, ` ${notes[index]}`),
         ),
         html(

@@ -23,8 +23,11 @@ def test_each_friend_sees_what_the_environment_shows_their_seat(database, clock,
     with hosting(database, offer, clock=clock) as host:
         among_friends(host, ["Ann", "You"], [offer[1], "friend", "you", offer[0]])
         last = play_together(host, clock, ["Ann", "You"], watch=watch)
-    assert last["Ann"].names == ["Fox", "You (2)", "You", "Owl"]
-    assert last["You"].names == ["Fox", "You", "Ann", "Owl"]
+    assert last["Ann"].names == ["Joker", "You (2)", "You", "Rookie"]
+    assert last["You"].names == ["Joker", "You", "Ann", "Rookie"]
+    for seen_by in last.values():
+        assert [seat.face for seat in seen_by.seats] == ["hare", "fox", "star", "owl"]
+        assert [seat.costume for seat in seen_by.seats] == ["Joker", None, None, "Rookie"]
     assert [seat.bot for seat in last["Ann"].seats] == ["random", None, None, "heuristic"]
     first, second = read_games(database)
     assert first.table == second.table and first.record.moves == second.record.moves

@@ -59,7 +59,8 @@ function survey() {
         faults.push(`cut off: ${name(one)}`);
       }
     }
-    const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+    const [first] = one.getClientRects(); // A sentence may run on to another line.
+    const top = document.elementFromPoint(first.x + first.width / 2, first.y + first.height / 2);
     if (!(one.closest(".board") ?? one).contains(top)) faults.push(`covered: ${name(one)}`);
   }
 
@@ -73,7 +74,7 @@ function survey() {
   }
   const buttons = all("button, a, input");
   const parts =
-    ".square, .plank, .step, #prompt, .latest p:last-child, .pinning .pinned, .seats li, .tile, .clock.running, .summary .plot";
+    ".square, .plank, .step, #prompt, .latest .fresh, .seats li, .tile, .clock.running, .summary .plot";
   for (const one of [...all(parts), ...buttons]) expectInSight(one);
   for (const one of all("button, .button, .tile, .seats li, .seats bdi, #prompt")) {
     if (one.scrollWidth > one.clientWidth + 1 || one.scrollHeight > one.clientHeight + 1) {

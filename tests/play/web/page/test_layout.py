@@ -118,3 +118,23 @@ def test_the_longest_words_fit_and_the_list_of_moves_pushes_nothing_away(visit, 
         assert page.locator("dialog li").first.inner_text() == sentence
         press(page, "Close")
         assert_still(before, survey(page, tmp_path / "fault.png"))
+
+
+def test_the_longest_warnings_fit_on_four_buttons_and_move_none(visit, database, tmp_path):
+    def warn(route):
+        shown = route.fetch().json()
+        shown["prompt"] = "You rolled a cross, and the game is at stake. What do you say?"
+        for choice in shown["legal"]:
+            choice |= {"hint": "the truth: may draw or lose the game", "risky": True}
+        route.fulfill(json=shown)
+
+    with serving(database, opponents(players=4)) as link:
+        page = begin(visit(link))
+        with behind(page) as client:
+            hurry(client, 1, until=lambda shown: len(shown["legal"]) == 4)
+        go(page, "game/1/0", ".choice:enabled")
+        before = survey(page)
+        page.route("**/games/1?*", warn)
+        go(page, "game/1", ".choice:enabled")
+        assert page.locator(".choice.bold:has-text('lose the game')").count() == 4
+        assert_still(before, survey(page, tmp_path / "fault.png"))

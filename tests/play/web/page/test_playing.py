@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ciaogiro.evaluation.records._replay import replay
-from ciaogiro.play.sessions._views import seat_names
+from ciaogiro.play.common._terms import seat_names
 from tests.play.reporting import read_games
 from tests.play.serving import SHORT, opponents, serving
 from tests.play.web.page.steps import (
@@ -37,14 +37,24 @@ def tap_in_place(page, choice):
     page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
+def names_in(record):
+    """Rookie plays under its own name, unless the game is pure luck."""
+    players = record.game.num_players
+    if not record.game.has_choices:
+        return seat_names(players, record.seat)
+    names = [f"Rookie {letter}" for letter in "ABCDE"[: players - 1]] if players > 2 else ["Rookie"]
+    names.insert(record.seat, "You")
+    return names
+
+
 def assert_shows_the_stored_game(page, database):
     record = read_games(database)[-1].record
     game, view = record.game, replay(record).end.view(None)
-    names = seat_names(game.num_players, record.seat)
+    names = names_in(record)
     places, first = (".plank", 1) if game.name == "ciao_ciao" else (".square", 0)
     for name, position in zip(names, view["positions"], strict=True):
         if position:
-            piece = page.locator(f"[data-piece={name}]").bounding_box()
+            piece = page.locator(f"[data-piece='{name}']").bounding_box()
             place = page.locator(places).nth(position - first).bounding_box()
             assert 0 < piece["x"] + piece["width"] / 2 - place["x"] < place["width"]
             assert 0 < piece["y"] + piece["height"] * 0.7 - place["y"] < place["height"]
@@ -71,13 +81,16 @@ def test_a_game_is_chosen_and_played_to_its_end(visit, database, game, players, 
         page.check(f"[name=players][value='{players}']")
         play_out(begin(page), tap_in_place if phone else press_its_key)
         winners, verdict = assert_shows_the_stored_game(page, database), page.inner_text(".verdict")
-        assert {name for name in seat_names(players, 0)[1:] if name in verdict} == winners - {"You"}
+        assert set(page.locator(".verdict bdi[translate=no]").all_inner_texts()) == winners - {
+            "You"
+        }
         assert verdict.startswith("You lose") == ("You" not in winners)
         assert page.get_by_role("link", name="Review").count() == 1
         outcome = {"You lo": "0 won, 1 lost", "You wi": "1 won, 0 lost"}.get(verdict[:6], "1 drawn")
         expect(page.locator(".record")).to_contain_text(outcome)
-        page.get_by_role("button", name="Rematch").press("Enter")
+        page.get_by_role("button", name="Rematch").evaluate("one => (one.click(), one.click())")
         expect(page.locator(".title p")).to_contain_text("game 2", ignore_case=True)
+        expect(page.locator("#notice")).to_be_hidden()
         page.wait_for_selector(".choice:enabled")  # With no guide this time.
         assert ("Against Rookie" in page.inner_text(".title")) == (game != "giro")
     first, second = read_games(database)
@@ -95,6 +108,10 @@ def test_a_newcomer_on_a_phone_sees_every_opponent_and_gets_an_easy_one_in_a_tap
         assert all(
             (box := one.bounding_box())["y"] + box["height"] < bar["y"] for one in options.all()
         )
+        page.set_viewport_size({"width": 640, "height": 360})
+        last, bar = options.last.bounding_box(), page.locator(".onward").bounding_box()
+        assert last["y"] + last["height"] < bar["y"]
+        page.set_viewport_size({"width": 360, "height": 640})
         press(page, "Play")
         page.wait_for_selector(".guiding")
         # A button that has just appeared lets a tap pass by.
@@ -110,8 +127,11 @@ def test_a_newcomer_on_a_phone_sees_every_opponent_and_gets_an_easy_one_in_a_tap
             page.locator(".choice").first.press("Enter")
         page.locator(".choice").first.press("Enter")
         page.wait_for_selector(".choice:enabled")
-        expect(page.locator(".pinned")).to_be_in_viewport(ratio=1)
-        assert re.search("You (advanced|lost)", page.inner_text(".pinned"))
+        in_sight = page.locator(".latest .fresh:not(.minor)")
+        for line in in_sight.all():
+            expect(line).to_be_in_viewport(ratio=0.99)
+        told = " ".join(in_sight.all_inner_texts())
+        assert re.match("You announced.*You (advanced|lost).*announced", told)
         for address in "game/abc", "review/0":
             page.goto(f"{link}#{address}")
             expect(page.get_by_role("alert")).to_contain_text("This address leads nowhere")
@@ -375,6 +395,23 @@ def test_a_review_has_what_was_noticed_each_roll_as_a_step_and_who_won(visit, da
         expect(page.locator("#prompt")).to_contain_text(move)
         best = max(decision["options"].values())
         assert f"{best:.1%}" in " ".join(page.locator(".tile.better").all_inner_texts())
+        page.set_viewport_size({"width": 360, "height": 640})
+        page.goto(f"{link}#review/1")
+        expect(page.get_by_role("dialog")).to_contain_text(review["verdict"])
+        expect(page.locator("dialog .costly").last).to_be_in_viewport(ratio=1)
+
+
+def test_a_rematch_under_changed_rules_asks_first(visit, database):
+    with serving(database, opponents(**SHORT)) as link:
+        play_out(page := begin(visit(link)))
+        page.wait_for_selector(".record")
+    with serving(database, opponents(**SHORT, crosses=3), urlsplit(link).port):
+        press(page, "Rematch")
+        expect(page.get_by_role("dialog")).to_contain_text("The rules have changed")
+        press(page, "Play")
+        expect(page.locator(".title p")).to_contain_text("game 2")
+        play_out(page)
+        assert sum(map(int, re.findall(r"\d", page.inner_text(".record")))) == 1
 
 
 def test_the_pocket_is_drawn_and_a_review_shows_where_each_choice_led(visit, database):

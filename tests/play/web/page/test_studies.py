@@ -18,6 +18,7 @@ from tests.play.web.page.steps import TURN, own_moves, play_out, press, skip_gui
 
 CHECK = {"id": "cross", "when": "before", "kind": "choice", "text": "On a cross you must:"}
 CHECK |= {"choices": ["pass", "bluff"], "correct": "bluff"}
+TOO_LONG = "Please shorten this to 1000 characters. It has 1001."
 BLOCK_STORAGE = """for (const name of ["localStorage", "sessionStorage"])
     Object.defineProperty(window, name, { get() { throw new DOMException("Blocked"); } })"""
 
@@ -69,7 +70,10 @@ def test_a_study_goes_through_its_check_games_and_questions_to_its_link(visit, d
         assert "£0.25 for each game" in page.inner_text("main")
         press(page, "Take part")
         assert page.locator(".agree input:invalid").count() == 1
-        agree(page).get_by_label("Age").fill("30,500")
+        agree(page).get_by_label("Age").press_sequentially("2 hours")
+        expect(page.get_by_label("Age")).to_have_value("2 hours")
+        page.get_by_label("Age").fill("30,500")
+        page.reload()
         press(page, "Continue")
         assert "30500" in page.get_by_label("Age").evaluate("field => field.validationMessage")
         page.get_by_label("Age").fill("30,5")
@@ -91,9 +95,12 @@ def test_a_study_goes_through_its_check_games_and_questions_to_its_link(visit, d
         press(page, "Continue")
         page.get_by_label("left").check()
         press(page, "Clear my answer")
+        page.get_by_label("<b>More?</b>").fill("r" * 1001)
+        page.reload()
+        expect(page.locator(".excess")).to_have_text(TOO_LONG)
         page.get_by_label("<b>More?</b>").fill("rrr")
         press(page, "Continue")
-        code = page.inner_text(".code")
+        code = page.inner_text(".code[translate=no]")
         assert page.inner_text(".debrief") == "Why we asked." and "£" in page.inner_text(".bonus")
         onward = page.get_by_role("link", name="recruiting site").get_attribute("href")
         assert onward == f"https://recruit.invalid/done?cc={code}&s=s7"
@@ -122,6 +129,7 @@ def test_no_id_declining_and_failing_the_check_each_have_their_own_end(visit, da
         page.goto(f"{link}?PID=script-1")
         press(page, "No, thank you")
         expect(page.locator(".code")).to_have_text("NOPE")
+        assert "Enter this code on the site that sent you" in page.inner_text("main")
         assert read(database, Store.participants) == []
         page.reload()
         agree(page).get_by_label("pass").check()
