@@ -52,7 +52,7 @@ class Prompter:
         self.names = ["You", *(f"Opponent {n}" if len(rivals) > 1 else "Opponent" for n in rivals)]
         opening = INSTRUCTIONS if instructions is None else instructions.strip()
         title = f"The game is {game.title}. The order of play is: {', '.join(self.names)}."
-        rules = (f"{topic}: {text}" for topic, text in game.words.rules())
+        rules = (f"{topic}: {text}" for topic, text in game.words.rules_for_prompts())
         self.preamble = "\n".join([opening, "", title, *rules, "", ""]).lstrip()
 
     def question(self, observation: ArrayLike, mask: ArrayLike) -> Question:

@@ -30,6 +30,10 @@ class Words(Generic[_G]):
         """The whole rules, with this table's settings."""
         return []
 
+    def rules_for_prompts(self) -> list[Passage]:
+        """The rules for language models. Their replies are cached by this text, so it stays."""
+        return self.rules()
+
     def guide(self) -> list[Passage]:
         """The least that a newcomer needs before the first move."""
         return []

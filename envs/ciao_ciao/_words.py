@@ -89,13 +89,21 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
             ),
         ]
 
+    def rules_for_prompts(self) -> list[Passage]:
+        crosses = self.game.settings.crosses
+        some = "a cross" if crosses == 1 else f"{crosses} crosses"
+        die = f"Its faces are 1, 2, 3, 4 and {some}. On a cross you have to bluff."
+        if not crosses:
+            die = "Its faces are 1, 2, 3 and 4, with no cross, so you never have to bluff."
+        return [Passage(topic, text.replace(self._die(), die)) for topic, text in self.rules()]
+
     def guide(self) -> list[Passage]:
         settings = self.game.settings
         needed = counted(settings.pawns_to_win, "pawn")
         return [
             Passage(
                 "podium",
-                f"You are the star. To win, bring {needed} over the bridge to the podium.",
+                f"To win, bring {needed} over the bridge to the podium.",
             ),
             Passage(
                 "shaker",
@@ -121,9 +129,13 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
     def _die(self) -> str:
         crosses = self.game.settings.crosses
         if not crosses:
-            return "Its faces are 1, 2, 3 and 4, with no cross, so you never have to bluff."
-        some = "a cross" if crosses == 1 else f"{crosses} crosses"
-        return f"Its faces are 1, 2, 3, 4 and {some}. On a cross you have to bluff."
+            return "Its faces show 1 to 4. It has no cross, so you never have to bluff."
+        if crosses == 1:
+            return "Four of its faces show 1 to 4. The other is a cross, on which you must bluff."
+        return (
+            f"Four of its faces show 1 to 4. The other {crosses} are crosses, on which you must "
+            "bluff."
+        )
 
     def prompt(self, view: Json, names: Sequence[str]) -> str:
         actions = (ACCEPT, CHALLENGE) if view["claim"] else range(CLAIMS)

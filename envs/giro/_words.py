@@ -62,8 +62,8 @@ class GiroWords(Words["Giro"]):
     def guide(self) -> list[Passage]:
         board = self.game.settings
         aim = (
-            f"You are the star. Be the first to stop exactly on {board.finish}. With too high a "
-            "throw you bounce back."
+            f"Be the first to stop exactly on {board.finish}. With too high a throw you bounce "
+            "back."
         )
         passages = [Passage("finish", aim), self.turn]
         if board.openings:

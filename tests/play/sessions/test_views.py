@@ -152,12 +152,18 @@ def test_a_rider_who_is_freed_is_told(square, more):
 
 
 @pytest.mark.parametrize(
-    ("crosses", "faces"), [(0, "and 4, with no cross"), (1, "and a cross"), (8, "and 8 crosses")]
+    ("crosses", "faces", "in_prompts"),
+    [
+        (0, "no cross", "1, 2, 3 and 4, with no cross, so you never have to bluff."),
+        (1, "The other is a cross", "1, 2, 3, 4 and a cross. On a cross you have to bluff."),
+        (8, "The other 8 are crosses", "1, 2, 3, 4 and 8 crosses. On a cross you have to bluff."),
+    ],
 )
-def test_the_rules_and_the_guide_describe_this_tables_die(crosses, faces):
-    about = introduction(configure("ciao_ciao", 2, None, {"crosses": crosses}))
+def test_the_rules_and_the_guide_describe_this_tables_die(crosses, faces, in_prompts):
+    about = introduction(game := configure("ciao_ciao", 2, None, {"crosses": crosses}))
+    assert game.words.rules_for_prompts()[1].text.endswith(f"a bluff. Its faces are {in_prompts}")
     for passages in (about.rules, about.guide):
-        assert faces in str(passages) and ("On a cross" in str(passages)) == bool(crosses)
+        assert faces in str(passages) and ("must bluff" in str(passages)) == bool(crosses)
 
 
 def test_a_called_off_race_is_no_loss():

@@ -161,7 +161,7 @@ def test_the_keyboard_alone_goes_through_the_guide_to_a_game_and_its_rules(visit
         for key in ["Tab", "Tab", "Tab", "ArrowLeft", "Tab", *"rar", "Enter"]:
             page.keyboard.press(key)
         shades = set()
-        for words in "to the podium", "have to bluff", "challenge", "starts afresh", "most points":
+        for words in "to the podium", "must bluff", "challenge", "starts afresh", "most points":
             expect(page.locator("#prompt")).to_contain_text(words)
             shades.add(page.get_attribute(".shade", "d"))
             page.keyboard.press("Enter")
