@@ -138,7 +138,7 @@ def test_a_game_that_a_page_never_fetched_is_not_held_against_it(database, study
             for appointment in host.tables.due():
                 host.tables.attend(*appointment)
         assert host.look("unaware", 1).status == "failed"
-        assert "does not count against you" in host.me("unaware").notice
+        assert "your page was not connected" in host.me("unaware").notice
         assert [host.me(key).ending.code for key in ("unaware", "idle")] == ["DONE", "OUT"]
     found = {name: (one.abandoned, one.excluded) for name, one in statuses(database, clock).items()}
     assert found == {"unaware": (0, "never_fetched"), "idle": (1, "min_moves")}
