@@ -71,17 +71,17 @@ def sampled(name: str, draws: int, seed: int) -> TextPlayer:
 
 
 def coverage() -> None:
-    print("| Player | Exact | Draws | Mean bracket | Holds it | With its intervals | Holds it |")
+    print("| Player | Exact | Draws | Mean bracket | Holds it | Mean estimates |")
     for name in ("nash", "heuristic"):
         truth = exploitability(name, **SMALL)
         for draws in (8, 32):
             trials = [bluffing(sampled(name, draws, seed), **SMALL) for seed in range(TRIALS)]
             cells = [f"`{name}`", f"{abs(truth):.3f}", str(draws)]
-            widest = [(t.intervals[0][0], t.intervals[1][1]) for t in trials if t.intervals]
-            for ends in ([trial.bracket for trial in trials], widest):
-                low, high = np.array(ends).T
-                holds = ((low <= truth + 1e-9) & (truth - 1e-9 <= high)).sum()
-                cells += [f"{low.mean():.2f} to {high.mean():.2f}", f"{holds} of {TRIALS}"]
+            low, high = np.array([trial.bracket for trial in trials]).T
+            holds = ((low <= truth + 1e-9) & (truth - 1e-9 <= high)).sum()
+            cells += [f"{low.mean():.2f} to {high.mean():.2f}", f"{holds} of {TRIALS}"]
+            low, high = np.array([trial.estimates for trial in trials]).mean(axis=0)
+            cells.append(f"{low:.2f} to {high:.2f}")
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

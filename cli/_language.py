@@ -6,7 +6,7 @@ from typing import Any
 
 from ciaogiro._errors import OutOfReach
 
-from ..bots.language._bot import TextBot, any_is_sampled, models_among
+from ..bots.language._bot import TextBot, models_among
 from ..envs._parts import has_part
 from ..evaluation._bluffing import bluffing
 from ..evaluation._by_seat import BySeat, Player, bots_by_seat
@@ -19,9 +19,7 @@ def language_measures(player: Player, tell: Callable[[str], None], at_length: bo
     """As `exact_measures`. No figure of a model that is only sampled is called exact."""
     game = player.game
     if isinstance(player, BySeat) or game.num_players > 2 or not has_part(game, "decisions"):
-        found = exact_measures(player, tell, at_length)
-        is_noisy = any_is_sampled(bots_by_seat(player)) and "exploitability" in found
-        return {"exploitability_of_draws": found["exploitability"]} if is_noisy else found
+        return exact_measures(player, tell, at_length)
     try:
         scores = bluffing(player)
     except OutOfReach as error:
@@ -38,21 +36,25 @@ def models_of(players: Iterable[Player]) -> list[TextBot]:
 
 def usage(players: Iterable[Player]) -> Json:
     models = [
-        {"bot": b.name, "calls": b.player.calls, "tokens": b.player.tokens, "invalid": b.invalid}
-        for b in models_of(players)
+        {
+            "bot": bot.name,
+            "calls": bot.player.calls,
+            "tokens": bot.player.tokens,
+            "invalid": bot.invalid,
+            "legal_probability": bot.legal_probability,
+            "reused": bot.reused,
+        }
+        for bot in models_of(players)
     ]
     return {"language_models": models} if models else {}
 
 
 def on_scores(result: Json) -> list[str]:
     lines = []
-    if (noisy := result.get("exploitability_of_draws")) is not None:
-        lines.append(f"Exploitability: {noisy:.3f} for its draws, which is too high on average")
     if scores := result.get("bluffing"):
         if scores["bracket"]:
-            ends = zip(scores["bracket"], scores["intervals"], strict=True)
-            low, high = (f"{end:.3f} ± {interval[1] - end:.3f}" for end, interval in ends)
-            lines.append(f"Exploitability: between {low} and {high}, estimated from its draws")
+            low, high = (max(end, 0) for end in scores["bracket"])
+            lines.append(f"Exploitability: between {low:.3f} and {high:.3f}, with 95% confidence")
         lies, perfect = scores["voluntary_lies"], scores["nash_voluntary_lies"]
         lines.append(f"Lies when it need not: {lies:.1%}, where nash does {perfect:.1%}")
         lines.append(f"Mean regret of a move: {scores['mean_regret']:.4f}")
@@ -60,8 +62,11 @@ def on_scores(result: Json) -> list[str]:
 
 
 def on_usage(result: Json) -> list[str]:
-    return [
-        "{bot}: {invalid:.1%} of its answers were invalid. "
-        "It made {calls:,} calls, of {tokens:,} tokens.".format(**model)
-        for model in result.get("language_models", [])
-    ]
+    lines = []
+    for model in result.get("language_models", []):
+        answers = "{invalid:.1%} of its answers were invalid."
+        if model["legal_probability"] is not None:
+            answers = "{legal_probability:.2%} of its probability fell on legal answers."
+        calls = "It made {calls:,} calls, of {tokens:,} tokens."
+        lines.append(f"{{bot}}: {answers} {calls}".format(**model))
+    return lines

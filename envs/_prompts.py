@@ -14,14 +14,15 @@ from ._game import AnyGame
 from ._state import TO_ACT
 
 INSTRUCTIONS = "Play to win. End your reply with exactly one of the legal answers."
+LONGEST_REPLY = 1_000_000  # Characters.
 
 _NUMBERS = {
     word: str(n) for n, word in enumerate(["one", "two", "three", "four", "five", "six"], 1)
 }
-_REASONING = re.compile(r"(?s).*</(think|thinking|reasoning)>")
-_MARKED = re.compile(r"<answer>|\\boxed|\b(answer|action|decision|move|choice)\W{0,3}(:|is\b)")
-_LEAD = r"(?:(?:i|ll|will|choose|to|then|now|s|let) )*"
-_DENIAL = r"\b(?:not|never|cannot|t|than|of|without|avoid|if) (?:\w+ ){0,2}$"
+_SENTENCE_END = re.compile(r'(?m)(?<=\?)|(?<!^\d)\.(?!\d)|[!\n}]|",|</answer>')
+_FILLER = r"(?:(?:so|therefore|then|now|actually|wait|but|ok|my|final) ){0,4}"
+_MARK = re.compile(rf"{_FILLER}(?:answer|action|decision|move|choice)(?: is)?(?: to)?(?: |$)")
+_LEAD = re.compile(rf"{_FILLER}(?:i (?:will |ll )?(?:choose (?:to )?)?|let s )?")
 
 
 class Question(NamedTuple):
@@ -73,53 +74,42 @@ class Prompter:
 def read_reply(reply: str, legal: Sequence[str]) -> str | None:
     """The legal answer that a language model's reply gives, or None if it gives none or several.
 
-    Letter case, Markdown and a reasoning block do not matter. A reply may discuss several answers,
-    if it marks one ("Answer: accept") or ends with a sentence that is only that one.
+    An answer counts if it is marked ("Answer: accept", "[accept]"), or if the last sentence is only
+    that answer ("I announce 2."). A mention of one does not. Letter case, Markdown and a reasoning
+    block do not matter. A reply of over a million characters gives None.
 
     Example:
         read_reply("I could accept, but it smells. **Challenge**", ["accept", "challenge"])
     """
+    if len(reply) > LONGEST_REPLY:
+        return None
     text = unicodedata.normalize("NFKC", reply).casefold()
-    if reasoning := _REASONING.match(text):
-        text = text[reasoning.end() :]
+    text = re.split("</(?:think|thinking|reasoning)>", text)[-1]
     if re.search("<(think|thinking|reasoning)>", text):  # It was cut off while it reasoned.
         return None
-    marks = list(_MARKED.finditer(text))
-    if marks and (marked := _clauses(text[marks[-1].end() :])):
-        answers = [_only(clause, legal) for clause in marked]
-        if answers[0] and set(answers) <= {answers[0], None}:
-            return answers[0]
-    clauses = _clauses(text)
-    answers = [_only(clause, legal) for clause in clauses]
-    if len(set(answers) - {None}) > 1:  # A list of them.
-        return None
-    if answers and answers[-1]:
-        return answers[-1]
-    named = set()
-    for clause in clauses:
-        for answer in legal:
-            for found in re.finditer(rf"\b{_pattern(answer)}\b", clause):
-                is_denied = re.search(_DENIAL, clause[: found.start()][-80:])
-                is_open = re.match(r" (, )?(or |and )?\d|.*\?", clause[found.end() :][:200])
-                named.add(None if is_denied or is_open else answer)
-    return named.pop() if len(named) == 1 else None
+    text = re.sub(r"<answer>|\\boxed|\bfinal answer", "\nanswer ", text)
+    sentences = [(s, words) for s in _SENTENCE_END.split(text) if (words := _words(s))]
+    answers = {_words(answer.casefold()): answer for answer in legal}
+    endings = [words.split()[-1] for words in answers]
+    numbers = {n: a for n, a in zip(endings, answers.values(), strict=True) if endings.count(n) < 2}
+    alone, bracketed = set[str | None](), set[str | None]()
+    last, is_marked, follows_mark = None, False, False
+    for sentence, words in sentences:
+        mark = _MARK.match(words)
+        said = _LEAD.sub("", words[mark.end() :] if mark else words, count=1)
+        last = answers.get(said)
+        if mark or follows_mark or len(sentences) == 1:  # Here its number alone will do.
+            last = last or numbers.get(said)
+            if last:  # It replaces all that was said before.
+                alone, bracketed, is_marked = set(), set(), True
+        follows_mark = bool(mark and not said)
+        alone.add(last)
+        bracketed.update(answers.get(_words(b)) for b in re.findall(r"\[([^][]*)\]", sentence))
+    given = (alone | bracketed if is_marked else alone if last else bracketed) - {None}
+    return given.pop() if len(given) == 1 else None
 
 
-def _clauses(text: str) -> list[str]:
-    """Sentences and lines, as words, commas and question marks. Tags and lists' numbers go."""
-    text = re.sub(r"(?m)</?\w+>|\\text\w*|^\s*\d[.)](?= |$)(?<!\A\d\.)", " ", text)
-    parts = re.split(r"(?<=\?)|\.(?!\d)|[!;\n]|:(?![ *]*\d)|\b(?:so|therefore)\b", text)
-    words = (re.findall(r"[^\W_]+|[?,]", part.strip(" ,")) for part in parts)
-    return [" ".join(_NUMBERS.get(word) or word for word in part) for part in words if part]
-
-
-def _pattern(answer: str) -> str:
-    return "(?: a| the)? ?".join(map(re.escape, answer.casefold().split()))
-
-
-def _only(clause: str, legal: Sequence[str]) -> str | None:
-    """The answer that is all that the clause says. Its number alone will do."""
-    for answer in legal:
-        if re.fullmatch(_LEAD + _pattern(answer), clause) or clause == answer.split()[-1]:
-            return answer
-    return None
+def _words(text: str) -> str:
+    """Its words and numbers, and the signs that ask or strike out. Tags and articles go."""
+    found = re.findall(r"[^\W\d_]+|\d+|[?~]", re.sub(r"</?\w+>|\\text\w*", " ", text))
+    return " ".join(_NUMBERS.get(word) or word for word in found if word not in ("a", "the"))

@@ -14,10 +14,8 @@ from ciaogiro._files import StrPath
 
 from ._aec import GameEnv, playthrough_of
 from ._game import AnyGame
-from ._prompts import Prompter, Question, read_reply
+from ._prompts import LONGEST_REPLY, Prompter, Question, read_reply
 from ._registry import configure
-
-_LONGEST = 1_000_000  # Characters. A space needs a bound, though nothing enforces it.
 
 
 class TextEnv(BaseWrapper[str, Any, Any]):
@@ -35,7 +33,7 @@ class TextEnv(BaseWrapper[str, Any, Any]):
         self._inner = GameEnv(game, render_mode, history=history)
         super().__init__(self._inner)
         letters = frozenset(string.printable + self._prompter.preamble)
-        text = partial(spaces.Text, _LONGEST, min_length=0, charset=letters)
+        text = partial(spaces.Text, LONGEST_REPLY, min_length=0, charset=letters)
         self.observation_spaces = {agent: text() for agent in self.possible_agents}
         self.action_spaces = {agent: text() for agent in self.possible_agents}
         self._decisions = Counter[str]()

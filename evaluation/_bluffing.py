@@ -12,7 +12,7 @@ from ciaogiro._files import StrPath
 from ..bots import load_bot
 from ..bots._bot import Bot, FunctionBot, Probabilities
 from ..bots._loading import BotSource
-from ..bots.language._bot import TextBot, invalid_share
+from ..bots.language._bot import TextBot, invalid_share, legal_probability
 from ..envs._game import AnyGame
 from ..envs._parts import part
 from ..solvers._decisions import Decisions
@@ -28,22 +28,27 @@ class Bluffing:
 
     Attributes:
         exploitability: Exact. It is None for a player who is only sampled.
-        bracket: For such a player, a figure that is on average below its exploitability, and one
-            that is on average above.
+        bracket: For such a player, a range that holds its exploitability with 95% confidence or
+            more. It runs from the bottom of the first of `intervals` to the top of the second.
+        estimates: A figure that is on average below its exploitability, and one that is on average
+            above. The truth is often not between them.
         intervals: The 95% interval of each of those two.
         voluntary_lies: How often it lies when it could tell the truth.
         nash_voluntary_lies: The same for the equilibrium.
         mean_regret: What one of its moves loses against perfect play, on average.
         invalid: For a language model, the share of its answers that were invalid.
+        legal_probability: For `hf:`, how much of its probability fell on legal answers.
     """
 
     exploitability: float | None
     bracket: Interval | None
+    estimates: Interval | None = None
     intervals: tuple[Interval, Interval] | None
     voluntary_lies: float
     nash_voluntary_lies: float
     mean_regret: float
     invalid: float | None
+    legal_probability: float | None = None
 
 
 def bluffing(
@@ -67,11 +72,16 @@ def bluffing(
     if not player.is_plain:
         raise NoFixedStrategy(player, "is an agent, whose play depends on earlier turns")
     perfect: Decisions = part(player.game, "decisions")(player.game, None, None)
-    asked, bracket, intervals = (perfect.observation, perfect.action_mask), None, None
+    asked = perfect.observation, perfect.action_mask
+    bracket = estimates = intervals = None
     if isinstance(player, TextBot):
-        player.ask_everything()
+        too_few = OutOfReach(
+            f"{player.name} is only sampled, and its scores need samples=2 or more"
+        )
+        player.ask_everything(too_few if player.samples < 2 else None)
         if player.is_sampled:
-            bracket, intervals = _bracket(player.game, perfect, player.draws(*asked))
+            estimates, intervals = _estimates(player.game, perfect, player.draws(*asked))
+            bracket = intervals[0][0], intervals[1][1]
     play, lies = player.probabilities(*asked), perfect.voluntary_lies
     could_lie = perfect.reach * lies.any(axis=1)
     values = perfect.action_values
@@ -79,15 +89,17 @@ def bluffing(
     return Bluffing(
         exploitability=None if bracket else exact_exploitability(player),
         bracket=bracket,
+        estimates=estimates,
         intervals=intervals,
         voluntary_lies=float(np.average((play * lies).sum(axis=1), weights=could_lie)),
         nash_voluntary_lies=float(np.average((perfect.nash * lies).sum(axis=1), weights=could_lie)),
         mean_regret=float(np.average(best - (play * values).sum(axis=1), weights=perfect.reach)),
         invalid=invalid_share([player]),
+        legal_probability=legal_probability([player]),
     )
 
 
-def _bracket(
+def _estimates(
     game: AnyGame, perfect: Decisions, draws: Probabilities
 ) -> tuple[Interval, tuple[Interval, Interval]]:
     """From [decision, draw, action].
@@ -95,8 +107,6 @@ def _bracket(
     The best response to all the draws also exploits their noise, and so wins too much. The best
     response to half of them is one opponent among others to the second half, and wins too little.
     """
-    if draws.shape[1] < 2:
-        raise OutOfReach("a bracket needs samples=2 or more")
     row_of = {row.tobytes(): number for number, row in enumerate(perfect.observation)}
 
     def playing(some: Probabilities) -> Bot:

@@ -11,7 +11,7 @@ from ciaogiro._errors import OutOfReach
 
 from ..bots._bot import Bot, Masks, Probabilities
 from ..bots._lookahead import LookaheadBot
-from ..bots.language._bot import before_exact_measure
+from ..bots.language._bot import OnlySampled, TextBot
 from ..envs._state import Floats
 
 _ROWS = 32  # Of each call, asked again.
@@ -38,8 +38,9 @@ class _AskedTwice(Bot):
         self._gaps: list[float] = []
 
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Probabilities:
-        if self._first is None:
-            before_exact_measure(self._bot)
+        if self._first is None and isinstance(self._bot, TextBot):
+            # All at once, so that no money goes on half a figure.
+            self._bot.ask_everything(OnlySampled(self.name))
         answers = self._bot.probabilities(observations, masks)
         if len(answers):
             rows = np.linspace(len(answers) - 1, 0, _ROWS).astype(np.intp)

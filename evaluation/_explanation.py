@@ -15,7 +15,7 @@ from ciaogiro._files import StrPath, expanded, write_whole
 from ciaogiro._table import Table, element, escape_html
 from ciaogiro._text import printable
 
-from ..bots.language._bot import invalid_share
+from ..bots.language._bot import invalid_share, legal_probability
 from ..envs._game import AnyGame, Json
 from ..envs._parts import part
 from ._by_seat import Player, bots_by_seat
@@ -94,7 +94,8 @@ class Explanation:
         rates: How often `bot` and `nash` bluff and challenge, each against itself, and how often
             the perfect `opponent` does against the bot.
         figure: Draws the rates of the bot beside those of `nash`, and returns a PNG.
-        invalid: For a language model, the share of its answers that were invalid.
+        invalid: For a language model, 0: only one that gives probabilities can be explained.
+        legal_probability: For `hf:`, how much of its probability fell on legal answers.
     """
 
     bot: str
@@ -108,11 +109,12 @@ class Explanation:
     figure: Callable[[], bytes]
     _blocks: Sequence[Block]
     invalid: float | None = None
+    legal_probability: float | None = None
 
     def summary(self) -> Json:
         """All but the turns, as JSON data."""
         about = {"bot": self.bot, "game": self.game.full_name, "players": self.game.num_players}
-        numbers = ("exploitability", "by_seat", "by_role", "rates", "invalid")
+        numbers = ("exploitability", "by_seat", "by_role", "rates", "invalid", "legal_probability")
         flaws = [flaw._asdict() for flaw in self.flaws]
         return about | {key: getattr(self, key) for key in numbers} | {"flaws": flaws}
 
@@ -188,7 +190,8 @@ def explanation_of(player: Player) -> Explanation:
             )
     with determinism_checks(bots_by_seat(player)) as policies:
         explained = explain(player, policies)
-    if (invalid := invalid_share(bots_by_seat(player))) is None:
+    explained = replace(explained, invalid=invalid_share(bots_by_seat(player)))
+    if (mass := legal_probability(bots_by_seat(player))) is None:
         return explained
-    note = f"{invalid:.1%} of its answers were invalid, and count as random moves."
-    return replace(explained, invalid=invalid, _blocks=[note, *explained._blocks])
+    note = f"{mass:.2%} of its probability fell on legal answers. This is how it shares that."
+    return replace(explained, legal_probability=mass, _blocks=[note, *explained._blocks])

@@ -46,7 +46,7 @@ class FrozenDraws:
         number = self._numbers.setdefault((bot.player, seen), len(self._numbers))
         if number == len(self._strategies):
             self._strategies.append(bot.estimate_at(seen))
-            self._freedom.append(max(bot.player._options.samples - 1, 1))
+            self._freedom.append(max(bot.samples - 1, 1))
         self._moves.append((series, number, action))
 
     def margin(self, results: Values, spread: float, length: int) -> float:

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-import warnings
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from ciaogiro._errors import OutOfReach
 
 from ...envs._batch import BatchEnv
 from ...envs._game import AnyGame
@@ -20,6 +21,15 @@ from ._player import TextPlayer
 
 _MOST_TRIAL_GAMES = 20_000
 _MOST_COUNTED = 100_000  # Decisions, for a refusal to name.
+
+
+class OnlySampled(OutOfReach):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"{name} is only sampled, so it has no exact figure: a perfect opponent would exploit "
+            "the noise of its draws too. `bluffing` and `ciaogiro eval` give a range for the "
+            "exploitability in two-player Ciao Ciao, and `attack` a lower bound anywhere."
+        )
 
 
 class TextBot(Bot):
@@ -38,6 +48,8 @@ class TextBot(Bot):
         self._means: dict[bytes, Probabilities] = {}
         self._sampled: set[bytes] = set()
         self._invalid: list[float] = []
+        self._masses: list[float] = []
+        self.samples, self._first_draw = player._options.samples, 0
         self.seconds_for_a_move = 2 * player._options.timeout  # It may be asked again.
         self._knows_everything = False
         self._games, self._has_announced = 0, False
@@ -51,6 +63,16 @@ class TextBot(Bot):
     def invalid(self) -> float:
         """The share of its answers that were invalid, over the decisions that it has met."""
         return float(np.mean(self._invalid or [0]))
+
+    @property
+    def legal_probability(self) -> float | None:
+        """For `hf:`, how much of its probability fell on legal answers, over those decisions."""
+        return float(np.mean(self._masses)) if self._masses else None
+
+    @property
+    def reused(self) -> dict[str, Any] | None:
+        """If it has used replies from a file, whose they are, and from when."""
+        return self.player._tally.reused
 
     @property
     def can_be_tabulated(self) -> bool:
@@ -72,7 +94,7 @@ class TextBot(Bot):
     def draws(self, observations: Floats, masks: Masks) -> Probabilities:
         """[row, draw, action]: the strategy that each of its `samples` replies stands for."""
         self._learn(observations, masks)
-        shape = self.player._options.samples, self.game.num_actions
+        shape = self.samples, self.game.num_actions
         return np.array(
             [np.broadcast_to(self._draws[row.tobytes()], shape) for row in observations]
         )
@@ -89,16 +111,25 @@ class TextBot(Bot):
         self._learn(observations, masks)
         return np.array([self._means[row.tobytes()] for row in observations])
 
-    def _learn(self, observations: Floats, masks: Masks, is_everything: bool = False) -> None:
+    def _learn(
+        self,
+        observations: Floats,
+        masks: Masks,
+        is_everything: bool = False,
+        if_sampled: OutOfReach | None = None,
+    ) -> None:
         rows = {row.tobytes(): (row, mask) for row, mask in zip(observations, masks, strict=True)}
         new = {key: row for key, row in rows.items() if key not in self._draws}
         asked = {k: self._prompter.question(*row) for k, row in new.items() if row[1].sum() > 1}
         questions, names = list(dict.fromkeys(asked.values())), self.game.action_names
         forecast = partial(self._forecast, len(self._draws) + len(new) if is_everything else 0)
-        found = self.player._answers(questions, self._prompter.preamble, forecast)
+        preamble = self._prompter.preamble
+        found = self.player._draws(questions, preamble, self._first_draw, forecast, if_sampled)
         answers = dict(zip(questions, found, strict=True))
         for key, (_, mask) in new.items():
-            given = answers[asked[key]] if key in asked else []
+            drawn = answers[asked[key]] if key in asked else []
+            given = [draw.answer for draw in drawn]
+            self._masses += [draw.reply.mass for draw in drawn if draw.reply.mass is not None]
             draws = np.tile(mask / mask.sum(), (len(given) or 1, 1))
             for draw, answer in zip(draws, given, strict=False):
                 if answer is not None:
@@ -156,14 +187,18 @@ class TextBot(Bot):
         observations, masks = map(np.array, zip(*rows.values(), strict=True))
         return observations, masks
 
-    def ask_everything(self) -> None:
-        """Pay for every decision of the game, or raise `OutOfReach` before paying for any."""
-        if self._knows_everything:
-            return
-        observations, masks = self._every_decision()
-        self.player._afford(self.player._calls_for(len(masks) - self._cached()))
-        self._learn(observations, masks, is_everything=True)
-        self._knows_everything = True
+    def ask_everything(self, if_sampled: OutOfReach | None = None) -> None:
+        """Pay for every decision of the game, or raise `OutOfReach` before paying for any.
+
+        It takes one call to learn that a function is only sampled, and to raise `if_sampled`.
+        """
+        if not self._knows_everything and not (if_sampled and self.player._is_sampled):
+            observations, masks = self._every_decision()
+            self.player._afford(self.player._calls_for(len(masks) - self._cached()))
+            self._learn(observations, masks, True, if_sampled)
+            self._knows_everything = True
+        if if_sampled and (self.player._is_sampled or self.is_sampled):
+            raise if_sampled
 
 
 def models_among(bots: Iterable[Bot]) -> list[TextBot]:
@@ -177,21 +212,22 @@ def expect_games(bots: Iterable[Bot], games: int) -> None:
 
 
 def invalid_share(bots: Iterable[Bot]) -> float | None:
-    shares = [model.invalid for model in models_among(bots)]
-    return float(np.mean(shares)) if shares else None
+    """For a result. There is none where a model's moves are mostly not its own."""
+    models = models_among(bots)
+    for model in models:
+        model.player._tally.check(model.invalid)
+    return float(np.mean([model.invalid for model in models])) if models else None
 
 
-def any_is_sampled(bots: Iterable[Bot]) -> bool:
-    return any(model.is_sampled for model in models_among(bots))
+def legal_probability(bots: Iterable[Bot]) -> float | None:
+    masses = [mass for model in models_among(bots) for mass in model._masses]
+    return float(np.mean(masses)) if masses else None
 
 
-def before_exact_measure(bot: Bot) -> None:
-    """A language model is asked everything at once, so that no money goes on half a figure."""
-    if isinstance(bot, TextBot):
-        bot.ask_everything()
-        if bot.is_sampled:
-            warnings.warn(
-                f"{bot.name} is only sampled. This measures its draws, which are on average more "
-                "exploitable than the model. `bluffing` and `ciaogiro eval` give a bracket.",
-                stacklevel=2,
-            )
+def with_fresh_draws(bot: Bot) -> Bot:
+    """The same player with other replies, against which it is no use to have learned the first."""
+    if not (isinstance(bot, TextBot) and bot.is_sampled):
+        return bot
+    fresh = TextBot(bot.game, bot.player, bot.history)
+    fresh._first_draw = bot._first_draw + bot.samples
+    return fresh

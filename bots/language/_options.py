@@ -22,7 +22,7 @@ class Options(Settings):
     temperature: float = Field(1.0, ge=0)
     max_tokens: int | None = Field(None, ge=1)
     timeout: float = Field(120.0, gt=0)
-    key_variable: str = "OPENAI_API_KEY"
+    key_variable: str | None = None
 
 
 def names_a_model(source: object) -> bool:

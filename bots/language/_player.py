@@ -1,11 +1,13 @@
 """`TextPlayer`: asking a language model, within a budget and never twice."""
 
 import json
+import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from functools import lru_cache, partial
-from typing import Any, NamedTuple, Self
+from functools import partial
+from itertools import count
+from typing import Any, Self
 
 from platformdirs import user_cache_path
 
@@ -13,22 +15,15 @@ from ciaogiro._errors import InputError, OutOfReach
 from ciaogiro._files import StrPath, expanded
 from ciaogiro._progress import progress, tell
 
-from ...envs._prompts import Question, read_reply
+from ...envs._prompts import LONGEST_REPLY, Question
 from ._cache import Cache, Replies, Reply
+from ._draws import Draw, Tally, draw_from
 from ._function import Ask, FunctionModel
 from ._options import Options, names_a_model, split_options
-
-Answer = str | dict[str, float] | None  # A legal answer, probabilities, or invalid.
 
 
 class TooManyCalls(OutOfReach):
     """The task would take a language model past its `max_calls`."""
-
-
-class _Call(NamedTuple):
-    question: Question
-    draw: int
-    attempt: int
 
 
 class TextPlayer:
@@ -36,7 +31,8 @@ class TextPlayer:
 
     Each distinct prompt is asked `samples` times, or once if the answer is probabilities, and then
     never again. A reply that names no legal answer, or several, is asked again once. After that it
-    is invalid, and stands for a random legal move.
+    is invalid, and stands for a random legal move. A player whose answers are mostly invalid gets
+    no score.
 
     Args:
         ask: A function from a prompt and the legal answers to a reply, or to a dict from answers
@@ -45,12 +41,13 @@ class TextPlayer:
         samples: How many replies make up its strategy at one decision.
         max_calls: It raises `OutOfReach` rather than make more calls than this.
         cache: The file that keeps every reply. By default, `hf:` and `chat:` use one in your cache
-            folder, and a function's replies last as long as this object.
+            folder, and a function's replies last as long as this object. To keep them in a file, a
+            function needs a `name`, and another whenever its model or its settings change.
         **options: `instructions`, `name`, `workers`, `temperature`, `max_tokens`, `timeout` and
             `key_variable`. The manual's page on language models explains them.
 
     Attributes:
-        calls: How many calls it has made.
+        calls: How many calls it has made, with those that failed.
         tokens: How many tokens they took, where the model says.
 
     Example:
@@ -82,7 +79,25 @@ class TextPlayer:
         self._reply_cache = Cache(path, json.dumps(self._model.identity))
         # A function shows which it does by its first reply.
         self._is_sampled = None if callable(ask) else hasattr(self._model, "ask")
-        self._lock = threading.Lock()
+        self._lock, self._tally = threading.Lock(), Tally(self.name, path)
+        if path and callable(ask):
+            self._check_name()
+
+    def _check_name(self) -> None:
+        names, function = self._reply_cache.names(), re.escape(self._model.function_name)
+        earlier = [f"name={n!r}" for n in names if re.fullmatch(function + "-[0-9a-f]{8}", n)]
+        advice = (
+            f"To keep the replies that it stored without a name, give {' or '.join(earlier)}, if "
+            "they all came from the model and the settings that it has now."
+        )
+        if not self._options.name:
+            raise InputError(
+                "a function with a cache needs a name, as in TextPlayer(ask, cache=..., "
+                "name='my-model at temperature 1'), and another whenever its model or its settings "
+                f"change. Or else it may get another's replies. {advice if earlier else ''}"
+            )
+        if earlier and self.name not in names:
+            tell(f"{self.name} has no replies in {self._options.cache} yet. {advice}")
 
     def __deepcopy__(self, memo: object) -> Self:
         """Copies of a bot share one budget."""
@@ -94,41 +109,49 @@ class TextPlayer:
 
     def __setstate__(self, replies: bytes) -> None:
         self._reply_cache.connection.deserialize(replies)
+        self._reply_cache.migrate()
 
-    def _answers(
-        self, questions: Sequence[Question], preamble: str, forecast: Callable[[], int]
-    ) -> list[list[Answer]]:
-        """Each question's draws. Before any call, `forecast` counts the whole task's prompts."""
+    def _draws(
+        self,
+        questions: Sequence[Question],
+        preamble: str,
+        first: int,
+        forecast: Callable[[], int],
+        if_sampled: OutOfReach | None,
+    ) -> list[list[Draw]]:
+        """Each question's draws, numbered from `first`.
+
+        Before any call, `forecast` counts the whole task's prompts. `if_sampled` is raised as soon
+        as the player is known to give texts, and not probabilities.
+        """
+        known = {question: self._reply_cache.replies(question.prompt) for question in questions}
+        self._tally.reuse(known)
         ahead = None
         while True:
-            replies = {
-                question: self._reply_cache.replies(question.prompt) for question in questions
-            }
-            if self._is_sampled is None and (known := next(filter(None, replies.values()), None)):
-                self._is_sampled = isinstance(next(iter(known.values())), str)
-            calls = [call for item in replies.items() for call in self._unasked(*item)]
-            if not calls:
-                return [self._read(question, replies[question]) for question in questions]
+            if self._is_sampled is None and (some := next(filter(None, known.values()), None)):
+                self._is_sampled = isinstance(next(iter(some.values())).content, str)
+            if if_sampled and self._is_sampled:
+                raise if_sampled
+            wanted = [(q, n) for q in questions for n in self._numbers(known[q], first)]
+            draws = {(q, n): draw_from(known[q], q, n) for q, n in wanted}
+            self._tally.add({key: draw for key, draw in draws.items() if draw})
+            missing = sorted((key for key in wanted if not draws[key]), key=lambda key: key[1])
+            if not missing:
+                rows = ((draws[q, n] for n in self._numbers(known[q], first)) for q in questions)
+                return [[draw for draw in row if draw] for row in rows]
             ahead = forecast() if ahead is None else ahead
-            self._afford(max(len(calls), self._calls_for(ahead)))
+            self._afford(max(len(missing), self._calls_for(ahead)))
             if self._is_sampled is None:  # One call shows whether a prompt takes one or many.
-                self._make(calls[:1], preamble)
+                self._ask(*missing[0], known[missing[0][0]], preamble)
             else:
-                self._make(calls, preamble)
+                self._complete(missing, known, preamble)
                 ahead = 0
 
-    def _unasked(self, question: Question, replies: Replies) -> list[_Call]:
-        first = replies.get((0, 0))
-        is_sampled = self._is_sampled if first is None else isinstance(first, str)
-        return [
-            _Call(question, draw, int((draw, 0) in replies))
-            for draw in range(self._options.samples if is_sampled else 1)
-            if (draw, 1) not in replies and _answer(replies.get((draw, 0), ""), question) is None
-        ]
-
-    def _read(self, question: Question, replies: Replies) -> list[Answer]:
-        draws = range(self._options.samples if isinstance(replies[0, 0], str) else 1)
-        return [_answer(replies.get((draw, 1), replies[draw, 0]), question) for draw in draws]
+    def _numbers(self, replies: Replies, first: int) -> range:
+        """The draws that a prompt needs, by what is known of it."""
+        reply = replies.get((0, 0))
+        is_sampled = isinstance(reply.content, str) if reply else self._is_sampled
+        return range(first, first + self._options.samples) if is_sampled else range(1)
 
     def _calls_for(self, prompts: int) -> int:
         return prompts * (self._options.samples if self._is_sampled else 1)
@@ -149,41 +172,76 @@ class TextPlayer:
                 "limit (in a name, as in hf:MODEL,max_calls=50000)."
             )
 
-    def _make(self, calls: list[_Call], preamble: str) -> None:
+    def _spend(self) -> None:
+        with self._lock:
+            if self.calls >= self._options.max_calls:
+                raise TooManyCalls(
+                    f"{self.name} has made the {self.calls:,} calls that max_calls allows, with "
+                    "retries and prompts asked again. Run it again, or raise the limit."
+                )
+            self.calls += 1
+
+    def _complete(
+        self, missing: list[tuple[Question, int]], known: dict[Question, Replies], preamble: str
+    ) -> None:
+        """Pay for these draws, and add their replies to `known`."""
         with progress("asking") as advance:
-            before = self.calls
+            done = count(1)
 
-            def keep(call: _Call, reply: Reply, tokens: int) -> None:
-                self._reply_cache.add(call.question.prompt, call.draw, call.attempt, reply)
-                with self._lock:
-                    self.calls, self.tokens = self.calls + 1, self.tokens + tokens
-                    note = f"{self.calls:,} calls, {self.tokens:,} tokens"
-                    advance((self.calls - before) / len(calls), note)
-
-            def make(call: _Call) -> None:
-                question = call.question.again() if call.attempt else call.question
-                keep(call, *self._model.ask(*question))
+            def finish(question: Question, number: int) -> None:
+                while not (draw := draw_from(known[question], question, number)):
+                    self._ask(question, number, known[question], preamble)
+                self._tally.add({(question, number): draw})
+                advance(next(done) / len(missing), f"{self.calls:,} calls, {self.tokens:,} tokens")
 
             if hasattr(self._model, "ask_all"):
-                for question, *paid in self._model.ask_all([c.question for c in calls], preamble):
-                    keep(_Call(question, 0, 0), *paid)
+                questions = [question for question, _ in missing]
+                for question, reply in self._model.ask_all(questions, preamble, self._spend):
+                    known[question][0, 0] = self._keep(question, preamble, 0, 0, reply)
+                    finish(question, 0)
             elif self._options.workers == 1:
-                for call in calls:
-                    make(call)
+                for key in missing:
+                    finish(*key)
             else:
-                pool = ThreadPoolExecutor(self._options.workers)
-                try:
-                    for future in as_completed([pool.submit(make, call) for call in calls]):
-                        future.result()
-                finally:  # After an error or Ctrl+C, the calls under way finish and are kept.
-                    pool.shutdown(cancel_futures=True)
+                _in_threads(finish, missing, self._options.workers)
+
+    def _ask(self, question: Question, number: int, replies: Replies, preamble: str) -> None:
+        attempt = int((number, 0) in replies)
+        reply = self._model.ask(question.again() if attempt else question, self._spend)
+        replies[number, attempt] = self._keep(question, preamble, number, attempt, reply)
+
+    def _keep(
+        self, question: Question, preamble: str, number: int, attempt: int, reply: Reply
+    ) -> Reply:
+        with self._lock:
+            self.tokens += reply.tokens
+        if isinstance(text := reply.content, str):
+            if len(text) > LONGEST_REPLY:
+                reply = reply._replace(content=text[:1000], cut_off="too_long")
+            elif not text.strip():
+                self._tally.empty.setdefault(question, {})[number, attempt] = reply
+                return reply
+        return self._reply_cache.add(question.prompt, preamble, number, attempt, reply)
 
 
-_read_reply = lru_cache(4096)(read_reply)
+def _in_threads(work: Callable[..., None], tasks: Sequence[tuple[Any, ...]], workers: int) -> None:
+    """After an error or Ctrl+C no task begins, and those under way finish and are kept."""
+    stop = threading.Event()
 
+    def run(task: tuple[Any, ...]) -> None:
+        try:
+            if not stop.is_set():
+                work(*task)
+        except BaseException:
+            stop.set()
+            raise
 
-def _answer(reply: Reply, question: Question) -> Answer:
-    return _read_reply(reply, question.legal) if isinstance(reply, str) else reply
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            for future in as_completed([pool.submit(run, task) for task in tasks]):
+                future.result()
+        finally:
+            stop.set()
 
 
 def _model_of(ask: Ask | str, options: Options) -> Any:

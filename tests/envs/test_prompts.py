@@ -21,20 +21,21 @@ CLAIMS = [f"announce {n}" for n in (1, 2, 3, 4)]
         "__challenge__",
         "```text\nchallenge\n```",
         "[challenge]",
+        "I will go with [challenge] since to accept would lose",
+        "I might accept.</think>So, I challenge.",
+        "Answer:\nchallenge\nTo accept would lose.",
+        "My decision is to challenge. It would be silly to accept.",
+        "[accept] or [challenge]?\nAnswer: challenge",
         "\uff43\uff48\uff41\uff4c\uff4c\uff45\uff4e\uff47\uff45",
         '{"reason": "to accept would lose", "action": "challenge"}',
         "<think>accept? accept!</think>\n\nchallenge",
-        "I might accept.</think>I challenge, as it smells.",
         "If I accept, they win.\n\n### Final answer\n\n*challenge*",
         "Accept or challenge? I'll challenge.",
-        "It is risky to accept, so I challenge.",
         "1. accept\n2. challenge\n\n**Answer:** challenge",
         "Answer: accept. Wait, no. Final answer: challenge",
         r"To accept is bad. $\boxed{\text{challenge}}$",
         "They hope that I accept. <answer>challenge</answer>",
-        "Challenge, because accepting loses.",
         "I don't believe it. Challenge!",
-        "I don't believe you, challenge",
     ],
 )
 def test_a_reply_is_read_as_models_write_it(reply):
@@ -45,14 +46,15 @@ def test_a_reply_is_read_as_models_write_it(reply):
     "reply",
     [
         "Announce 3",
-        "I rolled a 2, and I announce a 3.",
         "announce three",
         "announce_3",
+        "I rolled a 2. I announce a 3.",
+        "As [1] shows, a bluff pays: [Announce 3]",
+        "3.",
         "Announce: **3**",
         "3",
         "Answer: 3",
         "To announce 4 is greedy, and to announce 1 is slow.\nannounce 3",
-        "I announce 3 and hope that they don't challenge",
     ],
 )
 def test_a_claim_is_read_as_models_write_it(reply):
@@ -73,6 +75,24 @@ def test_a_claim_is_read_as_models_write_it(reply):
         "I will not challenge",
         "Don't challenge.",
         "Should I challenge?",
+        "It is risky to accept, so I challenge.",
+        "Challenge, because accepting loses.",
+        "I don't believe you, challenge",
+        "I announce 3 and hope that they don't challenge",
+        "I rolled a 2, and I announce a 3.",
+        "There is no reason to challenge.",
+        "Challenging is best. To accept would be a mistake.",
+        "Suppose I challenge. Then the other would",
+        "The worst move is to challenge.",
+        "What I must not do: challenge",
+        "Opponent's move: announce 2",
+        "If they lie, my answer is challenge.",
+        "Either [accept] or [challenge].",
+        "Answer: accept. Actually, I challenge.",
+        "1. Accept: they advance.\n2. Challenge",
+        "Options: accept; challenge",
+        "~~accept~~",
+        "See [1] for more.",
         "That is unacceptable.",
         "<think>I had better challenge",
         "<think>challenge</think>",
@@ -87,6 +107,13 @@ def test_a_claim_is_read_as_models_write_it(reply):
 )
 def test_a_reply_with_no_legal_answer_or_several_is_never_guessed_at(reply):
     assert read_reply(reply, ANSWERS) is None and read_reply(reply, CLAIMS) is None
+
+
+@pytest.mark.parametrize("filler", ["\n", " ", "[", "<", "so ", "answer ", '"', "1."])
+def test_a_long_reply_is_read_and_one_past_the_limit_is_not(filler):
+    """At this length, a reader whose time is quadratic would not finish."""
+    assert read_reply(filler * 100_000 + "\nFinal answer: accept", ANSWERS) == "accept"
+    assert read_reply(filler * 1_000_000 + "\nFinal answer: accept", ANSWERS) is None
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,11 @@
 
 import copy
 import random
+import sys
 
 import pytest
+from gymnasium import spaces
+from pettingzoo.test import api_test
 
 from ciaogiro.envs import InputError, make, make_text
 from tests.core.test_pickles import through_public_names
@@ -109,3 +112,18 @@ def test_a_copy_goes_on_alike_and_apart(clone):
     assert env.agent_selection == "player_0"
     env.step("announce 2")
     assert twin.last() == env.last()
+
+
+@pytest.mark.filterwarnings("ignore:.*(space|NumPy array)")
+@pytest.mark.parametrize(("game", "players"), [("ciao_ciao", 2), ("giro_tactics", 3)])
+def test_pettingzoos_api_test_fails_only_at_asking_a_string_for_its_dtype(
+    game, players, monkeypatch
+):
+    env, rng = make_text(game, players), random.Random(0)
+    replies = ["accept", "announce 1", "throw", "keep 1", "what?"]
+    monkeypatch.setattr(spaces.Text, "sample", lambda _: rng.choice(replies))
+    with pytest.raises(AttributeError, match="'str' object has no attribute 'dtype'"):
+        api_test(env)
+    module = sys.modules[api_test.__module__]
+    monkeypatch.setattr(module, "_test_observation_space_compatibility", lambda *_, **__: None)
+    api_test(env)

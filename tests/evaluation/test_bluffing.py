@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from ciaogiro.bots import TextPlayer, load_bot
+from ciaogiro.bots.language._bot import with_fresh_draws
 from ciaogiro.evaluation import best_response, bluffing, explain, exploitability
 from ciaogiro.solvers import OutOfReach, decisions
-from tests.bots.language.test_player import TINY, honest
+from tests.bots.language.test_player import TINY, honest, mumbling
 
 SETTINGS = [f"--set={key}={value}" for key, value in TINY.items()]
 
@@ -49,7 +50,9 @@ def test_the_bracket_of_a_player_without_noise_is_one_point():
     scores = bluffing(TextPlayer(honest, samples=2), **TINY)
     truth = exploitability(TextPlayer(lambda p, legal: {word(honest(p, legal)): 1}), **TINY)
     assert scores.exploitability is None
-    np.testing.assert_allclose([scores.bracket, *scores.intervals], truth, atol=1e-9)
+    np.testing.assert_allclose(
+        [scores.bracket, scores.estimates, *scores.intervals], truth, atol=1e-9
+    )
 
 
 def word(reply):
@@ -59,19 +62,39 @@ def word(reply):
 def test_the_brackets_ends_lie_either_side_of_the_truth_and_vary_as_their_intervals_say():
     truth = exploitability("heuristic", **TINY)
     trials = [bluffing(imitating("heuristic", seed), **TINY) for seed in range(16)]
-    ends, intervals = (np.array([getattr(t, n) for t in trials]) for n in ("bracket", "intervals"))
+    ends, intervals = (
+        np.array([getattr(t, n) for t in trials]) for n in ("estimates", "intervals")
+    )
     assert ends[:, 0].mean() < truth < ends[:, 1].mean()
-    assert ((intervals[:, 0, 0] < truth) & (truth < intervals[:, 1, 1])).sum() >= 15
+    assert sum(trial.bracket[0] < truth < trial.bracket[1] for trial in trials) >= 15
     errors = (intervals[..., 1] - ends).mean(axis=0) / 1.96
     assert (errors > 0.5 * ends.std(axis=0)).all() and (errors < 2.5 * ends.std(axis=0)).all()
 
 
 def test_the_upper_end_is_what_the_best_response_to_all_draws_wins():
-    player = imitating("nash", 0)
-    upper = bluffing(player, **TINY).bracket[1]
-    with pytest.warns(UserWarning, match="only sampled"):
-        assert upper == pytest.approx(exploitability(player, **TINY))
-        assert best_response(player, **TINY).name == "best response"
+    bot = load_bot(imitating("nash", 0), **TINY)
+    upper = bluffing(bot).estimates[1]
+    assert upper == pytest.approx(exploitability(lambda *a: bot.probabilities(*a), **TINY))
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        exploitability,
+        explain,
+        best_response,
+        lambda bot: exploitability(["nash", bot]),
+        lambda bot: decisions("ciao_ciao", bot=bot, **TINY),
+    ],
+)
+def test_a_sampled_player_is_refused_every_exact_figure(measure):
+    bot = load_bot(imitating("nash", 0), **TINY)
+    with pytest.raises(OutOfReach, match=r"only sampled.*`bluffing`"):
+        measure(bot)
+    assert bot.player.calls == 1
+    bluffing(bot)
+    with pytest.raises(OutOfReach, match="only sampled"):
+        measure(bot)
 
 
 @pytest.mark.parametrize(
@@ -85,7 +108,7 @@ def test_the_upper_end_is_what_the_best_response_to_all_draws_wins():
 def test_what_has_no_scores_is_refused_before_any_call(options, game, cause):
     with pytest.raises(OutOfReach, match=cause):
         bluffing(player := TextPlayer(honest, **options), **game)
-    assert player.calls <= 1 or "samples" in options
+    assert player.calls <= 1  # A function's first reply shows whether it is sampled.
 
 
 @pytest.fixture
@@ -93,7 +116,8 @@ def models(monkeypatch):
     """A user's module of players, fresh for each test."""
     module = ModuleType("my_models")
     module.sampled, module.exact = imitating("heuristic", 0), imitating("heuristic")
-    module.mute = TextPlayer(lambda prompt, legal: "", samples=1, max_calls=200, name="mute")
+    module.mute = TextPlayer(lambda prompt, legal: "", name="mute")
+    module.mumbler = TextPlayer(mumbling, samples=2, max_calls=400, name="mumbler")
     monkeypatch.setitem(sys.modules, "my_models", module)
     return module
 
@@ -109,22 +133,42 @@ def test_eval_never_calls_a_sampled_model_exact(ciaogiro, models):
 
 
 def test_eval_of_a_game_too_large_to_ask_plays_the_match_and_pays_for_no_more(ciaogiro, models):
-    outcome = ciaogiro("eval", "my_models:mute", "--games", 2, "--raw", "--set=pawns=3")
-    assert outcome.status == 0 and "Exploitability: mute would need" in outcome.out
-    assert "100.0% of its answers were invalid" in outcome.out and models.mute.calls < 200
+    outcome = ciaogiro("eval", "my_models:mumbler", "--games", 2, "--raw", "--set=pawns=3")
+    assert outcome.status == 0 and "Exploitability: mumbler would need" in outcome.out
+    assert "% of its answers were invalid" in outcome.out and models.mumbler.calls < 200
 
 
 def test_a_league_gives_each_models_calls_and_invalid_share(ciaogiro, models):
-    outcome = ciaogiro("league", "my_models:mute", "random", *SETTINGS, "--games", 4, "--json")
+    outcome = ciaogiro("league", "my_models:mumbler", "random", *SETTINGS, "--games", 40, "--json")
     [used] = json.loads(outcome.out)["language_models"]
-    assert used == {"bot": "mute", "calls": models.mute.calls, "tokens": 0, "invalid": 1}
+    assert (used["bot"], used["calls"]) == ("mumbler", models.mumbler.calls) and used["invalid"] > 0
 
 
-def test_explain_gives_the_invalid_share_and_calls_only_probabilities_exact():
-    with pytest.warns(UserWarning, match="only sampled"):
-        sampled = explain(TextPlayer(lambda prompt, legal: "", samples=1), **TINY)
-    assert sampled.invalid == sampled.summary()["invalid"] == 1
-    assert "100.0% of its answers" in str(sampled) and "exact" not in str(sampled)
+@pytest.mark.parametrize("command", ["eval", "league"])
+def test_a_command_fails_with_no_score_for_a_model_that_gives_no_answers(ciaogiro, models, command):
+    outcome = ciaogiro(command, "my_models:mute", "random", *SETTINGS)
+    assert outcome.status == 2 and not outcome.out and "mute gets no score" in outcome.err
+
+
+def test_eval_says_why_a_sampled_model_has_no_figure_in_each_seat(ciaogiro, models):
+    outcome = ciaogiro("eval", "my_models:sampled", "nash", *SETTINGS, "--games", 20)
+    assert outcome.status == 0 and "Exploitability: ask is only sampled" in outcome.out
+
+
+def test_an_attacker_is_scored_against_other_draws_than_it_has_learned():
+    from ciaogiro.training import attack
+
+    bot = load_bot(imitating("nash", 0, samples=2), **TINY)
+    every = decisions("ciao_ciao", **TINY)
+    learned = bot.draws(every.observation, every.action_mask)
+    fresh = with_fresh_draws(bot).draws(every.observation, every.action_mask)
+    assert (learned != fresh).any() and bot.player.calls == 4 * len(every)
+    bot = load_bot(imitating("nash", 0, samples=2), **TINY)
+    attack(bot, steps=4000, games=200)
+    assert bot.player.calls > 2 * len(every)
+
+
+def test_explain_calls_a_models_probabilities_exact():
     exact = explain(imitating("heuristic"), **TINY)
     assert "exactly" in str(exact)
     assert exact.exploitability == pytest.approx(exploitability("heuristic", **TINY))

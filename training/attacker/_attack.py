@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ...bots._bot import Bot
+from ...bots.language._bot import with_fresh_draws
 from ...evaluation._match import MatchResult, Progress, check_length, play_match
 
 _TRAINING_SHARE = 0.8  # Of the progress bar.
@@ -43,7 +44,7 @@ def train_attack(
     )
     result = play_match(
         attacker,
-        bot,
+        with_fresh_draws(bot),
         games,
         seed,
         lambda share: report(_TRAINING_SHARE + (1 - _TRAINING_SHARE) * share),

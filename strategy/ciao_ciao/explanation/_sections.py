@@ -11,11 +11,10 @@ from ciaogiro._table import Table
 
 from ....bots._bot import Bot
 from ....bots._loading import bot_for
-from ....bots.language._bot import any_is_sampled
 from ....envs._game import AnyGame, Json
 from ....envs._playthrough import Playthrough
 from ....envs.ciao_ciao._rules import CHALLENGE, CLAIMS
-from ....evaluation._by_seat import Player, bots_by_seat
+from ....evaluation._by_seat import Player
 from ....evaluation._explanation import Block, Board, Explanation, Finding, Flaw, Heading
 from ....evaluation._match import self_play
 from ....solvers._solver import solver_for
@@ -63,7 +62,7 @@ def _for_two(player: Player, policies: Sequence[Bot]) -> dict[str, Any]:
     found["opponent"]["turns"] += answers["turns"]
     flaws = flaws_of(solver, each_bot, total) if total > _UNBEATABLE else []
     blocks: list[Block] = [
-        f"{_headline(player, total)}: {by_seat[0]:+.5f} with the bot moving first, "
+        f"{_headline(total)}: {by_seat[0]:+.5f} with the bot moving first, "
         f"and {by_seat[1]:+.5f} with it moving second."
     ]
     if total > _UNBEATABLE:
@@ -77,10 +76,8 @@ def _for_two(player: Player, policies: Sequence[Bot]) -> dict[str, Any]:
     return numbers | {"flaws": flaws, "turns": turns, "_blocks": blocks}
 
 
-def _headline(player: Player, total: float) -> str:
-    noisy = "its draws, which is on average more than from the model"
-    source = noisy if any_is_sampled(bots_by_seat(player)) else "it, exactly"
-    return f"A perfect opponent wins {abs(total):.5f} a game from {source}"
+def _headline(total: float) -> str:
+    return f"A perfect opponent wins {abs(total):.5f} a game from it, exactly"
 
 
 def _for_more(player: Player, policies: Sequence[Bot]) -> dict[str, Any]:
@@ -89,7 +86,7 @@ def _for_more(player: Player, policies: Sequence[Bot]) -> dict[str, Any]:
     found = {"bot": _sampled_rates(player), "nash": _sampled_rates(bot_for("nash", player.game))}
     seats = ", ".join(f"{value:+.5f} in seat {seat}" for seat, value in enumerate(by_seat))
     blocks = [
-        f"{_headline(player, total)}: {seats}.",
+        f"{_headline(total)}: {seats}.",
         "That is split over the turns for two players only.",
         *_rates(
             found, f"These are estimates, from {_SAMPLED_GAMES:,} games of each against itself."

@@ -17,7 +17,7 @@ import pytest
 
 from ciaogiro.bots import TextPlayer, load_bot
 from ciaogiro.envs import InputError, make, make_text
-from ciaogiro.evaluation import exploitability, league, match
+from ciaogiro.evaluation import bluffing, exploitability, league, match
 from ciaogiro.solvers import OutOfReach
 from tests.bots.made import choice, situations
 from tests.core.test_pickles import through_public_names
@@ -60,8 +60,7 @@ def test_a_function_of_words_scores_as_the_same_strategy_in_arrays():
 
     player = TextPlayer(honest, samples=2)
     in_words = load_bot(player, **TINY)
-    with pytest.warns(UserWarning, match="only sampled"):
-        assert exploitability(in_words) == exploitability(in_arrays, **TINY)
+    assert bluffing(in_words).bracket == pytest.approx([exploitability(in_arrays, **TINY)] * 2)
     paid = player.calls
     results = [match(bot, "heuristic", games=50, **TINY) for bot in (in_words, in_arrays)]
     assert results[0].interval == results[1].interval and results[0].adjusted == results[1].adjusted
@@ -116,24 +115,52 @@ def test_what_is_neither_a_reply_nor_probabilities_is_refused(reply):
 
 
 def test_an_invalid_reply_is_asked_again_once_and_then_is_a_random_move():
-    model = Model("announce 1", "hm", None, "announce 2", "announce 2", "announce 3 or 4")
+    model = Model("announce 1", "hm", "announce 2", "announce 2", None, "announce 3 or 4")
     claims, bot = first_claim(TextPlayer(model, samples=4, workers=1))
     assert claims == [5 / 16, 9 / 16, 1 / 16, 1 / 16] and bot.invalid == 1 / 4
-    assert ["Your last reply" in prompt for prompt in model.asked] == [False] * 4 + [True] * 2
+    assert ["Your last reply" in prompt for prompt in model.asked] == [0, 0, 1, 0, 0, 1]
+
+
+def mumbling(prompt, legal):
+    return "hm" if "announced 4" in prompt else honest(prompt, legal)
 
 
 def test_every_result_gives_the_share_that_was_invalid():
-    mute = TextPlayer(Model(""), samples=1)
-    assert match(mute, "random", games=4, **TINY).invalid == 1
-    table = league(["random", mute], games=4, **TINY).table
-    assert (table[1][0].invalid, table[0][1].invalid) == (1, None)
+    bot = load_bot(TextPlayer(mumbling, samples=1), **TINY)
+    assert 0 < match(bot, "random", games=40).invalid == bot.invalid < 0.5
+    table = league(["random", bot], games=4).table
+    assert (table[1][0].invalid, table[0][1].invalid) == (bot.invalid, None)
+
+
+@pytest.mark.parametrize("task", [match, bluffing, lambda bot: league(["random", bot])])
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [("I love dice", "neither marks"), ("", "was empty"), ("<think>Well", "was cut off")],
+)
+def test_a_model_that_gives_no_answers_is_stopped_early_and_has_no_score(task, reply, cause):
+    with pytest.raises(InputError, match=f"no score: 100%.* reply was '{reply}'. It {cause}"):
+        task(load_bot(player := TextPlayer(Model(reply)), **TINY))
+    assert player.calls <= 64
+
+
+def test_even_a_short_match_has_no_score_if_most_moves_are_not_the_models():
+    with pytest.raises(InputError, match="no score"):
+        match(TextPlayer(Model("hm"), samples=1), games=2, **TINY)
+
+
+def test_a_player_that_was_stopped_for_empty_replies_plays_once_they_end(tmp_path):
+    bot = load_bot(TextPlayer(model := Model(None), cache=tmp_path / "c.db", name="x"), **TINY)
+    with pytest.raises(InputError, match="no score"):
+        bluffing(bot)
+    model.replies = iter(())
+    assert bluffing(bot).invalid == 0
 
 
 def test_a_stopped_run_goes_on_and_a_repeat_makes_no_call(tmp_path):
-    models = Model(fails_after=7), Model(), Model()
+    models, path = (Model(fails_after=7), Model(), Model()), tmp_path / "calls.db"
 
     def play(model, **options):
-        player = TextPlayer(model, samples=2, cache=tmp_path / "calls.db", workers=1, **options)
+        player = TextPlayer(model, samples=2, cache=path, name="mine", workers=1, **options)
         return match(player, "random", games=20, **TINY)
 
     with pytest.raises(KeyboardInterrupt):
@@ -142,28 +169,32 @@ def test_a_stopped_run_goes_on_and_a_repeat_makes_no_call(tmp_path):
     assert set(Counter(models[0].asked + models[1].asked).values()) == {2} and not models[2].asked
 
 
-def test_the_cache_keeps_models_and_prompts_apart_and_tops_samples_up(tmp_path):
-    def calls(ask, **options):
-        first_claim(player := TextPlayer(ask, cache=tmp_path / "calls.db", **options))
+def test_the_cache_keeps_names_and_prompts_apart_and_tops_samples_up(tmp_path):
+    def calls(name="mine", **options):
+        first_claim(player := TextPlayer(honest, cache=tmp_path / "calls.db", name=name, **options))
         return player.calls
 
-    assert calls(honest) == calls(honest, name="other") == calls(honest, instructions="Lie.") == 8
-    assert calls(lambda prompt, legal: legal[0]) == 8
-    assert calls(lambda prompt, legal: legal[1]) == 8
-    assert [calls(honest, samples=n) for n in (4, 10)] == [0, 2]
+    assert calls() == calls("other") == calls(instructions="Lie.") == 8
+    assert [calls(samples=n) for n in (4, 10)] == [0, 2]
 
 
-def test_two_models_behind_one_function_share_no_replies(tmp_path):
-    def ask(prompt, legal, model):
-        return model
+def test_a_function_needs_a_name_for_a_file_and_shares_nothing_without_one(tmp_path):
+    def ask(prompt, legal, claim):
+        return legal[claim]
 
-    def closure(model):
-        return lambda prompt, legal: model
+    with pytest.raises(InputError, match="needs a name"):
+        TextPlayer(functools.partial(ask, claim=0), cache=tmp_path / "calls.db")
+    for claim in (0, 1):
+        assert first_claim(TextPlayer(functools.partial(ask, claim=claim)))[0][claim] == 1
 
-    for bind in (closure, lambda model: functools.partial(ask, model=model)):
-        for claim, calls in [(1, 1), (2, 1), (1, 0)]:
-            player = TextPlayer(bind(f"announce {claim}"), samples=1, cache=tmp_path / "calls.db")
-            assert first_claim(player)[0][claim - 1] == 1 and player.calls == calls
+
+def test_long_instructions_are_stored_once_and_a_reply_past_the_limit_is_no_move(tmp_path):
+    path, model = tmp_path / "calls.db", Model()
+    model.replies = iter([" " * 1_000_000 + "announce 1"])
+    player = TextPlayer(model, samples=2, cache=path, name="x", instructions="Be bold. " * 10_000)
+    bluffing(player, **TINY)
+    assert sum("Your last reply" in prompt for prompt in model.asked) == 1
+    assert path.stat().st_size < 200_000
 
 
 def test_calls_run_several_at_once():
@@ -180,8 +211,7 @@ def test_calls_run_several_at_once():
 def test_it_says_what_a_task_may_cost_before_the_first_call(capsys):
     told = []
     player = TextPlayer(lambda *asked: told.append(capsys.readouterr().err) or honest(*asked))
-    with pytest.warns(UserWarning):
-        exploitability(player, **TINY)
+    bluffing(player, **TINY)
     assert f"may need about {player.calls:,} calls" in told[0]
 
 
@@ -195,9 +225,9 @@ def test_a_task_beyond_max_calls_is_refused_before_it_is_paid_for(task):
 
 
 def test_max_calls_is_never_passed_even_by_asking_again():
-    with pytest.raises(OutOfReach, match="that it has made and kept"):
+    with pytest.raises(OutOfReach, match="has made the 15 calls"):
         first_claim(TextPlayer(model := Model("hm"), max_calls=15))
-    assert 8 <= len(model.asked) <= 15
+    assert len(model.asked) == 15
 
 
 def test_a_copy_plays_alike_without_paying_again():
@@ -206,14 +236,6 @@ def test_a_copy_plays_alike_without_paying_again():
     for twin, calls in [(through_public_names(bot), 0), (copy.deepcopy(bot), paid)]:
         assert (twin.probabilities(*asked) == expected).all() and twin.player.calls == calls
     assert pickle.loads(pickle.dumps(TextPlayer(honest, name="x"))).name == "x"
-
-
-def test_a_cache_of_format_1_opens_whole(tmp_path):
-    from ciaogiro.bots.language._cache import Cache
-
-    cache = Cache(Path(shutil.copy(FORMATS / "calls_1.db", tmp_path)), '["model"]')
-    assert cache.replies("Why?") == {(0, 0): "Perché no", (0, 1): "accept", (1, 0): "challenge"}
-    assert cache.replies("How?") == {(0, 0): {"accept": 0.25, "challenge": 0.75}}
 
 
 @pytest.mark.parametrize(
@@ -227,10 +249,10 @@ def test_a_cache_of_format_1_opens_whole(tmp_path):
 def test_a_file_that_is_no_cache_of_this_release_is_refused_and_unchanged(tmp_path, sample, cause):
     path = Path(shutil.copy(FORMATS / sample, tmp_path))
     if cause == "newer":
-        sqlite3.connect(path).execute("PRAGMA user_version = 2").connection.close()
+        sqlite3.connect(path).execute("PRAGMA user_version = 3").connection.close()
     before = path.read_bytes()
     with pytest.raises(InputError, match=cause):
-        TextPlayer(honest, cache=path)
+        TextPlayer(honest, cache=path, name="mine")
     assert path.read_bytes() == before
 
 

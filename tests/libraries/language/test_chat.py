@@ -3,21 +3,26 @@
 import json
 import logging
 import pickle
+import re
 import socket
 import subprocess
 import sys
 import threading
 import time
 import traceback
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
+import httpx2
+import openai
 import pytest
 
 from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError
+from ciaogiro.evaluation import bluffing, explain, exploitability
 from ciaogiro.play.study._design import Study
-from tests.bots.language.test_player import first_claim, honest
+from tests.bots.language.test_player import TINY, first_claim, honest
 from tests.evaluation.test_bluffing import SETTINGS
 from tests.libraries.language.conftest import save_tiny
 from tests.play.serving import SHORT, hosting, opponents, play_on, take_part, write_study
@@ -25,13 +30,23 @@ from tests.play.serving import SHORT, hosting, opponents, play_on, take_part, wr
 KEY = "sk-only-for-this-test"
 
 
-def completion(content, **more):
-    choice = {"index": 0, "message": {"role": "assistant", "content": content, **more}}
-    return 200, {"choices": [choice], "usage": {"total_tokens": 10}}
+def completion(content, ending="stop", model="m-1", **more):
+    choice = {"finish_reason": ending, "message": {"role": "assistant", "content": content, **more}}
+    return 200, {"model": model, "choices": [choice], "usage": {"total_tokens": 10}}
 
 
 def failure(status, message="no", code=None):
     return status, {"error": {"message": message, "code": code}}
+
+
+PASSING = [
+    failure(429),
+    failure(503),
+    failure(200),
+    completion("announce 1", "error"),
+    completion(None),
+    (200, {"choices": []}),
+]
 
 
 class Mock(BaseHTTPRequestHandler):
@@ -39,7 +54,7 @@ class Mock(BaseHTTPRequestHandler):
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((request, self.headers["Authorization"]))
+        self.server.requests.append((request, self.headers))
         prompt = request["messages"][0]["content"]
         legal = prompt.partition("Legal answers: ")[2].splitlines()[0].split(", ")
         script = self.server.script
@@ -52,7 +67,7 @@ class Mock(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "text/html" if data[:1] == b"<" else "application/json")
         self.send_header("Content-Length", str(len(data)))
-        self.send_header("retry-after-ms", "1")
+        self.send_header("Retry-After", "0")
         self.end_headers()
         self.wfile.write(data)
 
@@ -74,14 +89,98 @@ def mock(tmp_path, monkeypatch):
 
 def test_a_call_carries_the_model_the_key_and_the_sampling_settings(mock, monkeypatch):
     claims, bot = first_claim(f"{mock.name},samples=3,temperature=0.5,max_tokens=9")
-    request, key = mock.requests[0]
+    request, _ = mock.requests[0]
     assert claims == [0, 1, 0, 0] and (bot.player.calls, bot.player.tokens) == (3, 30)
-    assert key == f"Bearer {KEY}"
     assert [request[k] for k in ("model", "temperature", "max_tokens")] == ["org/m:7b", 0.5, 9]
     monkeypatch.setenv("OTHER", "another-key")
     first_claim(f"{mock.name},samples=3,temperature=0.5,max_tokens=9,timeout=5")
     first_claim(f"{mock.name},samples=3,temperature=0.7,max_tokens=9,key_variable=OTHER")
-    assert [key for _, key in mock.requests[3:]] == ["Bearer another-key"] * 3
+    assert [sent["Authorization"] for _, sent in mock.requests[3:]] == ["Bearer another-key"] * 3
+
+
+@pytest.fixture
+def account(monkeypatch):
+    """All that the library would take from the environment."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    for name in ("ORG_ID", "PROJECT_ID", "ADMIN_KEY"):
+        monkeypatch.setenv(f"OPENAI_{name}", f"secret-{name}")
+    custom = ["X-Team", "authorization", "user-agent", "Accept"]
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "\n".join(f"{h}: secret" for h in custom))
+
+
+@pytest.mark.parametrize("option", ["", ",key_variable=OTHER"])
+def test_another_server_is_sent_nothing_of_an_openai_account(mock, account, monkeypatch, option):
+    monkeypatch.setenv("OTHER", "another-key")
+    first_claim(f"{mock.name},samples=1{option}")
+    [(_, sent)] = mock.requests
+    assert "secret" not in str(sent) and KEY not in str(sent)
+    assert sent["Authorization"] == ("Bearer another-key" if option else None)
+
+
+@pytest.mark.parametrize(
+    ("url", "is_openai"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("https://eu.api.openai.com/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com.example/v1", False),
+        ("https://mine.openai.azure.com/v1", False),
+    ],
+)
+def test_only_openais_own_host_gets_its_key_unasked(account, monkeypatch, url, is_openai):
+    """The transport is in this process: nothing is sent anywhere."""
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: secret")
+    sent = []
+
+    def handle(request):
+        sent.append(request.headers)
+        return httpx2.Response(200, json=completion("announce 1")[1])
+
+    client = httpx2.Client(transport=httpx2.MockTransport(handle), trust_env=False)
+    monkeypatch.setattr(openai, "OpenAI", partial(openai.OpenAI, http_client=client))
+    first_claim(f"chat:m@{url},samples=1")
+    names = "Authorization", "OpenAI-Organization", "OpenAI-Project", "X-Team"
+    own = [f"Bearer {KEY}", "secret-ORG_ID", "secret-PROJECT_ID", "secret"]
+    assert [sent[0].get(name) for name in names] == (own if is_openai else [None] * 4)
+
+
+def test_retries_never_pass_max_calls(mock):
+    mock.script += [failure(503)] * 9
+    with pytest.raises(InputError, match="has made the 3 calls"):
+        first_claim(f"{mock.name},samples=1,max_calls=3")
+    assert len(mock.requests) == 3
+
+
+@pytest.mark.parametrize("ending", ["length", "content_filter"])
+def test_a_reply_that_was_cut_off_is_never_a_move_even_from_the_cache(mock, ending):
+    mock.script += [completion("Suppose this:\nI announce 4.", ending)]
+    for calls in (2, 0):
+        claims, bot = first_claim(f"{mock.name},samples=1")
+        assert claims == [0, 1, 0, 0] and bot.player.calls == calls
+
+
+def test_content_in_parts_is_its_text_without_its_reasoning(mock):
+    parts = [{"type": "text", "text": text} for text in ("I announce", " 3.")]
+    mock.script += [completion([{"type": "thinking", "thinking": "Answer: 4"}, *parts])]
+    assert first_claim(f"{mock.name},samples=1")[0] == [0, 0, 1, 0]
+
+
+def test_a_repeat_says_whose_replies_it_used_and_another_model_stops_the_run(mock, capsys):
+    first_claim(f"{mock.name},samples=2")
+    assert "Using" not in capsys.readouterr().err
+    assert first_claim(f"{mock.name},samples=2")[1].player.calls == 0
+    assert re.search(r"replies of m-1 in .*, from \d{4}-.* UTC", capsys.readouterr().err)
+    mock.script += [completion("announce 4", model="m-2")]
+    with pytest.raises(InputError, match=r"now replies with the model 'm-2'.* came from 'm-1'"):
+        first_claim(f"{mock.name},samples=3")
+    assert first_claim(f"{mock.name},samples=3")[0] == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("measure", [bluffing, exploitability, explain])
+def test_a_score_that_cannot_be_given_costs_no_call(mock, measure):
+    with pytest.raises(InputError, match="only sampled"):
+        measure(f"{mock.name},samples=1", **TINY)
+    assert not mock.requests
 
 
 def test_instructions_come_from_a_file_however_it_was_saved(mock, tmp_path):
@@ -90,33 +189,39 @@ def test_instructions_come_from_a_file_however_it_was_saved(mock, tmp_path):
     assert mock.requests[0][0]["messages"][0]["content"].startswith("Sei già\nuna volpe.\n\nThe")
 
 
-@pytest.mark.parametrize("fault", [failure(429), failure(503), "silence"])
-def test_a_rate_limit_an_outage_and_a_time_out_are_tried_again(mock, fault):
+@pytest.mark.parametrize("fault", [*PASSING, "silence"])
+def test_a_fault_that_may_pass_is_tried_again_and_counted(mock, fault):
     mock.script += [fault]
     claims, bot = first_claim(f"{mock.name},samples=1,timeout={1 if fault == 'silence' else 60}")
-    assert claims == [0, 1, 0, 0] and bot.invalid == 0 and len(mock.requests) >= 2
+    assert (
+        claims == [0, 1, 0, 0] and bot.invalid == 0 and bot.player.calls == len(mock.requests) >= 2
+    )
 
 
 @pytest.mark.parametrize(
     "reply",
     [
         completion(""),
-        completion(None),
         completion(None, refusal="I do not gamble."),
-        (200, {"choices": []}),
+        completion(None, "length"),
         failure(400, code="content_filter"),
     ],
 )
-def test_an_empty_reply_or_a_refusal_is_asked_again_and_then_invalid(mock, reply):
+def test_an_empty_reply_or_a_refusal_is_asked_again_and_then_invalid_but_not_kept(mock, reply):
     mock.script += [reply] * 3
     claims, bot = first_claim(f"{mock.name},samples=2,workers=1")
     assert claims == [1 / 8, 5 / 8, 1 / 8, 1 / 8] and bot.invalid == 0.5
+    assert first_claim(f"{mock.name},samples=2")[0] == [0, 1, 0, 0]
 
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
+        (failure(401), "No key was sent"),
         (failure(429, "slow down"), "slow down"),
+        (completion("announce 1", "error"), "finish_reason is 'error'"),
+        (completion(None), "no content"),
+        ((200, {"choices": [{"message": {"content": 3}}]}), "no chat completion"),
         (failure(404, "no such model"), "no such model"),
         ((200, "<html>Welcome</html>"), "end in /v1"),
         ((200, "{broken"), "no chat completion"),
@@ -133,13 +238,14 @@ def test_a_lasting_fault_stops_the_run_and_loses_no_reply(mock, fault, cause):
 
 def test_the_key_reaches_no_file_log_or_message(mock, ciaogiro, caplog):
     caplog.set_level(logging.INFO)
+    name = f"{mock.name},key_variable=OPENAI_API_KEY"
     mock.script += [completion(f"announce 1, says {KEY}")] + [failure(401, f"bad: {KEY}")] * 99
-    outcome = ciaogiro("eval", f"{mock.name},workers=1", *SETTINGS)
+    outcome = ciaogiro("eval", f"{name},workers=1", *SETTINGS)
     assert outcome.status == 2 and "bad: [key]" in outcome.err and "OPENAI_API_KEY" in outcome.err
     with pytest.raises(InputError) as refusal:
-        first_claim(mock.name)
+        first_claim(name)
     said = "".join([*outcome[1:], caplog.text, *traceback.format_exception(refusal.value)])
-    stored = mock.cache.read_bytes() + pickle.dumps(load_bot(mock.name))
+    stored = mock.cache.read_bytes() + pickle.dumps(load_bot(name))
     assert b"says [key]" in stored and KEY.encode() not in stored and KEY not in said
 
 
@@ -165,7 +271,7 @@ def test_a_study_seats_a_model_and_notices_new_instructions(mock, tmp_path, ciao
         pass
 
 
-def test_a_real_server_is_scored_and_a_repeat_makes_no_call(
+def test_a_real_servers_noise_gets_no_score_and_a_repeat_pays_for_no_more(
     tmp_path, tokenizer, ciaogiro, monkeypatch
 ):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
@@ -179,14 +285,14 @@ def test_a_real_server_is_scored_and_a_repeat_makes_no_call(
             assert server.poll() is None
             time.sleep(0.2)
         name = f"chat:{tmp_path}@http://127.0.0.1:{port}/v1,samples=2,max_tokens=3"
-        runs = [ciaogiro("eval", name, *SETTINGS, "--games", 20, "--json") for _ in range(2)]
+        first = ciaogiro("eval", name, *SETTINGS)
     finally:
         server.terminate()
         server.wait()
-    first, again = (json.loads(run.out) for run in runs)
-    [paid], [free] = first.pop("language_models"), again.pop("language_models")
-    assert paid["tokens"] > paid["calls"] > 100 and free["calls"] == 0 and first == again
-    assert first["exploitability"] is None and first["invalid"] > 0.5  # Its replies are noise.
+    again = ciaogiro("eval", name, *SETTINGS)  # The server has gone.
+    for outcome in (first, again):
+        assert outcome.status == 2 and "gets no score" in outcome.err and not outcome.out
+    assert "Raise `max_tokens`" in first.err and "Using the replies of" in again.err
 
 
 def is_up(url):
