@@ -66,6 +66,10 @@ class TextPlayer:
         **options: Any,
     ) -> None:
         options |= {"history": history, "samples": samples, "max_calls": max_calls, "cache": cache}
+        is_pickled = options.keys() == Options.model_fields.keys()
+        if is_pickled and callable(ask) and cache and not options["name"]:  # As 0.3.0 allowed.
+            tell(f"This player's function has no name, so it does not use the replies in {cache}.")
+            options["cache"] = None
         if isinstance(ask, str) and names_a_model(ask):
             ask, in_the_name = split_options(ask)
             options["cache"] = cache or user_cache_path("ciaogiro") / "calls.db"

@@ -1,6 +1,7 @@
 """Caches that earlier releases wrote open, and lose nothing."""
 
 import json
+import lzma
 import pickle
 import shutil
 import sqlite3
@@ -16,6 +17,9 @@ from ciaogiro.evaluation import bluffing
 from tests.bots.language.test_player import FORMATS, honest
 from tests.formats.write_files import TINY
 
+# Release 0.3.0 pickled two of TextPlayer(write_files.honest, samples=2) after `bluffing`. The
+# second had a `cache`.
+PLAYERS = FORMATS / "text_players_0.3.0.pickle.xz"
 CHAT = json.dumps(["chat:mock@http://127.0.0.1:48613/v1", {"temperature": 1.0}])
 
 
@@ -69,10 +73,9 @@ def test_a_function_that_had_no_name_is_told_the_one_that_keeps_its_replies(rele
     assert capsys.readouterr().err.endswith("calls.db, from before 0.4.0.\n")
 
 
-def test_the_replies_in_a_pickle_of_format_1_are_not_paid_for_again(released):
-    query(released, "DELETE FROM prompts WHERE model NOT LIKE '%15fcd8f0%'")
-    query(released, "DELETE FROM replies WHERE prompt_id NOT IN (SELECT id FROM prompts)")
-    player = TextPlayer(honest, samples=2)
-    player.__setstate__(released.read_bytes())
-    player = pickle.loads(pickle.dumps(player))
-    assert bluffing(player, **TINY).voluntary_lies == 0 and player.calls == 0
+def test_pickled_players_of_0_3_0_open_and_keep_the_replies_that_they_hold(capsys):
+    in_memory, in_a_file = pickle.loads(lzma.decompress(PLAYERS.read_bytes()))
+    assert "has no name" in capsys.readouterr().err
+    again = pickle.loads(pickle.dumps(in_memory))
+    for player, calls in [(in_memory, 0), (again, 0), (in_a_file, 172)]:
+        assert bluffing(player, **TINY).voluntary_lies == 0 and player.calls == calls
