@@ -29,8 +29,8 @@ ALGORITHMS = {
     "rllib": ".algorithms._rllib:RLlib",
     "clone": ".algorithms._clone:Clone",
 }
-BASELINES = ("plain_ppo", "mmd", "rnad", "nfsp", "psro")
-ALGORITHMS |= {name: f".baselines.{name}:{name}" for name in BASELINES}
+BASELINES = ("plain_ppo", "mmd", "rnad", "nfsp", "psro", "escher", "series_ppo", "series_ppo_gru")
+ALGORITHMS |= {name: f".baselines.{name.removesuffix('_gru')}:{name}" for name in BASELINES}
 _LEARNER = re.compile(r"[^\W\d][\w./-]+:[^\W\d][\w.]*")
 BUDGET = ("minutes", "steps")
 DEFAULT_MINUTES = 5.0

@@ -13,6 +13,8 @@ from ciaogiro.envs import BatchEnv
 __all__ = [
     "ActorCritic",
     "Games",
+    "dense",
+    "draw",
     "lambda_returns",
     "log_softmax",
     "perceptron",
@@ -25,12 +27,16 @@ Behaviour = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 
 
 def perceptron(batch: BatchEnv, hidden: Sequence[int]) -> nn.Sequential:
-    """From an observation to one number for each action. They all start near zero."""
+    """From an observation to one number for each action."""
+    return dense(batch.observation_size, *hidden, len(batch.action_names))
+
+
+def dense(*sizes: int) -> nn.Sequential:
+    """Linear layers with ReLUs between them. The outputs start near zero."""
     layers: list[nn.Module] = []
-    for inputs, outputs in pairwise([batch.observation_size, *hidden]):
+    for inputs, outputs in pairwise(sizes[:-1]):
         layers += [_linear(inputs, outputs, gain=2**0.5), nn.ReLU(inplace=True)]
-    width = [batch.observation_size, *hidden][-1]
-    return nn.Sequential(*layers, _linear(width, len(batch.action_names), gain=0.01))
+    return nn.Sequential(*layers, _linear(*sizes[-2:], gain=0.01))
 
 
 def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
@@ -75,6 +81,7 @@ class Games(NamedTuple):
     following: Tensor  # The row of this seat's next decision in this game, or -1.
     reward: Tensor  # What the game paid this seat, on its last decision. 0 on the others.
     results: Tensor  # [env, seat]: what each game paid each seat.
+    state: Tensor  # The observation and the secrets. It is empty unless the batch has `secrets`.
 
 
 @torch.no_grad()
@@ -83,13 +90,14 @@ def play(batch: BatchEnv, behaviour: Behaviour) -> Games:
     now, is_open = batch.reset(), np.ones(batch.num_envs, np.bool_)
     actions, results = np.zeros(batch.num_envs, np.int64), np.zeros_like(now.rewards)
     steps: list[tuple[np.ndarray, ...]] = []
+    states: list[np.ndarray] = []
     while len(env := np.flatnonzero(is_open)):
         asked = now.observation[env], now.action_mask[env] == 1, now.seat[env], env
         probabilities = behaviour(*map(torch.from_numpy, asked)).numpy()
-        cumulative = probabilities.cumsum(1, np.float64)
-        draws = np.random.random((len(env), 1)) * cumulative[:, -1:]
-        actions[env] = (cumulative > draws).argmax(1)
+        actions[env] = draw(probabilities)
         steps.append((*asked, np.full(len(env), len(steps)), probabilities, actions[env]))
+        if (state := getattr(now, "state", None)) is not None:
+            states.append(state[env])
         now = batch.step(actions, where=is_open)
         results += now.rewards
         is_open &= ~(now.terminated | now.truncated)
@@ -101,7 +109,14 @@ def play(batch: BatchEnv, behaviour: Behaviour) -> Games:
         following[rows] = next_row[env[rows], seat[rows]]
         next_row[env[rows], seat[rows]] = np.arange(rows.start, rows.stop)
     reward = results[env, seat] * (following < 0)
-    return Games(*map(torch.from_numpy, (*columns, following, reward, results)))
+    state = np.concatenate(states) if states else np.empty(0)
+    return Games(*map(torch.from_numpy, (*columns, following, reward, results, state)))
+
+
+def draw(probabilities: np.ndarray) -> np.ndarray:
+    """One action for each row."""
+    cumulative = probabilities.cumsum(1, np.float64)
+    return (cumulative > np.random.random((len(cumulative), 1)) * cumulative[:, -1:]).argmax(1)
 
 
 def _latest_first(time: np.ndarray) -> list[slice]:
@@ -122,7 +137,8 @@ def lambda_returns(games: Games, rewards: Tensor, values: Tensor, trace: float) 
     return torch.from_numpy(returns[:-1])
 
 
-def shuffled(minibatches: int, *columns: Tensor) -> Iterator[list[Tensor]]:
-    """One pass over the rows of these columns, in a random order."""
-    for rows in torch.randperm(len(columns[0])).chunk(minibatches):
-        yield [column.index_select(0, rows) for column in columns]
+def shuffled(minibatches: int, *columns: Tensor, epochs: int = 1) -> Iterator[list[Tensor]]:
+    """So many passes over the rows of these columns, each in a random order."""
+    for _ in range(epochs):
+        for rows in torch.randperm(len(columns[0])).chunk(minibatches):
+            yield [column.index_select(0, rows) for column in columns]

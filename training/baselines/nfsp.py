@@ -16,14 +16,15 @@ from torch import Tensor, nn
 from ciaogiro.training import Task
 from ciaogiro.training.baselines.common import log_softmax, perceptron, play
 
-__all__ = ["nfsp"]
+__all__ = ["Buffer", "nfsp"]
 
 
 def nfsp(
     task: Task,
     hidden: tuple[int, ...] = (64, 64),  # The widths of both networks
     num_envs: int = 512,  # Games between updates
-    minibatches: int = 4,  # Gradient steps of each network, on as many rows as those games gave
+    epochs: int = 1,  # Passes, each over as many rows of the buffers as those games gave
+    minibatches: int = 4,  # Gradient steps of each network in a pass
     learning_rate: float = 0.0078,  # Of the Q-network
     average_learning_rate: float = 0.0033,  # At the start. It falls to 0
     anticipation: float = 0.38,  # The share of games in which a seat plays the response
@@ -64,7 +65,7 @@ def nfsp(
         target.load_state_dict(q_network.state_dict())
         optimiser.param_groups[1]["lr"] = average_learning_rate * (1 - task.progress)
         size = -(-len(games.action) // minibatches)
-        for _ in range(minibatches):
+        for _ in range(epochs * minibatches):
             seen, action, reward, is_last, next_seen, next_mask = transitions.sample(size)
             targets = q_targets(reward, is_last, target(next_seen), next_mask)
             loss = (q_network(seen).gather(1, action[:, None])[:, 0] - targets).square().mean()

@@ -5,7 +5,7 @@ along each seat's own decisions. Nothing here is made for games: the entropy bon
 the bot is the latest policy.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import torch
 from torch import Tensor, nn
@@ -48,16 +48,17 @@ def plain_ppo(
         columns = games.observation, games.mask, games.action, games.probabilities
 
         optimiser.param_groups[0]["lr"] = learning_rate * (1 - task.progress)
-        for _ in range(epochs):
-            for rows in shuffled(minibatches, *columns, advantages, returns):
-                optimiser.zero_grad()
-                loss = ppo_loss(network, *rows, clip=clip, entropy=entropy)
-                loss.backward()
-                optimiser.step()
-                task.log(loss=loss)
+        for rows in shuffled(minibatches, *columns, advantages, returns, epochs=epochs):
+            optimiser.zero_grad()
+            loss = ppo_loss(network, *rows, clip=clip, entropy=entropy)
+            loss.backward()
+            optimiser.step()
+            task.log(loss=loss)
 
 
-def ppo_loss(network: nn.Module, *rows: Tensor, clip: float, entropy: float) -> Tensor:
+def ppo_loss(
+    network: Callable[[Tensor], tuple[Tensor, Tensor]], *rows: Tensor, clip: float, entropy: float
+) -> Tensor:
     """The critic's squared error, less the clipped objective and the entropy bonus."""
     observation, mask, action, played, advantages, returns = rows
     logits, values = network(observation)

@@ -39,13 +39,15 @@ def psro(
     task: Task,
     hidden: tuple[int, ...] = (64, 64),  # The widths of every network
     num_envs: int = 512,  # Games between updates
-    minibatches: int = 4,  # Gradient steps on those games
+    epochs: int = 1,  # Passes over those games
+    minibatches: int = 4,  # Gradient steps in a pass
     learning_rate: float = 0.0065,  # Of the response. That of the distillation falls from it to 0
     gae_lambda: float = 0.7,  # 0 trusts the critic, 1 the outcome
     clip: float = 0.2,  # How far one batch may change a probability
     entropy: float = 0.2,  # The weight of the response's entropy bonus
     iterations: int = 20,  # How many responses a run trains. Each starts from the last
-    evaluation: float = 0.2,  # The share of an iteration's steps that estimate payoffs
+    evaluation: float = 0.2,  # The share of an iteration's steps that is set aside for payoffs
+    payoff_games: int = 1,  # The fewest games for a payoff. They may cut the next response short
     exploration: float = 0.27,  # The share of the mixture that is uniform over the population
 ) -> Iterator[nn.Module]:
     batch = task.make_batch(num_envs)
@@ -71,7 +73,7 @@ def psro(
             columns = games.observation, games.mask, games.action, games.probabilities
             ours = [*(column[is_ours] for column in columns), advantages, returns[is_ours]]
 
-            for rows in shuffled(minibatches, *ours):
+            for rows in shuffled(minibatches, *ours, epochs=epochs):
                 optimiser.zero_grad()
                 ppo_loss(response, *rows, clip=clip, entropy=entropy).backward()
                 optimiser.step()
@@ -80,7 +82,7 @@ def psro(
             # would teach it to ignore the observation, and its ReLUs would die for good.
             if len(population) > 1:
                 theirs = [column[~is_ours] for column in columns]
-                for seen, mask, _, played in shuffled(minibatches, *theirs):
+                for seen, mask, _, played in shuffled(minibatches, *theirs, epochs=epochs):
                     loss = -(played * log_softmax(distilled(seen), mask)).sum() / len(seen)
                     optimiser.zero_grad()
                     loss.backward()
@@ -93,7 +95,7 @@ def psro(
         # Estimate its payoff against each member, and solve the larger matrix game.
         members = np.arange(len(population))
         totals, counts = np.zeros(len(members)), np.zeros(len(members))
-        while not counts.any() or task.progress * iterations < len(population):
+        while counts.min() < payoff_games or task.progress * iterations < len(population):
             drawn = np.random.permutation(members)
             games, _, rivals = meet(batch, response.policy, population, drawn)
             envs = torch.arange(num_envs)

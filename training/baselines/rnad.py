@@ -32,7 +32,8 @@ def rnad(
     task: Task,
     hidden: tuple[int, ...] = (64, 64),  # The widths of the network
     num_envs: int = 512,  # Games between updates
-    minibatches: int = 4,  # Gradient steps on those games
+    epochs: int = 1,  # Passes over those games
+    minibatches: int = 4,  # Gradient steps in a pass
     learning_rate: float = 0.0065,  # At the start. It falls to 0
     trace: float = 0.42,  # V-trace's lambda: 0 trusts the critic, 1 the outcome
     eta: float = 0.025,  # The pull towards the anchor
@@ -71,7 +72,8 @@ def rnad(
 
         optimiser.param_groups[0]["lr"] = learning_rate * (1 - task.progress)
         columns = games.observation, games.mask, log_anchor, advantages, returns
-        for seen, mask, log_anchor, advantages, returns in shuffled(minibatches, *columns):
+        for rows in shuffled(minibatches, *columns, epochs=epochs):
+            seen, mask, log_anchor, advantages, returns = rows
             logits, values = network(seen)
             log_ratio = log_softmax(logits.detach(), mask) - log_anchor
             policy_loss = neurd_loss(logits, mask, advantages - eta * log_ratio, threshold)

@@ -8,7 +8,7 @@ import torch
 from torch import tensor
 
 from ciaogiro.envs import make_batch
-from ciaogiro.training.baselines import mmd, nfsp, plain_ppo, psro, rnad
+from ciaogiro.training.baselines import escher, mmd, nfsp, plain_ppo, psro, rnad, series_ppo
 from ciaogiro.training.baselines.common import Games, lambda_returns, log_softmax, play
 
 # One game in which the seats act in the order 0, 1, 1, 0, and seat 0 wins.
@@ -125,3 +125,51 @@ def test_in_psro_each_member_keeps_its_seat_for_a_game_and_meets_both():
         games.probabilities,
         log_softmax(weight[:, None] * tensor([1, 0, 0, 0, 1, 0]), games.mask).exp(),
     )
+
+
+def test_escher_matches_positive_regrets_or_else_takes_the_best_legal_action():
+    regrets = tensor([[3.0, -2, 1, 9], [-3, -1, -2, 9], [0, 0, -1, 9]])
+    policy = escher.regret_matching(regrets, tensor([[True, True, True, False]] * 3))
+    close(policy, [[0.75, 0, 0.25, 0], [0, 1, 0, 0], [0.5, 0.5, 0, 0]])
+
+
+def test_eschers_regret_is_an_actions_value_less_the_policys():
+    close(
+        escher.instant_regrets(tensor([[1.0, -1, 0]]), tensor([[0.75, 0.25, 0]])),
+        [[0.5, -1.5, -0.5]],
+    )
+
+
+def test_eschers_critic_values_the_policy_and_not_the_move_that_explored():
+    # At its second decision seat 0 took action 1, worth -0.4 by the critic, and won all the same.
+    values = tensor([[9.0, 9], [9, 9], [0.1, 0.3], [0.8, -0.4]])
+    policy, game = tensor([[0.75, 0.25]] * 4), GAME._replace(action=tensor([0, 1, 0, 1]))
+    targets = escher.critic_targets(game, values, policy, trace=0.25)
+    close(targets, [0.5 + 0.25 * (1 + 0.4), 0.15 + 0.25 * (-1 - 0.1), -1, 1])
+
+
+def test_eschers_averages_weight_a_row_by_its_iteration():
+    close(escher.weighted_mean(tensor([[1.0, 1], [6, 0]]), tensor([[1.0], [3]])), (2 + 18) / 4)
+
+
+def test_in_a_series_no_advantage_reaches_past_the_end_of_a_game():
+    # The first game is drawn at the second step, and the next is won at the third.
+    reward, game_over = tensor([[0.0, 0, 1, 0]]), tensor([[False, True, True, False]])
+    values = tensor([[0.1, 0.3, 0.6, 0.2, 0.9]])
+    found = series_ppo.advantage_estimates(reward, values, game_over, trace=0.5)
+    close(found, [[0.2 + 0.5 * -0.3, -0.3, 0.4, 0.7]])
+
+
+def test_the_gru_learns_from_what_it_played_and_forgets_at_the_end_of_a_series():
+    torch.manual_seed(0)
+    network = series_ppo.Network(3, (8,), 2, memory=4, history=0)
+    torch.nn.init.normal_(network.policy[-1].weight)
+    seen, start = torch.randn(2, 3, 3), torch.randn(2, 4)
+    series_over = tensor([[False, False, False], [False, True, False]])
+    replayed = network.replay(seen, start, series_over)[0].view(2, 3, 2).detach()
+    state = start
+    for time in range(3):
+        logits, state = network(seen[:, time], state)
+        close(logits[: 2 if time < 2 else 1], replayed[: 2 if time < 2 else 1, time])
+    close(network(seen[1:, 2], network.initial_state(1))[0][0], replayed[1, 2])
+    assert not torch.allclose(logits[1], replayed[1, 2], atol=1e-3)
