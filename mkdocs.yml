@@ -61,6 +61,7 @@ nav:
       - bots.md
       - training.md
       - benchmark.md
+      - baselines.md
       - libraries.md
       - jax.md
       - cluster.md
