@@ -92,6 +92,14 @@ def evaluating(module: nn.Module) -> Generator[None]:
                 layer.training = was_training
 
 
+@torch.no_grad()
+def move_towards(average: nn.Module, latest: nn.Module, step: float) -> None:
+    for kept, new in zip(average.parameters(), latest.parameters(), strict=True):
+        kept.lerp_(new, step)
+    for kept, new in zip(average.buffers(), latest.buffers(), strict=True):
+        kept.copy_(new)
+
+
 def module_bot(module: nn.Module, game: AnyGame, history: int, name: str) -> Bot:
     """A bot that plays the module itself, and so changes as the module is trained."""
     runner, size = _Runner(module), game.observed_size(history)

@@ -19,13 +19,13 @@ from ciaogiro._errors import InputError
 
 from ...bots._loading import bot_for, has_heuristic
 from ...bots.networks._perceptron import Network
+from ...bots.networks._torch_module import move_towards
 from ...envs._game import AnyGame
 from ...envs._registry import game_type
 from ...evaluation.records._dataset import Dataset, Rows
 from .._config import BUDGET, RunConfig, Widths
 from .._trainer import Arrays, Trainer
 from ._torch import (
-    move_towards,
     perceptron,
     restore_torch,
     set_learning_rate,

@@ -17,12 +17,12 @@ from ciaogiro._errors import InputError
 from ciaogiro._extras import needs
 
 from ...bots.networks._perceptron import Network
+from ...bots.networks._torch_module import move_towards
 from ...envs._game import AnyGame
 from .._config import RunConfig, Widths
 from .._trainer import Arrays, Trainer
 from ._torch import (
     check_size,
-    move_towards,
     restore_torch,
     set_learning_rate,
     to_network,

@@ -96,14 +96,6 @@ def load_network(module: nn.Module, network: Network) -> None:
         parameter.copy_(torch.tensor(array))
 
 
-@torch.no_grad()
-def move_towards(average: nn.Module, latest: nn.Module, step: float) -> None:
-    for kept, new in zip(average.parameters(), latest.parameters(), strict=True):
-        kept.lerp_(new, step)
-    for kept, new in zip(average.buffers(), latest.buffers(), strict=True):
-        kept.copy_(new)
-
-
 def set_learning_rate(optimiser: torch.optim.Optimizer, rate: float) -> None:
     for group in optimiser.param_groups:
         group["lr"] = rate

@@ -20,7 +20,7 @@ from ....bots._agent import arrays_of
 from ....bots._loading import BotSource
 from ....bots.networks._graph import Graph
 from ....bots.networks._perceptron import Network
-from ....bots.networks._torch_module import module_bot, network_of
+from ....bots.networks._torch_module import module_bot, move_towards, network_of
 from ....envs._game import AnyGame
 from ..._trainer import Arrays, Trainer
 from ..._user_parts import bot_from, module_from
@@ -29,7 +29,6 @@ from .._array_module import ArrayModule, has_bfloat16
 from .._soap import Soap
 from .._torch import (
     load_network,
-    move_towards,
     perceptron,
     restore_torch,
     set_learning_rate,
@@ -42,7 +41,7 @@ from ._rollouts import Rollouts
 from ._warm_start import copy_from_run, imitate, perceptron_in
 
 _MAGNET_SHARE = 0.25  # Of a minibatch. This pull has little noise, so a sample of it will do.
-_CRITIC_FIRST = 0.03  # Of a warm-started run. An untrained critic would spoil a trained policy.
+CRITIC_FIRST = 0.03  # Of a warm-started run. An untrained critic would spoil a trained policy.
 
 
 class PPO(Trainer[PPOConfig]):
@@ -117,7 +116,7 @@ class PPO(Trainer[PPOConfig]):
         config = self.config
         rate = config.learning_rate * (1 - progress) + config.final_learning_rate * progress
         set_learning_rate(self.optimiser, rate)
-        if self._init is not None and progress < _CRITIC_FIRST:
+        if self._init is not None and progress < CRITIC_FIRST:
             self.optimiser.param_groups[0]["lr"] = 0.0
         fall = (config.final_entropy / config.entropy) ** (progress**config.entropy_power)
         given = Coefficients(
