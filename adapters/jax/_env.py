@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
@@ -39,6 +40,20 @@ class State:
 
     def replace(self, **changes: Any) -> Self:
         return dataclasses.replace(self, **changes)
+
+
+def _arrays(state: State) -> dict[str, Any]:
+    return {name: value for name, value in vars(state).items() if name != "env_id"}
+
+
+with suppress(ImportError):  # Flax saves only the classes that it has been told of.
+    from flax.serialization import from_state_dict, register_serialization_state, to_state_dict
+
+    register_serialization_state(
+        State,
+        lambda state: to_state_dict(_arrays(state)),
+        lambda like, saved: like.replace(**from_state_dict(_arrays(like), saved)),
+    )
 
 
 class Env:
@@ -86,7 +101,11 @@ class Env:
         """Start a game. Given `dice`, it takes those `dice_at_start` faces and needs no key."""
         fields = self._game.new_state().tolist()
         self._use(self._dice(key, dice, self.dice_at_start), fields)
-        return self._state(fields, jnp.zeros(self._history, jnp.int32), 0)
+        state = self._state(fields, jnp.zeros(self._history, jnp.int32), 0)
+        # Under shard_map, a scan's carry must be typed as varying from the start, constants too.
+        # Selecting by the input gives every array that type, and XLA then removes the selection.
+        varies = jnp.any(jax.random.key_data(key) if dice is None else jnp.asarray(dice))  # pyright: ignore
+        return jax.tree.map(lambda array: jnp.where(varies, array, array), state)
 
     @_compiled
     def step(

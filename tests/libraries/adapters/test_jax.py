@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from flax import serialization
 from pgx.experimental import auto_reset
 
 from ciaogiro import envs
@@ -203,3 +204,31 @@ assert "torch" not in sys.modules
     lines = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
     first, second = (float(line.split()[-1]) for line in lines[1:])
     assert first != second and max(first, second) < 0.45
+
+
+def test_flax_saves_and_restores_a_state():
+    state = CIAO_CIAO.step(CIAO_CIAO.init(KEY), 0, KEY)
+    data = serialization.to_bytes({"state": state})
+    back = serialization.from_bytes({"state": CIAO_CIAO.init(jax.random.key(1))}, data)["state"]
+    jax.tree.map(np.testing.assert_array_equal, back, state)
+    after = [CIAO_CIAO.step(each, CHALLENGE, KEY) for each in (back, state)]
+    jax.tree.map(np.testing.assert_array_equal, *after)
+
+
+def test_flax_is_optional():
+    program = "import sys; sys.modules['flax'] = None; import ciaogiro.adapters.jax"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("env", [CIAO_CIAO, SHORT_RACE])
+def test_a_scan_from_init_runs_under_shard_map(env):
+    def play(keys):
+        def step(state, _):
+            return jax.vmap(env.step)(state, state.legal_action_mask.argmax(axis=1), keys), None
+
+        return jax.lax.scan(step, jax.vmap(env.init)(keys), length=4)[0]
+
+    mesh, rows = jax.sharding.Mesh(jax.devices(), ("games",)), jax.sharding.PartitionSpec("games")
+    sharded = jax.shard_map(play, mesh=mesh, in_specs=rows, out_specs=rows)
+    keys = jax.random.split(KEY, 4 * jax.device_count())
+    jax.tree.map(np.testing.assert_array_equal, quickly(sharded)(keys), quickly(play)(keys))
