@@ -15,11 +15,29 @@ class OutOfReach(InputError):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that does not exist, with the nearest one that does."""
-    choices = list(known)
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0.5)
+    """The error for a name that does not exist, with the nearest one if any is near.
+
+    A name is near if a slip of the fingers explains it, or if it is the start or some whole words
+    of a known one.
+    """
+    choices, typed = list(known), str(name).lower()
+    slips = [choice for choice in choices if _is_one_slip(typed, choice.lower())]
+    longer = [c for c in choices if c.startswith(typed) or f"_{typed}_" in f"_{c}_"]
+    nearest = (
+        difflib.get_close_matches(typed, slips, n=1, cutoff=0.5)
+        or difflib.get_close_matches(typed, choices, n=1, cutoff=0.75)
+        or difflib.get_close_matches(typed, longer, n=1, cutoff=0.5)
+    )
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return InputError(f"unknown {kind} {name!r}.{hint} Known: {', '.join(choices)}.")
+
+
+def _is_one_slip(typed: str, meant: str) -> bool:
+    """Whether one letter was added, dropped, replaced or moved."""
+    less = [
+        {word[:n] + word[n + 1 :] for n in range(len(word) + 1)} for word in (typed[:99], meant)
+    ]
+    return bool(less[0] & less[1])
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None = None) -> int:
