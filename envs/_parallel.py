@@ -74,7 +74,8 @@ class ParallelGameEnv(ParallelEnv[str, Any, Any]):
         if not isinstance(actions, Mapping) or mover not in actions:
             raise InputError(f"actions must be a dict with an action for {mover}, who is to act")
         action = whole_number(f"the action of {mover}", actions[mover], 0, self._game.num_actions)
-        if playthrough_of(aec).allowed >> action & 1:
+        is_legal = playthrough_of(aec).allowed >> action & 1
+        if is_legal:
             aec.step(action)
             rewards, terminated, truncated = aec.rewards, aec.terminations, aec.truncations
         else:
@@ -83,6 +84,7 @@ class ParallelGameEnv(ParallelEnv[str, Any, Any]):
         if terminated[mover] or truncated[mover]:
             self.agents = []
         observations, infos = self._observations()
+        infos[mover]["forfeit"] = not is_legal
         return observations, rewards.copy(), terminated.copy(), truncated.copy(), infos
 
     def view(self, agent: str) -> Json:
@@ -108,6 +110,7 @@ class ParallelGameEnv(ParallelEnv[str, Any, Any]):
                 seen["observation"] if self._flat else seen | {"action_mask": mask}
             )
             infos[agent] = {"action_mask": mask} if self._flat else {}
+            infos[agent]["forfeit"] = False
         return observations, infos
 
     def _forfeit(self, mover: str) -> dict[str, float]:
@@ -118,7 +121,7 @@ class ParallelGameEnv(ParallelEnv[str, Any, Any]):
             warnings.warn(
                 f"an action that the mask forbids forfeits the game, for a reward of {worst:.3g}. "
                 "Use a learner that reads masks, such as BenchMARL's, or choose among the "
-                "actions that action_mask allows.",
+                'actions that action_mask allows. infos[agent]["forfeit"] marks each one.',
                 stacklevel=3,
             )
         return dict.fromkeys(self.agents, -worst / (len(self.agents) - 1)) | {mover: worst}

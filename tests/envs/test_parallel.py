@@ -50,7 +50,8 @@ def test_a_seed_gives_the_games_of_the_aec_environment_whatever_the_others_send(
 def test_flat_observations_have_their_masks_in_the_infos():
     nested, _ = make_parallel("ciao_ciao").reset(seed=0)
     flat, infos = make_parallel("ciao_ciao", flat=True).reset(seed=0)
-    np.testing.assert_equal({a: {"observation": flat[a], **infos[a]} for a in flat}, nested)
+    joined = {a: {"observation": flat[a], "action_mask": infos[a]["action_mask"]} for a in flat}
+    np.testing.assert_equal(joined, nested)
 
 
 def test_another_seat_cannot_tell_a_bluff_from_the_truth():
@@ -67,13 +68,16 @@ def test_the_movers_illegal_action_forfeits_and_warns_once():
     env = make_parallel("ciao_ciao", 3)
     with pytest.warns(UserWarning, match="forfeits") as caught:
         for action in (ACCEPT, WAIT):
-            env.reset()
-            _, rewards, terminated, truncated, _ = env.step({"player_0": action})
+            assert not any(info["forfeit"] for info in env.reset()[1].values())
+            _, rewards, terminated, truncated, infos = env.step({"player_0": action})
+            assert [info["forfeit"] for info in infos.values()] == [True, False, False]
             assert list(rewards.values()) == [-0.5, 0.25, 0.25] and not env.agents
             assert all(terminated.values()) and not any(truncated.values())
     assert len(caught) == 1
     with pytest.raises(InputError, match="call reset"):
         env.step({"player_0": 0})
+    env.reset()
+    assert env.step({"player_0": 0})[4]["player_0"]["forfeit"] is False
 
 
 @pytest.mark.parametrize("actions", [{"player_0": 1.0}, {"player_0": 7}, {"player_1": 0}, [0, 6]])
