@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Protocol
 
 from ciaogiro._errors import InputError, unknown, whole_number
 from ciaogiro._files import StrPath, file_to_read
@@ -26,11 +26,22 @@ from .language._options import names_a_model
 from .language._player import TextPlayer
 from .networks._checkpoint import Checkpoint
 
-BotSource = StrPath | bytes | Policy | Agent | TextPlayer | Callable[..., Any]
+
+class SB3Model(Protocol):
+    """A model of Stable-Baselines3, as far as a type checker needs to know."""
+
+    def get_vec_normalize_env(self) -> Any: ...
+
+
+BotSource = StrPath | bytes | Policy | Agent | TextPlayer | SB3Model | Callable[..., Any]
 
 _TRAINED = ("ppo", "best")
 _FROM_BYTES = "checkpoint"
+_SB3 = "ciaogiro.adapters.sb3._export"  # It is above this folder, and only its models need it.
 _IN_A_FILE = re.compile(r"(?P<file>.+)\.py(:(?P<name>[\w.]+))?")
+_ELSEWHERE = re.compile(
+    r"(?!chat:)[a-z][a-z\d+]+://|hf:[^,]*\.(safetensors|zip)(,|$)", re.IGNORECASE
+)
 _FUNCTION = re.compile(r"[A-Za-z_]\w*(\.[^\W\d]\w*)*:[A-Za-z_]\w*(\.[^\W\d]\w*)*")
 
 
@@ -72,6 +83,11 @@ def shipped_bots() -> list[dict[str, Any]]:
 
 def checkpoint_path(source: BotSource, game: AnyGame | None = None) -> Path | None:
     """The file that `source` stands for, if any. A shipped name needs the `game`."""
+    if isinstance(source, str) and _ELSEWHERE.match(source.strip()):
+        raise InputError(
+            f"{source}: a checkpoint needs a path on this computer, so download it first. "
+            "`hf:` and `chat:` are for language models, as in hf:OWNER/MODEL."
+        )
     if not isinstance(source, str | os.PathLike) or source == "" or names_a_model(source):
         return None
     if name := bot_name(source):
@@ -125,6 +141,8 @@ def game_of_all(
 def _own_game(source: BotSource) -> AnyGame | None:
     if isinstance(source, bytes):
         return Checkpoint.from_bytes(source, _FROM_BYTES).game
+    if _is_sb3_model(source):
+        return resolve_name(f"{_SB3}:trained_game")(source)[0]
     path = checkpoint_path(source)
     return Checkpoint.load(path).game if path else source.game if isinstance(source, Bot) else None
 
@@ -165,9 +183,9 @@ def _make(source: BotSource, game: AnyGame, history: int | None) -> Bot:
         return Checkpoint.from_bytes(source, _FROM_BYTES).bot(_FROM_BYTES)
     if not isinstance(source, str | os.PathLike):
         return _wrap(source, getattr(source, "__name__", type(source).__name__), game, history)
+    path, name = checkpoint_path(source, game), bot_name(source)
     if names_a_model(source):
         return _wrap(TextPlayer(str(source)), "", game, history)
-    path, name = checkpoint_path(source, game), bot_name(source)
     if name:
         return _named(name, path, game)
     if path is not None:
@@ -211,6 +229,8 @@ def _imported(reference: str) -> Any:
 def _wrap(policy: Any, name: str, game: AnyGame, history: int | None) -> Bot:
     if isinstance(policy, Bot):
         return policy
+    if _is_sb3_model(policy):
+        return resolve_name(f"{_SB3}:checkpoint_of")(policy, game, history).bot(name)
     bot = _users_bot(policy, name, game, history)
     return pickled_as(bot, lambda: policy, history=bot.history)
 
@@ -245,6 +265,11 @@ def history_of(policy: Any, game: AnyGame, given: int | None) -> int:
     own = getattr(policy, "history", 0)
     asked = given if given is not None else own if isinstance(own, Integral) else 0
     return game.checked_history(asked)
+
+
+def _is_sb3_model(source: object) -> bool:
+    library = sys.modules.get("stable_baselines3.common.base_class")
+    return library is not None and isinstance(source, library.BaseAlgorithm)
 
 
 def is_network(policy: Any) -> bool:

@@ -7,7 +7,7 @@ import pytest
 
 from ciaogiro.bots import load_bot
 from ciaogiro.evaluation import exploitability
-from tests.adapters.helpers import EXAMPLES, assert_learns, numbers
+from tests.adapters.helpers import EXAMPLES, numbers
 
 
 def test_gymnasium_env_plays_a_game(output):
@@ -22,8 +22,9 @@ def test_sb3_maskable_ppo_reaches_0_7_against_random(output):
     assert numbers(output("sb3_maskable_ppo"))[0] >= 0.7
 
 
-def test_sb3_self_play_becomes_harder_to_exploit(output):
-    assert_learns(output("sb3_self_play"))
+def test_sb3_self_play_reaches_0_25(output):
+    untrained, *_, trained = numbers(output("sb3_self_play"))
+    assert untrained > 0.8 and trained <= 0.25
 
 
 def test_function_bot_is_a_bot_to_the_command_too(output, ciaogiro, monkeypatch):

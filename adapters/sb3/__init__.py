@@ -1,4 +1,4 @@
-"""Stable-Baselines3: an environment to train on, and a way from a model to a checkpoint."""
+"""Stable-Baselines3: an environment, a callback for self-play, and a way to a checkpoint."""
 
 from typing import Any
 
@@ -9,15 +9,15 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
 from ciaogiro._settings import merged, read_settings
 
-from ...bots.networks._checkpoint import Checkpoint
 from ...envs._game import AnyGame
 from ...envs._registry import configure
 from ..single_agent._opponents import Opponent
-from ._export import policy_network
+from ._export import checkpoint_of
+from ._self_play import SelfPlay
 from ._vec_env import EpisodeMonitor, LearnerVecEnv
 from ._wrappers import trained_game
 
-__all__ = ["export", "make_vec_env"]
+__all__ = ["SelfPlay", "export", "make_vec_env"]
 
 
 def make_vec_env(
@@ -85,15 +85,10 @@ def export(
     if not isinstance(vec_normalize, VecNormalize | None):
         raise InputError(f"vec_normalize takes VecNormalize.load(path, env), not {vec_normalize!r}")
     try:
-        own, turns = trained_game(model)
-        played = _game(own, game, num_players, rules, settings)
-        turns = turns if history is None else played.checked_history(history)
-        network = policy_network(model, played, turns, vec_normalize)
+        played = _game(trained_game(model)[0], game, num_players, rules, settings)
     except InputError as error:
         raise type(error)(f"the model cannot be exported: {error}") from None
-    seed = None if model.seed is None else int(model.seed)
-    made_by = {"algorithm": type(model).__name__}, seed, model.num_timesteps
-    Checkpoint(played, "policy", network, *made_by, history=turns).save(path)
+    checkpoint_of(model, played, history, vec_normalize).save(path)
 
 
 def _game(

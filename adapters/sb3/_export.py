@@ -1,6 +1,5 @@
 """From a Stable-Baselines3 model to a network with the same probabilities."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -29,22 +28,48 @@ from ...bots.networks._torch_module import TOLERANCE, evaluating, largest_gap, n
 from ...envs._aec import box
 from ...envs._game import AnyGame
 from ...envs._state import Floats
-from ._wrappers import normalizer_of
+from ._probe import check_wrappers
+from ._wrappers import normalizer_of, trained_game
+
+_HYPERPARAMETERS = (
+    *("n_envs", "n_steps", "batch_size", "n_epochs"),
+    *("learning_rate", "gamma", "gae_lambda", "ent_coef"),
+)
 
 
-def policy_network(
+def checkpoint_of(
+    model: BaseAlgorithm,
+    game: AnyGame,
+    history: int | None = None,
+    normalizer: VecNormalize | None = None,
+) -> Checkpoint:
+    """The model's policy as it is now, or a refusal if the checkpoint would be another policy."""
+    try:
+        own, turns = trained_game(model)
+        if own is not None and (difference := own.difference(game)):
+            raise InputError(f"it was trained on {difference}")
+        turns = turns if history is None else game.checked_history(history)
+        network = _checked_network(model, game, turns, normalizer)
+    except InputError as error:
+        raise type(error)(f"the model cannot be exported: {error}") from None
+    seed = None if model.seed is None else int(model.seed)
+    config = {"algorithm": type(model).__name__, "policy": type(model.policy).__name__}
+    for key in _HYPERPARAMETERS:
+        if isinstance(value := getattr(model, key, None), int | float) and np.isfinite(value):
+            config[key] = value  # pyright: ignore
+    return Checkpoint(game, "policy", network, config, seed, model.num_timesteps, history=turns)
+
+
+def _checked_network(
     model: BaseAlgorithm, game: AnyGame, history: int, normalizer: VecNormalize | None
 ) -> Network | Graph:
-    """A perceptron where the policy is one, and otherwise a graph."""
     policy = model.policy
     _check(policy, game, history)
-    normalizer, actions = normalizer_of(model, normalizer), game.num_actions
+    check_wrappers(model)
+    normalizer = normalizer_of(model, normalizer)
     _check_bounds(model, box(game.observation_space_high(history)), normalizer)
-    if (network := _perceptron(policy, actions)) is None:
-        kind = _RecurrentActor if isinstance(policy, RecurrentActorCriticPolicy) else _Actor
-        network = network_of(kind(policy, normalizer, actions), game, history)
-    elif normalizer is not None:
-        network = _normalising(network, normalizer)
+    actor = actor_of(policy, game, normalizer)
+    network = actor.perceptron() or network_of(actor, game, history)
     # A subclass can compute anything from plain layers, so try both on some random play.
     bot = Checkpoint(game, "policy", network, history=history).bot("the export")
     with evaluating(policy):
@@ -91,16 +116,13 @@ def _check_bounds(model: BaseAlgorithm, ours: spaces.Box, normalizer: VecNormali
     )
 
 
-def _perceptron(policy: Any, actions: int) -> Network | None:
-    hidden = getattr(policy.mlp_extractor, "policy_net", None)
-    is_flat = type(policy.pi_features_extractor) is FlattenExtractor
-    if is_flat and isinstance(hidden, nn.Sequential) and not hasattr(policy, "lstm_actor"):
-        with suppress(InputError):
-            return perceptron_of([*hidden, first_outputs(policy.action_net, actions)])
-    return None
+def actor_of(policy: Any, game: AnyGame, normalizer: VecNormalize | None) -> "Actor":
+    """It shares the policy's weights, and has the normalizer's statistics as they are now."""
+    kind = _RecurrentActor if isinstance(policy, RecurrentActorCriticPolicy) else Actor
+    return kind(policy, normalizer, game.num_actions)
 
 
-class _Actor(nn.Module):
+class Actor(nn.Module):
     """The path from a raw observation to the logits, without the critic."""
 
     def __init__(self, policy: Any, normalizer: VecNormalize | None, actions: int) -> None:
@@ -109,8 +131,28 @@ class _Actor(nn.Module):
         self.hidden, self.actions = policy.mlp_extractor, actions
         self.scaling = None
         if normalizer is not None:
-            mean, scale = (a.astype(np.float32) for a in _mean_and_scale(normalizer))
-            self.scaling = mean, scale, float(normalizer.clip_obs)
+            statistics: Any = normalizer.obs_rms
+            scale = np.sqrt(statistics.var + normalizer.epsilon)
+            self.scaling = statistics.mean.copy(), scale, float(normalizer.clip_obs)
+
+    def perceptron(self) -> Network | None:
+        """A copy that needs no torch, if it is plain layers and nothing more."""
+        layers = getattr(self.hidden, "policy_net", None)
+        is_flat = type(self.extractor) is FlattenExtractor and not hasattr(self, "lstm")
+        if not (is_flat and isinstance(layers, nn.Sequential)):
+            return None
+        try:
+            network = perceptron_of([*layers, first_outputs(self.head, self.actions)])
+        except InputError:
+            return None
+        size = self.extractor.features_dim
+        if network.sizes[0] != size:
+            return None
+        some = torch.arange(4 * size).cos().view(4, size).to(self.head.weight)
+        with evaluating(self):
+            if not torch.equal(layers(some), self.hidden.forward_actor(some)):
+                return None
+        return network if self.scaling is None else _normalising(network, *self.scaling)
 
     def features(self, observations: Tensor) -> Tensor:
         if self.scaling is not None:
@@ -122,7 +164,7 @@ class _Actor(nn.Module):
         return self.head(self.hidden.forward_actor(self.features(observations)))[:, : self.actions]
 
 
-class _RecurrentActor(_Actor):
+class _RecurrentActor(Actor):
     """SB3 keeps an LSTM's state as [layer, row, unit], and an agent's has its rows first."""
 
     def __init__(self, policy: Any, normalizer: VecNormalize | None, actions: int) -> None:
@@ -141,17 +183,11 @@ def _swapped(state: State) -> tuple[Tensor, ...]:
     return tuple(torch.as_tensor(a).transpose(0, 1).contiguous() for a in arrays_of(state))
 
 
-def _mean_and_scale(normalizer: VecNormalize) -> tuple[Any, Any]:
-    statistics: Any = normalizer.obs_rms
-    return statistics.mean, np.sqrt(statistics.var + normalizer.epsilon)
-
-
-def _normalising(network: Network, normalizer: VecNormalize) -> Network:
+def _normalising(network: Network, mean: Any, scale: Any, clip: float) -> Network:
     """Fold the mean and the scale into the first layer, and clip the raw inputs instead."""
-    mean, scale = _mean_and_scale(normalizer)
     weight = (network.weights[0] / scale).astype(np.float32)
     bias = (network.biases[0] - weight @ mean).astype(np.float32)
-    reach = np.minimum(normalizer.clip_obs * scale, np.finfo(np.float32).max / 2)
+    reach = np.minimum(clip * scale, np.finfo(np.float32).max / 2)
     return replace(
         network,
         weights=[weight, *network.weights[1:]],

@@ -1,9 +1,7 @@
 """What stood between a Stable-Baselines3 model and the game while it was trained."""
 
 from typing import Any
-from unittest.mock import patch
 
-import gymnasium
 import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, VecNormalize
@@ -15,16 +13,20 @@ from ...envs._game import AnyGame
 _GIVE_THEM = "Pass vec_normalize=VecNormalize.load(path, env)."
 
 
+def innermost_of(env: Any) -> Any:
+    while isinstance(env, VecEnvWrapper):
+        env = env.venv
+    return env
+
+
 def trained_game(model: BaseAlgorithm) -> tuple[AnyGame | None, int]:
     """The game and the history of the model's environment, if it still has one of ours."""
-    env = innermost = model.get_env()
-    while isinstance(innermost, VecEnvWrapper):
-        innermost = innermost.venv
+    innermost = innermost_of(model.get_env())
     try:
-        if env is None or innermost is None:
-            return None, 0
-        is_supersuit = not isinstance(innermost, VecEnv)
-        game = _game_under_supersuit(innermost) if is_supersuit else _game_under(env)
+        if isinstance(innermost, VecEnv):
+            game = innermost.get_attr("_game", 0)[0] if innermost.has_attr("_game") else None
+        else:
+            game = getattr(getattr(parallel_env_under(innermost), "unwrapped", None), "_game", None)
     except (EOFError, OSError):  # Its worker processes have been closed.
         return None, 0
     if game is None:
@@ -34,31 +36,9 @@ def trained_game(model: BaseAlgorithm) -> tuple[AnyGame | None, int]:
     return game, game.turn_size and beyond // game.turn_size
 
 
-def _game_under(env: VecEnv) -> AnyGame | None:
-    if not env.has_attr("_game"):
-        return None
-    if env.env_is_wrapped(gymnasium.ObservationWrapper, 0)[0]:
-        raise InputError("a wrapper changes its observations, and only VecNormalize is kept")
-    game = env.get_attr("_game", 0)[0]
-    if env.env_is_wrapped(gymnasium.ActionWrapper, 0)[0] or _changes_actions(env, game):
-        raise InputError("a wrapper changes its actions, and a checkpoint cannot hold that")
-    return game
-
-
-def _game_under_supersuit(env: Any) -> AnyGame | None:
-    """Its vector environments pass on no attribute, and those in other processes tell nothing."""
-    parallel = getattr(getattr(env, "vec_envs", [env])[0], "par_env", None)
-    return getattr(getattr(parallel, "unwrapped", None), "_game", None)
-
-
-def _changes_actions(env: VecEnv, game: AnyGame) -> bool:
-    """Send each action down through the vector wrappers, and catch it before it is played."""
-    with patch.object(env.unwrapped, "step_async") as catch:
-        for action in range(game.num_actions):
-            env.step_async(np.full(env.num_envs, action))
-            if catch.called and np.any(np.asarray(catch.call_args[0][0]) != action):
-                return True
-    return False
+def parallel_env_under(env: Any) -> Any:
+    """SuperSuit's vector environments pass on no attribute, and those in workers tell nothing."""
+    return getattr(getattr(env, "vec_envs", [env])[0], "par_env", None)
 
 
 def normalizer_of(model: BaseAlgorithm, given: VecNormalize | None) -> VecNormalize | None:

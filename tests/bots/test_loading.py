@@ -77,6 +77,9 @@ def test_a_loaded_bot_stays_itself_and_keeps_its_game():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
+        ("hf://me/bots/bot.safetensors", "a checkpoint needs a path.* are for language models"),
+        ("hf:me/bots/bot.safetensors", "a checkpoint needs a path"),
+        ("https://example.org/bot.safetensors", "a checkpoint needs a path"),
         ("heuristc", "unknown bot 'heuristc'. Did you mean 'heuristic'"),
         ("", "unknown bot ''"),
         ("missing.safetensors", "missing.safetensors: cannot be read: No such file"),

@@ -1,11 +1,9 @@
 """Stable-Baselines3's MaskablePPO, in self-play against a pool of its past selves.
 
-The learner has one seat in each environment. Every other seat draws from the pool, which holds
-the policy as it is now and as it was at regular intervals. The bot is a moving average of the
-policy's weights, as in `ppo`. A step is one decision of the learner.
+The pool and the averaged bot are those of the `SelfPlay` callback. This adds the schedules, and a
+state from which a run resumes exactly. A step is one decision of the learner.
 """
 
-import copy
 from collections.abc import Generator
 from contextlib import contextmanager
 from typing import Literal
@@ -20,13 +18,17 @@ from torch import nn
 
 from ciaogiro._errors import InputError
 
+from ...adapters.sb3._self_play import SelfPlay
 from ...adapters.sb3._vec_env import LearnerVecEnv
-from ...bots.networks._perceptron import Network, PolicyBot
+from ...bots._loading import BotSource
+from ...bots.networks._perceptron import Network
 from ...bots.networks._torch_layers import ACTIVATIONS
 from ...envs._game import AnyGame
 from .._config import RunConfig, Widths
 from .._trainer import Arrays, Trainer, prefixed, under
-from ._torch import check_rollout, check_size, move_towards, restore_torch, to_network, torch_state
+from ._torch import check_rollout, check_size, load_network, restore_torch, to_network, torch_state
+from .ppo._config import PPOConfig
+from .ppo._trainer import CRITIC_FIRST, PPO
 
 
 class SB3Config(RunConfig):
@@ -44,6 +46,7 @@ class SB3Config(RunConfig):
     averaging: float = Field(0.1, gt=0, le=1, description="Of the run so far, the share averaged")
     pool: int = Field(3, ge=0, le=64, description="Past selves to play, besides the present one")
     pool_every: int = Field(2, ge=1, description="Updates between one past self and the next")
+    init: str | None = Field(None, description="A bot to start from")
 
 
 class _ScaledEnv(LearnerVecEnv):
@@ -59,8 +62,9 @@ class _ScaledEnv(LearnerVecEnv):
 class SB3(Trainer[SB3Config]):
     config_type = SB3Config
 
-    def __init__(self, game: AnyGame, config: SB3Config) -> None:
+    def __init__(self, game: AnyGame, config: SB3Config, *, init: BotSource | None = None) -> None:
         super().__init__(game, config)
+        self._init = config.init if init is None else init
         self.iteration_steps = config.num_envs * config.rollout
         check_size([game.observation_size, *config.hidden, game.num_actions])
         check_rollout(self.iteration_steps * game.observation_size)
@@ -68,6 +72,10 @@ class SB3(Trainer[SB3Config]):
             raise InputError(
                 f"minibatch: must divide num_envs times rollout, {self.iteration_steps:,}"
             )
+        self._build()
+
+    def _build(self, start: Network | None = None) -> None:
+        game, config = self.game, self.config
         self.env = _ScaledEnv(game, config.num_envs, "random", None)
         self.model = MaskablePPO(
             "MlpPolicy",
@@ -87,13 +95,34 @@ class SB3(Trainer[SB3Config]):
         self.model.set_logger(Logger(None, []))
         whole = self.model.policy
         self.policy = nn.Sequential(whole.mlp_extractor.policy_net, whole.action_net)
-        self.average = copy.deepcopy(self.policy).requires_grad_(False)
-        self.past = [copy.deepcopy(self.average) for _ in range(config.pool)]
+        self.self_play = SelfPlay(
+            pool=config.pool,
+            pool_every=config.pool_every,
+            averaging=config.averaging,
+            measure_every=None,  # The run measures.
+        )
+        if start is not None:
+            load_network(self.policy, start)
+        self.self_play.init_callback(self.model)
+        self.average, *past = (
+            nn.Sequential(actor.hidden.policy_net, actor.head)
+            for actor in (self.self_play.average, *self.self_play.past)
+        )
         self.networks = nn.ModuleDict(
-            {"model": whole, "average": self.average, "pool": nn.ModuleList(self.past)}
+            {"model": whole, "average": self.average, "pool": nn.ModuleList(past)}
         )
         self.env.seed(config.seed)
         self.env.reset()
+
+    def begin(self) -> None:
+        """Start from `init` as `ppo` does, which takes its layers or else imitates it."""
+        if self._init is not None:
+            shape = {"hidden", "activation"}
+            common = self.config.model_dump(include={*RunConfig.model_fields, *shape})
+            ppo = PPO(self.game, PPOConfig(**common), init=self._init)
+            ppo.begin()
+            self.config = self.config.model_copy(update=ppo.config.model_dump(include=shape))
+            self._build(to_network(ppo.policy, self.config.activation))
 
     def iterate(self, progress: float, rng: np.random.Generator) -> dict[str, float]:
         config, model = self.config, self.model
@@ -101,21 +130,22 @@ class SB3(Trainer[SB3Config]):
         model.lr_schedule = lambda _: rate
         model.ent_coef = config.entropy * (config.final_entropy / config.entropy) ** progress
         self.env.np_random = rng
-        self.env.set_attr("opponent", self._pool())
+        self.self_play.updates = self.steps // self.iteration_steps
+        self.policy.requires_grad_(self._init is None or progress >= CRITIC_FIRST)
         # The games go on from where they are, also after a resume.
         model._last_obs = self.env.opposition.learners.observation.copy()
         model._last_episode_starts = np.zeros(config.num_envs, np.bool_)
         try:
             with _global_generators(rng):
-                model.learn(self.iteration_steps, log_interval=2, reset_num_timesteps=False)
+                model.learn(
+                    self.iteration_steps, self.self_play, log_interval=2, reset_num_timesteps=False
+                )
         except ValueError:
             seen = torch.tensor(self.env.opposition.learners.observation, device=model.device)
             if self.policy(seen).isfinite().all():  # Huge weights can overflow, although finite.
                 raise
             return {"the policy": float("nan")}  # Torch refuses to sample from such a policy.
         self.steps += self.iteration_steps
-        share = min(self.iteration_steps / (config.averaging * self.steps), 1)
-        move_towards(self.average, self.policy, share)
         logged = model.logger.name_to_value
         return {
             "entropy": -float(logged["train/entropy_loss"]),
@@ -123,16 +153,6 @@ class SB3(Trainer[SB3Config]):
             "divergence": float(logged["train/approx_kl"]),
             "learning_rate": rate,
         }
-
-    def _pool(self) -> list[PolicyBot]:
-        """The present policy and the past ones, of which the oldest makes room when it is time."""
-        entries, since = divmod(self.steps // self.iteration_steps, self.config.pool_every)
-        if self.past and since == 0:
-            self.past[entries % len(self.past)].load_state_dict(self.policy.state_dict())
-        networks = (
-            to_network(self_, self.config.activation) for self_ in (self.policy, *self.past)
-        )
-        return [PolicyBot(self.game, "a past self", network) for network in networks]
 
     def network(self) -> Network:
         return to_network(self.average, self.config.activation)

@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -8,12 +9,19 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import VecEnvWrapper, VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import (
+    SubprocVecEnv,
+    VecEnvWrapper,
+    VecFrameStack,
+    VecMonitor,
+    VecNormalize,
+)
 from torch import nn
 
 from ciaogiro.adapters.sb3 import export, make_vec_env
 from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError
+from ciaogiro.evaluation import explain, exploitability, match
 from tests.adapters.helpers import IDS, TINY, random_play
 
 
@@ -164,6 +172,44 @@ class Reversed(VecEnvWrapper):
         return self.venv.step_wait()
 
 
+class Halved(VecEnvWrapper):
+    def reset(self):
+        return self.venv.reset() / 2
+
+    def step_wait(self):
+        observations, *rest = self.venv.step_wait()
+        return observations / 2, *rest
+
+
+class Clipped(Halved):
+    """It leaves the game's own observations alone, but not those of VecNormalize."""
+
+    def reset(self):
+        return self.venv.reset().clip(-1, 1)
+
+    def step_wait(self):
+        observations, *rest = self.venv.step_wait()
+        return observations.clip(-1, 1), *rest
+
+
+class Blurred(gymnasium.Wrapper):
+    """It hides one feature, and only after the first step."""
+
+    def step(self, action):
+        observation, *rest = self.env.step(action)
+        observation[observation.argmax()] = 0
+        return observation, *rest
+
+
+class Stubborn(gymnasium.Wrapper):
+    def step(self, action):
+        return self.env.step(self.unwrapped.action_masks().argmax())
+
+
+def wrapped(kind):
+    return kind(gymnasium.make(IDS["ciao_ciao"]))
+
+
 def reversed_alone():
     env = gymnasium.make(IDS["ciao_ciao"])
     return opinionated(gymnasium.wrappers.TransformAction(env, lambda a: 5 - a, env.action_space))
@@ -194,6 +240,10 @@ REFUSALS = {
     "differ from those of its layers": lambda: opinionated(policy=Sharpened),
     "NaN": diverged,
     "a wrapper changes its observations": rescaled,
+    "changes its observations": lambda: opinionated(Halved(make_vec_env("ciao_ciao", 4))),
+    "its observations": lambda: opinionated(Clipped(VecNormalize(make_vec_env("ciao_ciao", 4)))),
+    "only VecNormalize is kept": lambda: opinionated(wrapped(Blurred)),
+    "a checkpoint cannot hold that": lambda: opinionated(wrapped(Stubborn)),
     "maps observations of shape": lambda: opinionated(
         VecFrameStack(make_vec_env("ciao_ciao", 1), 2)
     ),
@@ -222,3 +272,80 @@ def test_a_loaded_model_that_was_trained_on_changed_observations_is_refused(path
     with pytest.raises(InputError, match=cause):
         export(MaskablePPO.load(path.with_suffix(".zip")), path, "ciao_ciao")
     assert not path.exists()
+
+
+def test_a_wrapper_in_a_worker_process_is_seen(path):
+    env = SubprocVecEnv([partial(wrapped, Blurred)], "fork")
+    try:
+        with pytest.raises(InputError, match="changes its observations"):
+            export(opinionated(env), path)
+    finally:
+        env.close()
+
+
+class Noted(VecEnvWrapper):
+    """It shapes rewards with noise, counts its steps, and writes to a file."""
+
+    def __init__(self, venv, file):
+        super().__init__(venv)
+        self.file, self.steps = file, []
+
+    def reset(self):
+        return self.venv.reset()
+
+    def step_wait(self):
+        observations, rewards, dones, infos = self.venv.step_wait()
+        self.steps.append(self.file.write("a step\n"))
+        return observations, rewards + np.random.normal(size=self.num_envs), dones, infos
+
+
+@pytest.mark.filterwarnings("error:the model's wrappers", "ignore:The environment is already")
+def test_an_export_disturbs_neither_the_run_nor_its_statistics(path, tmp_path):
+    def run(exports):
+        with open(tmp_path / "notes", "w") as file:
+            noted = Noted(VecMonitor(make_vec_env("ciao_ciao", 4), str(tmp_path)), file)
+            model = opinionated(env := VecNormalize(noted)).learn(1)
+            if exports:
+                export(model, path)
+            model.learn(1, reset_num_timesteps=False)
+        env.close()
+        lines = [(tmp_path / name).read_text().count("\n") for name in ("notes", "monitor.csv")]
+        return lines, noted.steps, vars(env.obs_rms), model.policy.parameters_to_vector()
+
+    np.testing.assert_equal(run(True), run(False))
+
+
+class Residual(nn.Module):
+    latent_dim_pi = latent_dim_vf = 82
+
+    def __init__(self):
+        super().__init__()
+        self.policy_net = nn.Sequential(nn.Linear(82, 82), nn.Tanh())
+
+    def forward_actor(self, features):
+        return features + self.policy_net(features)
+
+
+class OwnPolicy(MaskableActorCriticPolicy):
+    def _build_mlp_extractor(self):
+        self.mlp_extractor = Residual()
+
+
+def test_a_policy_that_only_looks_like_a_perceptron_goes_as_a_graph(path):
+    export(model := opinionated(policy=OwnPolicy), path)
+    assert_same_probabilities(path, model)
+
+
+def test_a_live_model_is_the_bot_that_its_export_is(path, tmp_path):
+    model = opinionated(VecNormalize(make_vec_env("ciao_ciao", 4, **TINY))).learn(1)
+    export(model, path)
+    assert exploitability(model) == exploitability(path)
+    assert match(model, "nash", games=200, seed=0) == match(path, "nash", games=200, seed=0)
+    assert explain(model).exploitability == pytest.approx(exploitability(path))
+    with pytest.raises(InputError, match="it was trained on"):
+        exploitability(model, game="ciao_ciao", planks=5)
+    with pytest.raises(InputError, match="changes its observations"):
+        match(opinionated(Halved(make_vec_env("ciao_ciao", 4))), "random")
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(InputError, match="trained under VecNormalize"):
+        exploitability(MaskablePPO.load(tmp_path / "model.zip"), **TINY)

@@ -82,3 +82,21 @@ def test_a_policy_that_turns_nan_stops_the_run_and_keeps_the_last_bot(tmp_path):
 def test_a_bad_key_is_named(settings, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         train("ciao_ciao_2p_sb3", tmp_path, **settings)
+
+
+def test_init_takes_a_perceptrons_layers_and_lets_the_critic_learn_first(tmp_path):
+    shape = {"hidden": [8, 4], "activation": "tanh"}
+    start = train("ciao_ciao_2p_sb3", tmp_path / "a", steps=4 * UPDATE, **SMALL | shape, **TINY)
+    seen, settings = random_play(**TINY), SMALL | TINY | {"init": start, "steps": UPDATE}
+    waited = load_bot(train("ciao_ciao_2p_sb3", tmp_path / "b", **settings)).probabilities(*seen)
+    np.testing.assert_array_equal(waited, load_bot(start).probabilities(*seen))
+    later = train("ciao_ciao_2p_sb3", tmp_path / "b", resume=True, steps=3 * UPDATE)
+    last = max((tmp_path / "b" / "snapshots").iterdir())
+    assert load_bot(later).network.sizes[1:-1] == [8, 4]
+    assert np.abs(load_bot(last).probabilities(*seen) - waited).max() > 1e-3
+
+
+def test_init_imitates_any_other_bot(tmp_path):
+    teacher, seen = load_bot("heuristic", **TINY), random_play(**TINY)
+    bot = train("ciao_ciao_2p_sb3", tmp_path, init=teacher, steps=UPDATE, **SMALL, **TINY)
+    assert np.abs(load_bot(bot).probabilities(*seen) - teacher.probabilities(*seen)).mean() < 0.02
