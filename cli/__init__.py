@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from ciaogiro._errors import InputError
+from ciaogiro._progress import telling_of_compiling
 
 from ._bench import bench
 from ._bots import list_bots
@@ -72,7 +73,8 @@ def main() -> None:
     prepare_streams()
     sys.path.append(os.getcwd())  # For bots given as module:function.
     try:
-        _app(prog_name="ciaogiro")
+        with telling_of_compiling():
+            _app(prog_name="ciaogiro")
     except InputError as error:
         tell(f"Error: {error}")
         sys.exit(2)

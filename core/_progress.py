@@ -9,11 +9,31 @@ from typing import Protocol
 from ciaogiro._text import printable
 
 _SECONDS_BETWEEN_LINES = 10
+_owes_notice = False
 
 
 def tell(text: object) -> None:
     """Progress or a remark, on standard error."""
     print(printable(text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def telling_of_compiling() -> Generator[None]:
+    """Around a command. A user's own program is told nothing."""
+    global _owes_notice
+    _owes_notice = True
+    try:
+        yield
+    finally:
+        _owes_notice = False
+
+
+def tell_of_compiling(is_kept: bool = True) -> None:
+    global _owes_notice
+    if _owes_notice:
+        _owes_notice = False
+        again = "in every run until NUMBA_CACHE_DIR names a folder that can be written"
+        tell(f"Compiling, which takes some seconds. This happens {'once' if is_kept else again}.")
 
 
 class Advance(Protocol):

@@ -5,6 +5,8 @@ solutions the second. The tableau has a row for each constraint, then one for ea
 (negated), and `b` in its last column.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +18,20 @@ _PIVOT = 1e-10  # So is a smaller entry.
 _SLACK = 1e-13  # How far a step may overrun a constraint for the sake of a larger pivot.
 _STEEPEST_PIVOTS = 60  # Pivots before the steepest rule gives way to one that cannot cycle.
 _Labels = NDArray[np.int64]
+
+
+class Program(NamedTuple):
+    """A tableau, with the arrays that solving it takes."""
+
+    tableau: Values
+    outside: _Labels
+    basis: _Labels
+    solution: Values
+
+
+def blank_program(constraints: int, variables: int) -> Program:
+    labels = np.empty(variables, np.int64), np.empty(constraints, np.int64)
+    return Program(np.zeros((constraints + 2, variables + 1)), *labels, np.empty(variables))
 
 
 @kernel
@@ -69,8 +85,23 @@ def _leaving(tableau: Values, column: int, basis: _Labels, bland: bool) -> int:
 def maximise(tableau: Values) -> Values:
     """The best `x`. The tableau is used up."""
     constraints, variables = tableau.shape[0] - 2, tableau.shape[1] - 1
-    outside, basis = np.arange(variables), np.arange(variables, variables + constraints)
-    for objective in (constraints, constraints + 1):
+    solution = np.empty(variables)
+    solve(
+        Program(tableau, np.empty(variables, np.int64), np.empty(constraints, np.int64), solution)
+    )
+    return solution
+
+
+@kernel
+def solve(program: Program) -> None:
+    """As `maximise`, but it allocates nothing."""
+    tableau, outside, basis, solution = program
+    constraints, variables = len(basis), len(outside)
+    for column in range(variables):
+        outside[column], solution[column] = column, 0
+    for row in range(constraints):
+        basis[row] = variables + row
+    for objective in range(constraints, constraints + 2):
         for pivots in range(10 * _STEEPEST_PIVOTS):
             column = _entering(tableau, objective, outside, pivots >= _STEEPEST_PIVOTS)
             row = -1 if column < 0 else _leaving(tableau, column, basis, pivots >= _STEEPEST_PIVOTS)
@@ -79,8 +110,6 @@ def maximise(tableau: Values) -> Values:
             tableau[row, variables] = max(tableau[row, variables], 0)
             _pivot(tableau, row, column)
             basis[row], outside[column] = outside[column], basis[row]
-    solution = np.zeros(variables)
     for row in range(constraints):
         if basis[row] < variables:
             solution[basis[row]] = max(tableau[row, variables], 0)
-    return solution

@@ -19,8 +19,10 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, config, serialize
+from numba.core.runtime import rtsys
 
 from ciaogiro._files import write_whole
+from ciaogiro._progress import tell_of_compiling
 
 _LIBRARIES = {"numba", "numpy", "llvmlite", *sys.stdlib_module_names}
 
@@ -76,7 +78,7 @@ def _toolchain() -> tuple[object, ...]:
     """What decides the machine code besides the kernels: this folder teaches Numba its lanes."""
     ours = [
         (Path(__file__).parent / f"_{n}.py").read_bytes()
-        for n in ("compile", "lanes", "fields", "bundles")
+        for n in ("compile", "lanes", "fields", "bundles", "pipeline")
     ]
     options = [str(getattr(config, name, None)) for name in ("BOUNDSCHECK", "OPT")]
     return hashlib.sha256(b"".join(ours)).digest(), numba.__version__, np.__version__, *options
@@ -132,9 +134,21 @@ class _Cache(caching.FunctionCache):
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         return str(sig), codegen.magic_tuple()
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own would first import all that it can compile, SciPy included."""
+        rtsys.initialize(target_context)
+        if (compiled := self._load_overload(sig, target_context)) is None:
+            tell_of_compiling()
+        return compiled
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with contextlib.suppress(OSError):  # On a full disk, the code stays in memory.
             super().save_overload(sig, data)
+
+
+class _NoCache(caching.NullCache):
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        tell_of_compiling(is_kept=False)
 
 
 def keep_compiled(dispatcher: Any) -> None:
@@ -142,6 +156,6 @@ def keep_compiled(dispatcher: Any) -> None:
     try:
         kept = _Cache(dispatcher.py_func)
     except (RuntimeError, OSError):
-        return
+        kept = _NoCache()
     _require(dispatcher, "_cache")
     dispatcher._cache = kept

@@ -10,7 +10,8 @@ from numba.core import cgutils, config, imputils, types
 from numba.extending import intrinsic
 
 from ._cache import digest, keep_compiled
-from ._lanes import VECTOR_BITS, WIDTH, Pipeline
+from ._lanes import VECTOR_BITS, WIDTH
+from ._pipeline import Kernel, Pipeline
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 COMPILING = not getattr(config, "DISABLE_JIT", False)
@@ -22,7 +23,7 @@ def _compile(function: _F, **options: bool) -> _F:
     settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     if getattr(config, "BOUNDSCHECK", False):
         settings["_nrt"] = True  # `bare` then gives arrays, and only the runtime can return one.
-    dispatcher = numba.njit(pipeline_class=Pipeline, **settings)(function)
+    dispatcher = Kernel(function, {}, {"nopython": True, **settings}, Pipeline)
     keep_compiled(dispatcher)
     return cast(_F, dispatcher)
 

@@ -12,7 +12,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
 
-from ._lanes import WIDTH, BlockType, Lanes, Pipeline, address, splat, where
+from ._lanes import WIDTH, BlockType, Lanes, address, splat, where
+from ._pipeline import Pipeline
 
 WORD = 32  # Entries of an observation that one field of a sheet holds, as bits.
 
@@ -30,6 +31,7 @@ def _for_blocks(function: Callable[..., Any], rows: Any = None) -> Callable[[Any
             return twin if isinstance(first, BlockType) else function
 
         options: Any = {"_nrt": False, "forceinline": True, "pipeline_class": Pipeline}
+        options["no_cfunc_wrapper"] = True
         overload(function, jit_options=options, strict=False)(choose)
         return twin
 

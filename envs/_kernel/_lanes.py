@@ -12,7 +12,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils, compiler, config
+from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import (
     intrinsic,
@@ -46,7 +46,7 @@ _INT = ir.IntType(32)
 _ONE = (types.Integer, types.Boolean)
 
 
-class _LanesType(types.Type):
+class LanesType(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(f"lanes({dtype})")
@@ -59,33 +59,17 @@ class BlockType(types.Type):
     """The address of a block."""
 
 
-_BOOLS, _INTS, _WIDE = map(_LanesType, (types.boolean, types.int32, types.uint64))
+_BOOLS, _INTS, _WIDE = map(LanesType, (types.boolean, types.int32, types.uint64))
 _BLOCK = BlockType("block")
 
 
-class Pipeline(compiler.Compiler):
-    """Leaves a function that only kernels can call to be optimised where it is inlined.
-
-    Alone, LLVM would not know the number of seats, and would mark its loops as not to be unrolled.
-    """
-
-    def define_pipelines(self) -> Any:
-        state: Any = self.state
-        inner = _LanesType | BlockType | types.CPointer
-        if state.flags.forceinline and any(isinstance(kind, inner) for kind in state.args):
-            state.library = state.targetctx.codegen().create_library(state.func_id.func_qualname)
-            state.library.enable_object_caching()
-            state.library._optimize_final_module = lambda: None  # Without it, code is only slower.
-        return super().define_pipelines()
-
-
-def _vector(kind: _LanesType) -> ir.VectorType:
+def _vector(kind: LanesType) -> ir.VectorType:
     return ir.VectorType(ir.IntType(64 if kind == _WIDE else 32), WIDTH)
 
 
-@register_model(_LanesType)
+@register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: _LanesType) -> None:
+    def __init__(self, manager: Any, kind: LanesType) -> None:
         super().__init__(manager, kind, _vector(kind))
 
 
@@ -99,11 +83,11 @@ def _is_bool(kind: Any) -> bool:
     return kind == _BOOLS or isinstance(kind, types.Boolean)
 
 
-def _common(*kinds: Any) -> _LanesType | None:
+def _common(*kinds: Any) -> LanesType | None:
     """The lanes that hold all of these, if any of them is lanes."""
-    if not all(isinstance(kind, (_LanesType, *_ONE)) for kind in kinds):
+    if not all(isinstance(kind, (LanesType, *_ONE)) for kind in kinds):
         return None
-    if not any(isinstance(kind, _LanesType) for kind in kinds):
+    if not any(isinstance(kind, LanesType) for kind in kinds):
         return None
     return _BOOLS if all(map(_is_bool, kinds)) else _WIDE if _WIDE in kinds else _INTS
 
@@ -129,7 +113,7 @@ def _flags(builder: Any, bools: Any) -> Any:
 
 
 def _cast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
-    if not isinstance(source, _LanesType):
+    if not isinstance(source, LanesType):
         value = context.cast(builder, value, source, target.dtype)
         return splat(builder, builder.sext(value, _INT) if target == _BOOLS else value, WIDTH)
     if source == _BOOLS:
@@ -137,8 +121,8 @@ def _cast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> A
     return (builder.trunc if source == _WIDE else builder.zext)(value, _vector(target))
 
 
-for _source in (_LanesType, *_ONE, types.IntegerLiteral, types.BooleanLiteral):
-    lower_cast(_source, _LanesType)(_cast)
+for _source in (LanesType, *_ONE, types.IntegerLiteral, types.BooleanLiteral):
+    lower_cast(_source, LanesType)(_cast)
 
 
 def _define(function: Any, arity: int, result: Callable[..., Any], emit: Any, *at: Any) -> None:
@@ -167,7 +151,7 @@ def _binary(
         common = operands(*signature.args)
         return emit(builder, *_alike(context, builder, signature.args, values, common))
 
-    at = [(_LanesType, kind) for kind in (_LanesType, *_ONE)] + [(k, _LanesType) for k in _ONE]
+    at = [(LanesType, kind) for kind in (LanesType, *_ONE)] + [(k, LanesType) for k in _ONE]
     for function in functions:
         _define(function, 2, lambda *k: operands(*k) and (result or operands(*k)), lower, *at)
 
@@ -215,7 +199,7 @@ def _invert(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.xor(values[0], ir.Constant(_vector(_BOOLS), [-1] * WIDTH))
 
 
-_define(operator.invert, 1, lambda a: _BOOLS if a == _BOOLS else None, _invert, [_LanesType])
+_define(operator.invert, 1, lambda a: _BOOLS if a == _BOOLS else None, _invert, [LanesType])
 
 
 def where(condition: Lanes, yes: Lanes, no: Lanes) -> Lanes:
@@ -292,7 +276,7 @@ _define(
     2,
     lambda a, b: types.int32 if a == _INTS and isinstance(b, types.Integer) else None,
     lambda context, builder, signature, values: builder.extract_element(*values),
-    [_LanesType, types.Integer],
+    [LanesType, types.Integer],
 )
 
 
@@ -317,8 +301,8 @@ _define(
     2,
     lambda a, b: _INTS if b == _INTS and getattr(a, "dtype", None) == types.int32 else None,
     _gather,
-    [types.Array, _LanesType],
-    [types.CPointer, _LanesType],
+    [types.Array, LanesType],
+    [types.CPointer, LanesType],
 )
 
 
@@ -341,7 +325,7 @@ def _load(typing: Any, array: Any, first: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_run(context, builder, array, *values), align=1)
 
-    return _LanesType(array.dtype)(array, types.intp), emit
+    return LanesType(array.dtype)(array, types.intp), emit
 
 
 def _store(typing: Any, array: Any, first: Any, lanes: Any) -> Any:

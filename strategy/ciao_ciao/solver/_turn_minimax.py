@@ -4,11 +4,13 @@ Each side is given two sets of payoffs: `safe`, against perfect play, and `hopef
 player who slips. Of the strategies that are safest by the first, it takes the best by the second.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ....envs._kernel import kernel, routine
+from ....envs._kernel import clear, kernel
 from ....envs.ciao_ciao._rules import CLAIMS, CROSS
-from ....solvers._simplex import maximise
+from ....solvers._simplex import Program, blank_program, solve
 from ....solvers._state_graph import Values
 from ._turn import ACCEPTED, KINDS_OF_FACE, Die, caught_by, claim_probabilities, doubted_by
 
@@ -18,16 +20,37 @@ SLIPPING_ANNOUNCE = np.full((KINDS_OF_FACE, CLAIMS), 1 / CLAIMS)
 SLIPPING_ANNOUNCE[CROSS + 1 :] = (1 / CLAIMS + np.eye(CLAIMS)) / 2
 SLIPPING_CHALLENGE = np.array([[0.0] * CLAIMS, [0.4] * CLAIMS])
 
+OUTCOMES = 3
 _CHOICES = KINDS_OF_FACE * CLAIMS
 _TIE = 1e-13
 _MANNERS = 1e-8  # Where nothing is at stake, tell the truth, and on a cross hurry to the end.
 
 
-@routine
-def _positive(payoffs: Values) -> Values:
+class Workspace(NamedTuple):
+    """Working arrays. Allocating them in a kernel would double the time that compiling takes."""
+
+    announcing: Program
+    challenging: Program
+    safe: Values
+    hopeful: Values
+
+
+def new_workspace() -> Workspace:
+    sizes = 2 * CLAIMS + KINDS_OF_FACE, _CHOICES + CLAIMS
+    payoffs = np.empty((2, CLAIMS, OUTCOMES))
+    return Workspace(blank_program(*sizes), blank_program(*sizes[::-1]), *payoffs)
+
+
+@kernel
+def _write_positive(payoffs: Values, out: Values) -> None:
     """The same preferences between 1 and 2, where giving up any probability is a loss."""
-    least, spread = payoffs.min(), payoffs.max() - payoffs.min()
-    return (payoffs - least) * (1 / spread if spread > _TIE else 0) + 1
+    least, most = np.inf, -np.inf
+    for value in payoffs.flat:
+        least, most = min(least, value), max(most, value)
+    scale = 1 / (most - least) if most - least > _TIE else 0
+    for claim in range(CLAIMS):
+        for outcome in range(payoffs.shape[1]):
+            out[claim, outcome] = (payoffs[claim, outcome] - least) * scale + 1
 
 
 @kernel
@@ -35,12 +58,17 @@ def _if_challenged(payoffs: Values, face: int, claim: int) -> float:
     return payoffs[claim, doubted_by(1) if face == claim + 1 else caught_by(1)]
 
 
-@routine
-def announce_safely(safe: Values, hopeful: Values, announce: Values, die: Die) -> None:
+@kernel
+def announce_safely(
+    safe: Values, hopeful: Values, announce: Values, die: Die, work: Workspace
+) -> None:
     """Variables: each [face, claim]'s probability, then what each claim is sure to bring."""
-    safe, hopeful = _positive(safe), _positive(hopeful)
+    _write_positive(safe, work.safe)
+    _write_positive(hopeful, work.hopeful)
+    safe, hopeful = work.safe, work.hopeful
     accepted, challenged, one_claim = 0, CLAIMS, 2 * CLAIMS  # Blocks of rows.
-    tableau = np.zeros((one_claim + KINDS_OF_FACE + 2, _CHOICES + CLAIMS + 1))
+    tableau, solution = work.announcing.tableau, work.announcing.solution
+    clear(tableau, tableau.size)
     for claim in range(CLAIMS):
         sure = _CHOICES + claim
         tableau[accepted + claim, sure] = tableau[challenged + claim, sure] = 1
@@ -55,20 +83,27 @@ def announce_safely(safe: Values, hopeful: Values, announce: Values, die: Die) -
             hope += (1 - doubt) * hopeful[claim, ACCEPTED]
             manners = CLAIMS if face == claim + 1 else claim
             tableau[-1, choice] = -rolled * (hope + _MANNERS * manners)
-    solution = maximise(tableau)
+    solve(work.announcing)
     for face in range(KINDS_OF_FACE):
-        choices = solution[face * CLAIMS : (face + 1) * CLAIMS]
-        total = choices.sum()
+        total = 0.0
         for claim in range(CLAIMS):
-            announce[face, claim] = choices[claim] / total if die[face] else 1 / CLAIMS
+            total += solution[face * CLAIMS + claim]
+        for claim in range(CLAIMS):
+            chosen = solution[face * CLAIMS + claim]
+            announce[face, claim] = chosen / total if die[face] else 1 / CLAIMS
 
 
-@routine
-def challenge_safely(safe: Values, hopeful: Values, challenge: Values, die: Die) -> None:
+@kernel
+def challenge_safely(
+    safe: Values, hopeful: Values, challenge: Values, die: Die, work: Workspace
+) -> None:
     """Variables: each claim's probability of accept, of challenge, then what each face leaves."""
-    safe, hopeful = _positive(safe), _positive(hopeful)
+    _write_positive(safe, work.safe)
+    _write_positive(hopeful, work.hopeful)
+    safe, hopeful = work.safe, work.hopeful
     accepts, challenges, sure = 0, CLAIMS, 2 * CLAIMS  # Blocks of columns.
-    tableau = np.zeros((_CHOICES + CLAIMS + 2, sure + KINDS_OF_FACE + 1))
+    tableau, solution = work.challenging.tableau, work.challenging.solution
+    clear(tableau, tableau.size)
     for claim in range(CLAIMS):
         accept, doubt, one_answer = accepts + claim, challenges + claim, _CHOICES + claim
         tableau[one_answer, accept] = tableau[one_answer, doubt] = tableau[one_answer, -1] = 1
@@ -82,7 +117,7 @@ def challenge_safely(safe: Values, hopeful: Values, challenge: Values, die: Die)
             tableau[choice, accept] = -safe[claim, ACCEPTED]
             tableau[choice, doubt] = -_if_challenged(safe, face, claim)
             tableau[-2, sure + face] = -die[face]
-    solution = maximise(tableau)
+    solve(work.challenging)
     for claim in range(CLAIMS):
         doubt = solution[challenges + claim]
         challenge[1, claim] = doubt / (doubt + solution[accepts + claim])

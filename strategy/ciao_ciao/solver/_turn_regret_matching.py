@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs._kernel import kernel
+from ....envs._kernel import clear, kernel
 from ....envs._kernel._bundles import BUNDLE_BYTES, Bundle, bundles, larger
 from ....envs.ciao_ciao._rules import CLAIMS
 from ._turn import ACCEPTED, KINDS_OF_FACE, Die, Flags, Strategy, caught_by, doubted_by
@@ -161,8 +161,8 @@ def _solve(
     (turns, players), width = asked.shape, work.payoffs.shape[-1]
     for first in range(0, turns, width):
         count = min(width, turns - first)
-        work.announce.fill(0)
-        work.challenge.fill(0)
+        clear(work.announce, work.announce.size)
+        clear(work.challenge, work.challenge.size)
         for i in range(count):
             _begin_turn(work, i, payoffs[first + i], asked[first + i], pull)
         _play_rounds(work, players, rounds, die, pull.strength)

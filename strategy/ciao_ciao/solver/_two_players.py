@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from ciaogiro._errors import OutOfReach
 
 from ....envs._game import AnyGame
-from ....envs._kernel import kernel, routine
+from ....envs._kernel import kernel
 from ....envs._state import DICE_DUE, TO_ACT, Floats, GameState
 from ....envs.ciao_ciao._game import CiaoCiao
 from ....envs.ciao_ciao._rules import CLAIM, CLAIMS, DIE, PAWNS, POSITION
@@ -33,10 +33,17 @@ from ._turn import (
     tabulate,
     turn_value,
 )
-from ._turn_minimax import SLIPPING_ANNOUNCE, SLIPPING_CHALLENGE, announce_safely, challenge_safely
+from ._turn_minimax import (
+    OUTCOMES,
+    SLIPPING_ANNOUNCE,
+    SLIPPING_CHALLENGE,
+    Workspace,
+    announce_safely,
+    challenge_safely,
+    new_workspace,
+)
 
 ANNOUNCING, ANSWERING = 0, 1
-OUTCOMES = 3
 IS_TRUE = np.arange(KINDS_OF_FACE)[:, None] == np.arange(1, CLAIMS + 1)  # [face, claim]
 MAX_STATES = 1_000_000  # Mirror images counted once.
 _MODEL_BRIDGES = (1, 4)  # The first is quick to count, and the second is nearer the mark.
@@ -58,27 +65,31 @@ def _write_payoffs(links: _Links, values: Values, state: int, role: int, payoffs
                 payoffs[claim, outcome] = values[nexts[state, link], role ^ passes[state, link]]
 
 
-@routine
+@kernel
 def _equilibrium(
-    links: _Links, order: _Order, announce: Values, challenge: Values, die: Die
-) -> Values:
-    values, against_slips = np.empty((len(order), 2)), np.empty((len(order), 2))
-    safe, hopeful = np.empty((CLAIMS, OUTCOMES)), np.empty((CLAIMS, OUTCOMES))
+    links: _Links,
+    order: _Order,
+    play: Strategy,
+    die: Die,
+    work: Workspace,
+    payoffs: tuple[Values, Values],
+    both_values: tuple[Values, Values],
+) -> None:
+    (safe, hopeful), (values, against_slips), (announce, challenge) = payoffs, both_values, play
     for i in order:
         _write_payoffs(links, values, i, ANSWERING, safe)
         _write_payoffs(links, against_slips, i, ANSWERING, hopeful)
-        challenge_safely(safe, hopeful, challenge[i], die)
+        challenge_safely(safe, hopeful, challenge[i], die, work)
         against_slips[i, ANSWERING] = turn_value(hopeful, SLIPPING_ANNOUNCE, challenge[i], die)
         _write_payoffs(links, values, i, ANNOUNCING, safe)
         _write_payoffs(links, against_slips, i, ANNOUNCING, hopeful)
-        announce_safely(safe, hopeful, announce[i], die)
+        announce_safely(safe, hopeful, announce[i], die, work)
         against_slips[i, ANNOUNCING] = turn_value(hopeful, announce[i], SLIPPING_CHALLENGE, die)
         values[i, ANNOUNCING] = turn_value(safe, announce[i], challenge[i], die)
         values[i, ANSWERING] = -values[i, ANNOUNCING]
-    return values
 
 
-@routine
+@kernel
 def _match(
     links: _Links,
     order: _Order,
@@ -86,9 +97,10 @@ def _match(
     theirs: tuple[Values, ...],
     respond: bool,
     die: Die,
-) -> Values:
+    payoffs: Values,
+    values: Values,
+) -> None:
     """Our values against theirs. With `respond`, ours is first overwritten by the best response."""
-    values, payoffs = np.empty((len(order), 2)), np.empty((CLAIMS, OUTCOMES))
     for i in order:
         for role in (ANNOUNCING, ANSWERING):
             announce = (ours if role == ANNOUNCING else theirs)[0][i]
@@ -97,10 +109,9 @@ def _match(
             if respond:
                 respond_best(payoffs, announce, challenge, role, die)
             values[i, role] = turn_value(payoffs, announce, challenge, die)
-    return values
 
 
-@routine
+@kernel
 def _pass_on(links: _Links, order: _Order, outcomes: Values, visits: Values) -> None:
     """Carry each state's visits forwards, by the probabilities of its [state, role, link]."""
     nexts, passes, _ = links
@@ -155,7 +166,10 @@ class CiaoCiaoSolver:
     @cached_property
     def equilibrium(self) -> tuple[Strategy, Values]:
         strategy = Strategy.blank(len(self.graph), 2)
-        return strategy, _equilibrium(self._links, self._order, *strategy, self._die)
+        payoffs, values = np.empty((2, CLAIMS, OUTCOMES)), np.empty((2, len(self.graph), 2))
+        work = new_workspace(), (*payoffs,), (*values,)
+        _equilibrium(self._links, self._order, strategy, self._die, *work)
+        return strategy, values[0].copy()
 
     @cached_property
     def equilibrium_visits(self) -> Values:
@@ -172,10 +186,12 @@ class CiaoCiaoSolver:
 
     def best_response(self, theirs: Strategy) -> tuple[Strategy, Values]:
         ours = Strategy.blank(len(self.graph), 2)
-        return ours, _match(self._links, self._order, (*ours,), (*theirs,), True, self._die)
+        return ours, self.match(ours, theirs, respond=True)
 
-    def match(self, ours: Strategy, theirs: Strategy) -> Values:
-        return _match(self._links, self._order, (*ours,), (*theirs,), False, self._die)
+    def match(self, ours: Strategy, theirs: Strategy, respond: bool = False) -> Values:
+        payoffs, values = np.empty((CLAIMS, OUTCOMES)), np.empty((len(self.graph), 2))
+        _match(self._links, self._order, (*ours,), (*theirs,), respond, self._die, payoffs, values)
+        return values
 
     def payoffs(self, values: Values, states: NDArray[Any], roles: ArrayLike) -> Values:
         """[state, claim, outcome]: the value after the turn, to the player in each one's role."""

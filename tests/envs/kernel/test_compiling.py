@@ -79,6 +79,32 @@ def test_a_kernel_whose_callee_has_moved_is_compiled_again(tmp_path):
     assert python("-m", "game.turn", folder=tmp_path, NUMBA_CACHE_DIR="") == "1 0\n"
 
 
+COMMAND = """
+from ciaogiro._progress import telling_of_compiling
+import sys
+sys.stderr = sys.stdout
+with telling_of_compiling():
+    import game.turn
+    game.turn.turn(0.5)
+"""
+
+
+def test_a_command_says_once_that_it_compiles_and_only_when_it_does(tmp_path):
+    write_package(tmp_path)
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    notice = "Compiling, which takes some seconds. This happens once.\n"
+    assert python("-c", COMMAND, folder=tmp_path, **cache) == notice + "1 0\n"
+    assert python("-c", COMMAND, folder=tmp_path, **cache) == "1 1\n"
+
+
+def test_a_first_step_from_the_cache_loads_none_of_numbas_library_of_functions():
+    program = """import sys
+from ciaogiro.envs import make
+env = make("ciao_ciao"); env.reset(); env.last(); env.step(0)
+print("numba.np.arraymath" in sys.modules)"""
+    assert [python("-c", program, folder=ROOT) for _ in range(2)][-1] == "False\n"
+
+
 def test_kernels_compile_with_nowhere_to_cache(tmp_path):
     write_package(tmp_path)
     # Files in the way stop root too, which permissions would not.
@@ -86,6 +112,7 @@ def test_kernels_compile_with_nowhere_to_cache(tmp_path):
     homes = {"HOME": str(blocked), "XDG_CACHE_HOME": str(blocked), "NUMBA_CACHE_DIR": ""}
     for _ in range(2):
         assert python("-m", "game.turn", folder=tmp_path, **homes) == "1 0\n"
+    assert "in every run until NUMBA_CACHE_DIR" in python("-c", COMMAND, folder=tmp_path, **homes)
 
 
 def test_a_full_disk_or_a_damaged_file_means_compiling_again(tmp_path):

@@ -14,6 +14,7 @@ from ciaogiro.strategy.ciao_ciao.solver._turn_minimax import (
     SLIPPING_CHALLENGE,
     announce_safely,
     challenge_safely,
+    new_workspace,
 )
 from ciaogiro.strategy.ciao_ciao.solver._turn_regret_matching import Pull, solve_turns
 from ciaogiro.strategy.ciao_ciao.solver._two_players import ANNOUNCING
@@ -53,8 +54,8 @@ def test_both_sides_of_a_turn_secure_scipys_value(kind):
     turns = turns_of_the_default_game(200) if kind == "real" else made_up_turns(kind, 200)
     for payoffs, hopeful in zip(turns, made_up_turns("any", 200)[::-1], strict=True):
         announce, challenge = np.zeros((5, 4)), np.zeros((2, 4))
-        announce_safely(payoffs, hopeful, announce, DIE)
-        challenge_safely(-payoffs, hopeful, challenge, DIE)
+        announce_safely(payoffs, hopeful, announce, DIE, new_workspace())
+        challenge_safely(-payoffs, hopeful, challenge, DIE, new_workspace())
         value = pytest.approx(plain.turn_value(by_face(payoffs)), abs=1e-9)
         assert announce.min() >= 0 and np.allclose(announce.sum(axis=1), 1)
         assert plain.least_for_the_announcer(by_face(payoffs), announce) == value
@@ -64,8 +65,8 @@ def test_both_sides_of_a_turn_secure_scipys_value(kind):
 def test_where_all_is_lost_each_side_responds_best_to_a_player_who_slips():
     for hopeful in made_up_turns("any", 50):
         announce, challenge, lost = np.zeros((5, 4)), np.zeros((2, 4)), np.full((4, 3), -1.0)
-        announce_safely(lost, hopeful, announce, DIE)
-        challenge_safely(lost, -hopeful, challenge, DIE)
+        announce_safely(lost, hopeful, announce, DIE, new_workspace())
+        challenge_safely(lost, -hopeful, challenge, DIE, new_workspace())
         payoffs = by_face(hopeful)
         most = plain.most_for_the_announcer(payoffs, SLIPPING_CHALLENGE[1])
         least = plain.least_for_the_announcer(payoffs, SLIPPING_ANNOUNCE)
