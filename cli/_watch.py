@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ciaogiro._errors import InputError
+from ciaogiro._errors import InputError, whole_number
 from ciaogiro._files import expanded, write_whole
 from ciaogiro._settings import parse_overrides
 
-from ._common import GameOption, Players, Rules, Set, say
+from ._common import GameOption, Players, Rules, Set, progress, say
 
 if TYPE_CHECKING:
     from ..evaluation.records._record import GameRecord
 
 _SECONDS_A_MOVE = 1.6
+_LARGEST_ID = 2**63 - 1  # SQLite's.
 
 
 def watch(
@@ -43,7 +44,7 @@ def watch(
     Example: ciaogiro watch best heuristic --seed 3 --gif game.gif
     """
     from ..bots._loading import bots_for_one_game
-    from ..evaluation._watch import as_gif, as_text, record_game
+    from ..evaluation._watch import MAX_GIF_MOVES, as_gif, as_text, record_game
 
     if bool(bots) == (db is not None):
         raise InputError("give either bots, as in `ciaogiro watch best heuristic`, or --db")
@@ -63,13 +64,15 @@ def watch(
         if len(seated) > (seats := seated[0].game.num_players):
             raise InputError(f"{len(seated)} bots are too many for a table of {seats}")
         seated += seated[-1:] * (seats - len(seated))
-        record, names = record_game(seated, seed or 0), [bot.name for bot in seated]
+        record = record_game(seated, seed or 0, MAX_GIF_MOVES + 1 if gif else None)
+        names = [bot.name for bot in seated]
     names = list(map(_short, names))
     names = [f"{name} {seat}" if names.count(name) > 1 else name for seat, name in enumerate(names)]
     if gif is None:
         say("\n\n".join(as_text(record, names)))
     else:
-        write_whole(expanded(gif), as_gif(record, names, _SECONDS_A_MOVE))
+        with progress("drawing") as advance:
+            write_whole(expanded(gif), as_gif(record, names, _SECONDS_A_MOVE, advance))
         say(f"Wrote {gif}: {len(record.moves)} moves.")
 
 
@@ -83,6 +86,8 @@ def _stored_game(db: Path, number: int | None) -> "tuple[GameRecord, list[str]]"
     """The game, and who sat in each seat. People go unnamed, so that a GIF can be shared."""
     from ..play.store._store import Store
 
+    if number is not None:
+        whole_number("--id", number, 1, _LARGEST_ID)
     with Store(db, write=False, create=False) as store, store.reading():
         stored = store.game_by_id(number)
     if stored is None:

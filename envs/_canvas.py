@@ -1,8 +1,10 @@
 """The drawing that the games' pictures share. It is imported only to draw, as it loads Pillow."""
 
+import copy
 import io
 import textwrap
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,7 @@ INK = "#22201c"
 SEAT_COLOURS = ("#c8372d", "#1f63b5", "#1c7c4a", "#8a4fb0", "#b96200", "#39767d")
 WIDTH = 800
 _CAPTION_HEIGHT = 84
+_font = lru_cache(maxsize=64)(ImageFont.load_default)
 
 
 class Canvas:
@@ -21,6 +24,12 @@ class Canvas:
         self._height = height
         self._image = Image.new("RGB", (2 * WIDTH, 2 * (height + _CAPTION_HEIGHT)), background)
         self._pen = ImageDraw.Draw(self._image)
+
+    def copy(self) -> "Canvas":
+        twin = copy.copy(self)
+        twin._image = self._image.copy()
+        twin._pen = ImageDraw.Draw(twin._image)
+        return twin
 
     def box(self, x: float, y: float, width: float, height: float, fill: str) -> None:
         corners = (2 * x, 2 * y, 2 * (x + width), 2 * (y + height))
@@ -35,8 +44,7 @@ class Canvas:
     def write(
         self, x: float, y: float, text: str, size: float, colour: str = INK, anchor: str = "mm"
     ) -> None:
-        font = ImageFont.load_default(max(2 * size, 6))
-        self._pen.text((2 * x, 2 * y), text, colour, font, anchor, 0, "center")
+        self._pen.text((2 * x, 2 * y), text, colour, _font(max(2 * size, 6)), anchor, 0, "center")
 
     def token(self, x: float, y: float, radius: float, seat: int) -> None:
         """A seat's piece. It carries the seat's number, so that colour is not needed."""

@@ -1,29 +1,34 @@
 """One game as a spectator sees it, with the hidden dice and the bots' probabilities."""
 
-import io
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ciaogiro._errors import whole_number
+from ciaogiro._errors import InputError, whole_number
 
 from ..bots._bot import Bot
 from ..bots._seating import Seating
 from ..envs._game import AnyGame, Json
 from ..envs._playthrough import Playthrough
 from ..envs._state import GameState
+from ..solvers._solver import Progress
 from .records._record import GameRecord, Move
 from .records._recorder import play_out
-from .records._replay import play_back
+from .records._replay import replay
 
+MAX_GIF_MOVES = 2000
 _PANEL_HEIGHT = 190
 _PIPS = {1: "4", 2: "08", 3: "048", 4: "0268", 5: "02468", 6: "023568"}  # On a grid of 3 by 3.
 
 
 class Frame(NamedTuple):
-    """One move. `legal` and `hidden` are from before it, and `view` is the public one after it."""
+    """One move. `legal` and `hidden` are from before it, and `view` is the public one after it.
+
+    The view's history has the last event alone.
+    """
 
     move: Move
     legal: list[int]
@@ -33,24 +38,32 @@ class Frame(NamedTuple):
     view: Json
 
 
-def record_game(bots: Sequence[Bot], seed: int) -> GameRecord:
-    """One game with a bot in each seat."""
+def record_game(bots: Sequence[Bot], seed: int, most_moves: int | None = None) -> GameRecord:
+    """One game with a bot in each seat. It is left unfinished after `most_moves`."""
     rng, game = np.random.default_rng(whole_number("seed", seed, 0)), bots[0].game
     play, seating = Playthrough(game), Seating(game, bots, 1)
     seating.begin_series([0], [range(len(bots))], rng)
-    [dice], [moves] = play_out([play], lambda games: [(games, seating.ask(play)[None], True)], rng)
+    moves_left = iter(range(most_moves or game.longest_game))
+
+    def ask(games: NDArray[np.intp]) -> list[tuple[NDArray[Any], NDArray[Any], bool]]:
+        return [] if next(moves_left, None) is None else [(games, seating.ask(play)[None], True)]
+
+    [dice], [moves] = play_out([play], ask, rng)
     return GameRecord(game, 0, tuple(bots), tuple(dice), tuple(moves))
 
 
 def frames(record: GameRecord, names: Sequence[str]) -> Iterator[Frame]:
-    game, play = record.game, Playthrough(record.game)
-    plays = [play.copy() for _ in play_back(play, record.dice, record.moves)]
-    for move, before, after in zip(record.moves, plays, [*plays[1:], play], strict=False):
-        event = game.event(before.state, move.action, after.state)
-        told = "" if event is None else game.narrate({"seat": move.seat, **event}, names)
+    game, history = record.game, []
+    plays = (Playthrough(game, state) for state in replay(record).states)
+    for move, (before, after) in zip(record.moves, pairwise(plays), strict=True):
+        event, told = game.event(before.state, move.action, after.state), ""
+        if event is not None:
+            history = [{"seat": move.seat, **event}]
+            told = game.narrate(history[0], names)
         hidden = [_hidden_dice(game, before.state, seat) for seat in range(game.num_players)]
         aside = "" if event is None else game.words.aside(before.state, event)
-        yield Frame(move, before.legal_actions(), hidden, told, aside, after.view(None))
+        view = after.view(None) | {"history": history}
+        yield Frame(move, before.legal_actions(), hidden, told, aside, view)
 
 
 def _hidden_dice(game: AnyGame, state: GameState, seat: int) -> list[int]:
@@ -85,21 +98,24 @@ def _board(game: AnyGame, view: Json, names: Sequence[str]) -> str:
     return game.text(view, names).removesuffix(caption).rstrip()
 
 
-def as_gif(record: GameRecord, names: Sequence[str], seconds: float) -> bytes:
+def as_gif(record: GameRecord, names: Sequence[str], seconds: float, progress: Progress) -> bytes:
     """A picture for each move: the public one, above what only the spectator sees."""
-    from PIL import Image
+    from ._gif import gif_parts
 
-    game = record.game
-    first, *others = (
-        Image.fromarray(
-            np.concatenate([game.picture(frame.view, names), _panel(game, frame, names)])
-        ).quantize(128, Image.Quantize.FASTOCTREE)
-        for frame in frames(record, names)
-    )
-    waits = [1000 * seconds] * len(others) + [3000 * seconds]
-    file = io.BytesIO()
-    first.save(file, "GIF", save_all=True, append_images=others, duration=waits, loop=0)
-    return file.getvalue()
+    game, count = record.game, len(record.moves)
+    if count > MAX_GIF_MOVES:
+        raise InputError(
+            f"a GIF may have {MAX_GIF_MOVES:,} moves, and this game has more. Watch it as text, or "
+            "choose settings for a shorter game."
+        )
+
+    def pictures() -> Iterator[tuple[NDArray[np.uint8], float]]:
+        for number, frame in enumerate(frames(record, names), 1):
+            picture = np.concatenate([game.picture(frame.view, names), _panel(game, frame, names)])
+            yield picture, seconds if number < count else 3 * seconds
+            progress(number / count)
+
+    return b"".join(gif_parts(pictures()))
 
 
 def _panel(game: AnyGame, frame: Frame, names: Sequence[str]) -> NDArray[np.uint8]:

@@ -3,12 +3,16 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._board import GiroSettings
+
+if TYPE_CHECKING:
+    from .._canvas import Canvas
 
 
 def narrate(event: dict[str, Any], names: Sequence[str], board: GiroSettings) -> str:
@@ -64,9 +68,9 @@ def text(view: dict[str, Any], names: Sequence[str], board: GiroSettings) -> str
     return "\n".join([*lines, f"Pot: {view['pot']}"])
 
 
-def picture(
-    view: dict[str, Any], names: Sequence[str], board: GiroSettings, caption: Sequence[str]
-) -> NDArray[np.uint8]:
+@lru_cache(maxsize=2)
+def _empty_board(board: GiroSettings) -> "tuple[Canvas, list[tuple[float, float]], float]":
+    """The drawing, the centre of each square, and the distance between two."""
     from .._canvas import INK, Canvas
 
     canvas = Canvas(596, "#e4efd4")
@@ -87,6 +91,14 @@ def picture(
         canvas.write(x - pitch * 0.39, y - pitch * 0.28, str(square), pitch * 0.2, ink, "lm")
         lines = textwrap.wrap(label, 11, max_lines=2, placeholder="..")
         canvas.write(x, y + pitch * 0.24, "\n".join(lines), pitch * 0.145, ink)
+    return canvas, centres, pitch
+
+
+def picture(
+    view: dict[str, Any], names: Sequence[str], board: GiroSettings, caption: Sequence[str]
+) -> NDArray[np.uint8]:
+    empty, centres, pitch = _empty_board(board)
+    canvas = empty.copy()
     for seat, name in enumerate(names):
         x, y = centres[view["positions"][seat]]
         if view["positions"][seat]:

@@ -1,3 +1,4 @@
+import io
 import re
 import shutil
 from pathlib import Path
@@ -5,9 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from PIL.ImageSequence import Iterator
 
 from ciaogiro.bots import load_bot
 from ciaogiro.envs import make
+from ciaogiro.evaluation._gif import gif_parts
 from ciaogiro.evaluation._watch import frames, record_game
 
 DATABASE = Path(__file__).parents[1] / "formats" / "database_2.db"
@@ -50,6 +53,25 @@ def test_a_gif_has_a_picture_for_each_move(ciaogiro, tmp_path):
         assert np.ptp(np.array(gif.convert("L"))[-150:]) > 100  # The panel is drawn on.
 
 
+def test_each_picture_of_a_gif_is_whole_although_only_its_changes_are_stored():
+    pictures = np.zeros((4, 20, 30, 3), np.uint8)
+    pictures[:, :5], pictures[1, 8:12, 3:9], pictures[2:, 15, 20] = (255, 0, 0), 255, (0, 0, 255)
+    written = b"".join(gif_parts(zip(pictures, [0.1, 0.2, 0.3, 0.9], strict=True)))
+    with Image.open(io.BytesIO(written)) as gif:
+        read = [(np.array(f.convert("RGB")), f.info["duration"]) for f in Iterator(gif)]
+    np.testing.assert_array_equal([picture for picture, _ in read], pictures)
+    assert [duration for _, duration in read] == [100, 200, 300, 900]
+
+
+def test_a_game_too_long_for_a_gif_is_refused_without_playing_it_out(ciaogiro, tmp_path):
+    walls = ",".join(f"{{square={square},go_to=1}}" for square in range(3, 15))
+    board = "finish=20", "aces=[]", "openings=[]", f"black_squares=[{walls}]", "max_turns=1000000"
+    settings = [word for setting in board for word in ("--set", setting)]
+    outcome = ciaogiro("watch", "random", "--game", "giro", *settings, "--gif", tmp_path / "a.gif")
+    assert outcome.status == 2 and "a GIF may have 2,000 moves" in outcome.err
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_stored_game_names_no_player_and_marks_a_seat_that_a_bot_took(ciaogiro, tmp_path):
     db = shutil.copy(DATABASE, tmp_path)
     text = ciaogiro("watch", "--db", db).out
@@ -72,6 +94,8 @@ def test_a_stored_game_names_no_player_and_marks_a_seat_that_a_bot_took(ciaogiro
         ("random --id 1", "--id goes with --db"),
         ("--db a.db --seed 1", "--seed goes with bots"),
         ("--db a.db", "a.db"),
+        (f"--db a.db --id {10**22}", "--id must be a whole number from 1 to"),
+        (f"--db a.db --id {-(10**22)}", "--id must be a whole number from 1 to"),
         ("random --gif a.png", "ends in .gif"),
         ("random --seed -1", "seed must be"),
         ("random random random --players 2", "too many for a table of 2"),
