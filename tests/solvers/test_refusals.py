@@ -4,7 +4,7 @@ import pytest
 
 from ciaogiro.envs import InputError
 from ciaogiro.evaluation import best_response, exploitability
-from ciaogiro.solvers import OutOfReach, solve
+from ciaogiro.solvers import OutOfReach, decisions, solve
 from ciaogiro.solvers._state_index import StateIndex
 
 # Nobody gets past these twelve squares, and few get past ten of them.
@@ -45,6 +45,13 @@ def test_a_game_out_of_reach_is_refused_early(listed, game, arguments, cause, mo
     with pytest.raises(OutOfReach, match=cause):
         exploitability("random", game=game, **arguments)
     assert max(listed) <= most_states
+
+
+@pytest.mark.parametrize("planks", [30, 40, 64])
+def test_too_many_decisions_are_refused_before_their_states_are_listed(listed, planks):
+    with pytest.raises(OutOfReach, match="all decisions would take over"):
+        decisions("ciao_ciao", planks=planks)
+    assert max(listed) <= 20_000
 
 
 def test_a_race_with_too_many_states_is_refused():

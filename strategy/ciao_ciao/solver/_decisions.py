@@ -1,5 +1,7 @@
 """Every decision of two-player Ciao Ciao, with its exact action values."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from ciaogiro._errors import OutOfReach
@@ -12,7 +14,14 @@ from ....evaluation.records._dataset import MAX_BYTES
 from ....solvers._decisions import Decisions
 from ....solvers._state_graph import Values
 from ._turn import KINDS_OF_FACE, Strategy
-from ._two_players import ANNOUNCING, ANSWERING, IS_TRUE, CiaoCiaoSolver, shared_solver
+from ._two_players import (
+    ANNOUNCING,
+    ANSWERING,
+    IS_TRUE,
+    CiaoCiaoSolver,
+    foretell_states,
+    shared_solver,
+)
 
 _NEVER = 1e-9  # A claim that is rarer than this is taken never to be made.
 _SLOTS = KINDS_OF_FACE + CLAIMS  # A state's decisions: one for each face, then one for each claim.
@@ -21,13 +30,8 @@ _SLOTS = KINDS_OF_FACE + CLAIMS  # A state's decisions: one for each face, then 
 def decisions(game: AnyGame, bot: BotSource | None, against: BotSource | None) -> Decisions:
     if game.num_players != 2:
         raise OutOfReach(f"decisions are listed for two players only, not for {game}")
-    solver = shared_solver(game)
+    solver = _solver_within_limit(game)
     states, nash = np.arange(len(solver.graph)), solver.equilibrium[0]
-    if 4 * _SLOTS * len(states) * game.observation_size > MAX_BYTES:
-        raise OutOfReach(
-            f"the observations of all decisions would take over {MAX_BYTES // 2**30} GiB. Lower "
-            "planks, pawns or pawns_to_win."
-        )
     ours, theirs = (_strategy(solver, player) for player in (bot, against))
     values, visits = solver.match(ours, theirs), solver.visits(ours, theirs, (1, 1))
     observation, mask, exists = solver.questions()
@@ -61,6 +65,18 @@ def decisions(game: AnyGame, bot: BotSource | None, against: BotSource | None) -
         reach=np.hstack(reach)[exists],
         voluntary_lies=rows(1.0 * lies, np.zeros(1), np.zeros(1)) > 0,
         value=float(values[0].mean()),
+    )
+
+
+def _solver_within_limit(game: AnyGame) -> CiaoCiaoSolver:
+    most_states = MAX_BYTES // (4 * _SLOTS * game.observation_size)
+    with suppress(OutOfReach):
+        foretell_states(game, most_states)
+        if len((solver := shared_solver(game)).graph) <= most_states:
+            return solver
+    raise OutOfReach(
+        f"the observations of all decisions would take over {MAX_BYTES // 2**30} GiB. Lower "
+        "planks, pawns or pawns_to_win."
     )
 
 

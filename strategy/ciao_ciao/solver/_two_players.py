@@ -127,6 +127,17 @@ def _graph_of(game: CiaoCiao, roots: GameState, limit: int) -> StateGraph:
     return StateGraph(game, roots, lambda states: successors(game, states)[0], limit)
 
 
+def foretell_states(game: AnyGame, limit: int) -> None:
+    """Raise `OutOfReach` where there will be more states than `limit`, without listing them.
+
+    The count grows with the square of the bridge, so short bridges foretell it.
+    """
+    planks = game.settings.planks
+    for short in (length for length in _MODEL_BRIDGES if length < planks):
+        model = CiaoCiao(2, game.settings.model_copy(update={"planks": short}))
+        _graph_of(model, model.new_state()[None], limit * (short + 1) ** 2 // (planks + 1) ** 2)
+
+
 class CiaoCiaoSolver:
     """The states that can follow the start, which is state 0, and any `extra_roots`."""
 
@@ -148,13 +159,8 @@ class CiaoCiaoSolver:
         self._order = np.lexsort((-advanced, racing))
 
     def _explore(self, game: CiaoCiao) -> StateGraph:
-        # The count grows with the square of the bridge, so short bridges foretell it.
-        planks = game.settings.planks
         try:
-            for short in (length for length in _MODEL_BRIDGES if length < planks):
-                model = CiaoCiao(2, game.settings.model_copy(update={"planks": short}))
-                room = MAX_STATES * (short + 1) ** 2 // (planks + 1) ** 2
-                _graph_of(model, model.new_state()[None], room)
+            foretell_states(game, MAX_STATES)
             return _graph_of(game, self.roots, MAX_STATES)
         except OutOfReach:
             raise OutOfReach(
