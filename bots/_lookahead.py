@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ciaogiro._errors import InputError
+from ciaogiro._threads import in_threads, slices
 
 from ..envs._game import AnyGame
 from ..envs._state import RUNNING, STATUS, TO_ACT, Floats, GameState
 from ..solvers._state_index import distinct
 from ._bot import Bot, Masks
-from .networks._perceptron import Network
+from .networks._perceptron import CHUNK, Network
 
 Valuer = Callable[[Floats], Floats]  # A value network, in NumPy or in torch.
 ValueFunction = Callable[[GameState], NDArray[Any]]  # Running states give [state, output].
@@ -59,7 +60,12 @@ class Planner(ABC):
         return rival.estimate(states) - self.middle if isinstance(rival, LookaheadBot) else 0.0
 
     def estimate(self, network: Valuer, states: GameState) -> NDArray[Any]:
-        learned = self.middle + self.reach * np.tanh(network(self.features(states)))
+        if isinstance(network, Network):  # The features too then stay in the processor's cache.
+            pieces = slices(len(states), CHUNK)
+            outputs = [*in_threads(lambda some: network(self.features(states[some])), pieces)]
+        else:
+            outputs = [network(self.features(states))]
+        learned = self.middle + self.reach * np.tanh(np.concatenate(outputs))
         return learned + self.baseline(states)
 
     def values(self, estimate: ValueFunction, states: GameState, after: GameState) -> Floats:

@@ -1,16 +1,16 @@
 """`ciaogiro bench`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from ciaogiro._errors import InputError
+from ciaogiro._threads import cores
 
-from ..envs._aec import GameEnv
-from ..envs._batch import BatchEnv, _cores
-from ..envs._game import AnyGame
-from ..envs._registry import GAMES, configure
 from ._common import AsJson, print_json, print_table, progress, say
+
+if TYPE_CHECKING:
+    from ..envs._game import AnyGame
 
 _ENVS_A_THREAD = 32_768
 
@@ -25,10 +25,12 @@ def bench(
 
     Example: ciaogiro bench --players 4
     """
+    from ..envs._registry import GAMES, configure
+
     if not 0 < seconds <= 3600:
         raise InputError(f"--seconds must be above 0 and at most 3600, not {seconds}")
     names = [name for name, kind in GAMES.items() if players <= kind.max_players] or GAMES
-    threads, rows = min(_cores(), 8), []
+    threads, rows = min(cores(), 8), []
     with progress("measuring") as advance:
         for name in names:
             advance(len(rows) / len(names), name)
@@ -45,7 +47,9 @@ def bench(
     say(f"The last column has {_ENVS_A_THREAD:,} environments a thread. Others use one core.")
 
 
-def _measure(game: AnyGame, num_envs: int, threads: int, seconds: float) -> dict[str, Any]:
+def _measure(game: "AnyGame", num_envs: int, threads: int, seconds: float) -> dict[str, Any]:
+    from ..envs._aec import GameEnv
+    from ..envs._batch import BatchEnv
     from ..evaluation._speed import aec_play, batch_rate, mere_writing, rate
 
     large = BatchEnv(game, threads * _ENVS_A_THREAD, copy=False, threads=threads)

@@ -8,7 +8,6 @@ from typer import Argument, Option
 from ciaogiro._errors import InputError
 from ciaogiro._settings import parse_overrides
 
-from ..envs._registry import configure
 from ._common import AsJson, Rules, Set, print_json, progress, say
 from ._plot import check_plot, write_plot
 
@@ -34,6 +33,7 @@ def solve(
     """
     from ..bots._loading import bot_for
     from ..envs._parts import part
+    from ..envs._registry import configure
     from ..evaluation._explanation import explanation_of
     from ..solvers._solver import answers
 

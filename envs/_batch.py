@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ciaogiro._errors import InputError, whole_number
+from ciaogiro._threads import cores
 
 from ._batch_states import Arrays, BatchStates, aligned, aligned_copy
 from ._game import AnyGame
@@ -99,7 +100,7 @@ class BatchEnv:
         self._loops = states.loops(IN_BYTES=self._dtype == np.uint8)
         self._orders = aligned_copy(np.full(len(states.allowed), REST, np.int32))
         self._kept = None if copy else tuple(map(aligned_copy, self._new_outputs()))
-        parts = max(min(threads, _cores(), self.num_envs // _ENVS_A_THREAD), 1)
+        parts = max(min(threads, cores(), self.num_envs // _ENVS_A_THREAD), 1)
         edges = [len(states.blocks) * part // parts for part in range(parts + 1)]
         sheet = (
             (2 * self.observation_size * states.width,),
@@ -271,10 +272,6 @@ def _counted_entries(game: AnyGame) -> tuple[NDArray[np.int64], NDArray[np.float
     for run in game.observation_slices():
         units[game.layout[run.name]] = run.unit or 0
     return np.flatnonzero(units), units[units > 0]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache

@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations
+from threading import Event
 
 import numpy as np
 
 from ciaogiro._errors import whole_number
 from ciaogiro._table import Table
 from ciaogiro._text import printable
+from ciaogiro._threads import in_threads, on_all_cores
 
 from ..bots.language._bot import expect_games, invalid_share
 from ..solvers._solver import Progress
 from ._by_seat import Player, bots_by_seat
 from ._figures import new_figure, to_png
-from ._match import MatchResult, play_match
+from ._match import MatchResult, match_estimator, play_match
 from .aivat._control_variates import Adjusted
 
 MAX_BOTS = 64
@@ -61,6 +64,7 @@ def with_margin(score: MatchResult | Adjusted | None) -> str:
     )
 
 
+@on_all_cores()
 def play_league(
     bots: Sequence[Player],
     games: int,
@@ -78,14 +82,29 @@ def play_league(
     results = []
     for player in bots:
         expect_games(bots_by_seat(player), games * (len(bots) - 1))
-    for a, b in pairs:
-        dice = int(rng.integers(2**63))
-        results.append(play_match(bots[a], bots[b], games, dice, None, series, adjust))
-        table[a][b] = results[-1]
-        if players == 2:
-            table[b][a] = _from_the_other_side(results[-1], bots[b])
-        if progress:
-            progress(len(results) / len(pairs))
+    seeds, stopped = {pair: int(rng.integers(2**63)) for pair in pairs}, Event()
+    if adjust:
+        match_estimator(bots[0].game)  # Once, before the threads share it.
+
+    def heed_stop(share: float) -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    def play(pair: tuple[int, int]) -> MatchResult:
+        bot, rival = bots[pair[0]], bots[pair[1]]
+        return play_match(bot, rival, games, seeds[pair], heed_stop, series, adjust)
+
+    is_safe = all(bot.thread_safe for player in bots for bot in bots_by_seat(player))
+    try:
+        for (a, b), result in zip(pairs, in_threads(play, pairs, is_safe), strict=True):
+            results.append(result)
+            table[a][b] = result
+            if players == 2:
+                table[b][a] = _from_the_other_side(result, bots[b])
+            if progress:
+                progress(len(results) / len(pairs))
+    finally:
+        stopped.set()  # After an error or Ctrl-C, the matches under way end at their next move.
     ratings, margins = _rate(len(bots), players, pairs, results)
     return League(
         bots=list(names or (bot.name for bot in bots)),

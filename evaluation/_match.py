@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ciaogiro._errors import InputError, whole_number
 from ciaogiro._table import Table
+from ciaogiro._threads import on_all_cores
 
 from ..bots._agent import arrays_of
 from ..bots._bot import Bot
@@ -129,6 +130,7 @@ def envs_at_once(bots: Sequence[Bot], most: int) -> int:
     return min(max(_MEMORY_BYTES // max(each * bots[0].game.num_players, 1), 1), most)
 
 
+@on_all_cores()
 def play_match(
     bot: Player,
     against: Player | Sequence[Player],
@@ -148,7 +150,7 @@ def play_match(
     expect_games(_seats_of([bot, *rivals])[0], games)
     seed = secrets.randbits(63) if seed is None else whole_number("seed", seed, 0)
     rng, lucks = np.random.default_rng(seed), []
-    estimator = _estimator(game) if adjust else None
+    estimator = match_estimator(game) if adjust else None
     which = np.arange(count) % len(arrangements)
     outcomes = np.empty((3, count, series))
     at_once = envs_at_once(_seats_of([bot, *rivals])[0], _ENVS_AT_ONCE)
@@ -158,14 +160,15 @@ def play_match(
     for first in range(0, count, at_once):
         some = slice(first, first + at_once)
         seated = arrangements[which[some]]
-        games_played = _one_series_each([bot, *rivals], seated, series, rng, seating)
+        report = partial(_report, progress, first / count, len(seated) / count)
+        games_played = _one_series_each(
+            [bot, *rivals], seated, series, rng, seating, estimator, report
+        )
         luck = 0.0
         for number, (played, moves) in enumerate(games_played):
             outcomes[:, some, number] = played
             if estimator and moves:
                 luck = luck + estimator.luck(moves) / series
-            if progress:
-                progress((first + len(seated) * (number + 1) / series) / count)
         lucks.append(luck)
     rewards, by_series = outcomes[0], outcomes.mean(axis=2)
     mean, share, called_off = (float(_means(which, each).mean()) for each in by_series)
@@ -195,6 +198,11 @@ def play_match(
     )
 
 
+def _report(progress: Progress | None, before: float, size: float, share: float) -> None:
+    if progress:
+        progress(before + size * share)
+
+
 def self_play(player: Player, games: int) -> Moves:
     """The moves of so many games in which the player has every seat. The seed is fixed."""
     seated, rng = np.zeros((games, player.game.num_players), np.intp), np.random.default_rng(0)
@@ -203,7 +211,7 @@ def self_play(player: Player, games: int) -> Moves:
     return moves
 
 
-def _estimator(game: AnyGame) -> AnyEstimator | None:
+def match_estimator(game: AnyGame) -> AnyEstimator | None:
     estimator = estimator_for(game, False, None)
     return None if isinstance(estimator, str) else estimator
 
@@ -211,7 +219,7 @@ def _estimator(game: AnyGame) -> AnyEstimator | None:
 def _adjusted_later(
     bot: Player, rivals: list[Player], games: int, seed: int, series: int, mean: float
 ) -> Adjusted | None:
-    if not _estimator(bot.game):
+    if not match_estimator(bot.game):
         return None
     again = play_match(bot, rivals, games, seed, series=series, adjust=True)
     if again.mean_reward == mean:
@@ -263,6 +271,8 @@ def _one_series_each(
     series: int,
     rng: np.random.Generator,
     new_seating: Callable[[AnyGame, Sequence[Bot], int], Seating],
+    estimator: AnyEstimator | None = None,
+    progress: Progress = lambda share: None,
 ) -> Iterator[tuple[Samples, Moves | None]]:
     """Game by game: each series' reward and share for `players[0]`, and if it was called off.
 
@@ -271,6 +281,9 @@ def _one_series_each(
     """
     game, envs, (bots, numbers) = players[0].game, np.arange(len(seated)), _seats_of(players)
     all_seats = np.arange(game.num_players)
+    if estimator:
+        stand_ins = {bot: estimator.stand_in(bot) for bot in bots}
+        bots = [stand_ins[bot] for bot in bots]
     seating = new_seating(game, bots, len(envs))
     dice = int(rng.integers(2**63))
     batch = BatchEnv(
@@ -282,6 +295,7 @@ def _one_series_each(
     for later in range(min(series, game.num_players) if len(bots) > len(players) else 1):
         seating.begin_series(envs, numbers[seated, all_seats - later], rng)
     step = batch.reset()
+    finished = 0
     for _ in range(series):
         seating.seated[:] = numbers[seated, all_seats]
         seats, outcomes = seated.argmin(axis=1), np.zeros((3, len(envs)))
@@ -291,6 +305,8 @@ def _one_series_each(
             own, winners = (ended, seats[ended]), step.winners[ended].sum(axis=1)
             shares = step.winners[own] / np.maximum(winners, 1)
             outcomes[:, ended] = step.rewards[own], shares, step.truncated[ended]
+            finished += len(ended)
+            progress(finished / series / len(envs))
         shares = outcomes[1] + outcomes[2] / game.num_players
         recorded = Moves.recorded(seating, seats, shares) if isinstance(seating, Recorder) else None
         yield outcomes, recorded

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ciaogiro._errors import OutOfReach
+from ciaogiro._threads import slices
 
 from ..envs._game import AnyGame
 from ..envs._state import RUNNING, STATUS, TO_ACT, WINNERS, Floats, GameState
-from ._state_index import ABSENT, StateIndex
+from ._state_index import ABSENT, Ids, StateIndex, distinct
 
 Values = NDArray[np.float64]
 _CHUNK = 1024
@@ -23,6 +24,14 @@ class Policy(Protocol):
 def from_movers_seat(game: AnyGame, states: GameState) -> GameState:
     """The states with the seat to act renumbered as 0, and only what that seat sees."""
     return game.recall_states(game.observe_states(states)[0])
+
+
+def distinct_from_movers_seat(game: AnyGame, states: GameState) -> tuple[GameState, Ids]:
+    """The different states as their movers see them, and which of those each given one is."""
+    different, which = distinct(states)
+    turned = [from_movers_seat(game, different[some]) for some in slices(len(different), _CHUNK)]
+    different, same = distinct(np.concatenate(turned))
+    return different, same[which]
 
 
 class StateGraph:

@@ -26,8 +26,17 @@ def _exp(x: Any) -> Any:
 
 
 @kernel
-def activate(kind: int, values: Floats) -> None:
-    """In place, on a flat array. A NaN stays one."""
+def activate(kind: int, rows: Floats, bias: Floats) -> None:
+    """Add the bias to each row and apply the activation, in place. A NaN stays one."""
+    for row in range(len(rows)):
+        x = bare(rows[row])
+        for i in range(len(bias)):
+            x[i] += bare(bias)[i]
+        _activate(kind, rows[row])
+
+
+@kernel
+def _activate(kind: int, values: Floats) -> None:
     f, x = np.float32, bare(values)
     if kind == SILU:
         for i in range(len(values)):

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ciaogiro._errors import InputError
+from ciaogiro._threads import in_threads, slices
 
 from ...envs._game import AnyGame
 from ...envs._state import Floats
@@ -44,15 +45,21 @@ class Network:
         if self.input_range is not None:
             inputs = np.clip(inputs, *self.input_range)
         inputs = np.ascontiguousarray(inputs, np.float32)
-        outputs = np.empty((len(inputs), len(self.biases[-1])), np.float32)
-        for first in range(0, len(inputs), CHUNK):
-            x = inputs[first : first + CHUNK]
-            for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-                if layer:
-                    activate(kind, x.reshape(-1))
-                x = x @ weight.T + bias
-            outputs[first : first + CHUNK] = x
-        return outputs
+
+        def forward(some: slice) -> Floats:
+            x = inputs[some]
+            for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
+                x = x @ weight.T
+                activate(kind, x, bias)
+            return x @ self.weights[-1].T + self.biases[-1]
+
+        return np.concatenate([*in_threads(forward, slices(len(inputs), CHUNK))])
+
+    def is_same(self, other: object) -> bool:
+        if not isinstance(other, Network) or self.activation != other.activation:
+            return False
+        ours, theirs = ([*n.weights, *n.biases, n.input_range] for n in (self, other))
+        return len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs))  # type: ignore
 
 
 def perceptron_of(layers: Sequence[Any], activation: str) -> Network:

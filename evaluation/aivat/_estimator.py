@@ -53,9 +53,14 @@ class Estimator(ABC, Generic[_Source]):
     """
 
     heeds_as_played = False
+    moves_at_once = 4096  # More take more memory, but have more states in common.
 
     def __init__(self, game: AnyGame, source: _Source) -> None:
         self.game, self.source = game, source
+
+    def stand_in(self, bot: Bot) -> Bot:
+        """Who plays for `bot` in one batch of a match: alike, but it may keep work for `luck`."""
+        return bot
 
     def luck(self, moves: Moves) -> Values:
         """[game, model]: what the dice and the bots' draws gave the player beyond their mean.
@@ -64,7 +69,7 @@ class Estimator(ABC, Generic[_Source]):
         zero however the player really plays, and wherever the player leaves the game.
         """
         total = np.zeros(1)
-        for games, by_model in map(self.luck_of_turns, moves.pieces()):
+        for games, by_model in map(self.luck_of_turns, moves.pieces(self.moves_at_once)):
             sums = [np.bincount(games, luck, len(moves.player)) for luck in by_model]
             total = total + np.column_stack(sums)
         return total

@@ -1,6 +1,7 @@
 """Value functions that hold among strong players, whichever bots are really at the table."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 
 from ciaogiro._errors import OutOfReach
 
+from ...bots._bot import Bot
 from ...bots._loading import bot_for, checkpoint_path
 from ...bots._lookahead import LookaheadBot
+from ...bots.networks._perceptron import Network
 from ...envs._game import AnyGame
 from ...envs._state import RUNNING, STATUS, TO_ACT, WINNERS, GameState
 from ...solvers._state_graph import Values
@@ -24,7 +27,26 @@ ValueFunction = Callable[[GameState], NDArray[Any]]
 HANDICAPS = (0.0, -1.0, 1.0, -3.0, 3.0)
 
 
-def shipped_value_function(game: AnyGame) -> ValueFunction:
+@dataclass(frozen=True)
+class NetworkValues:
+    """A lookahead bot's network as a value function."""
+
+    bot: LookaheadBot
+
+    def __call__(self, states: GameState) -> NDArray[Any]:
+        shape = self.bot.game.num_players, self.bot.planner.values_per_seat
+        return self.bot.estimate(states).reshape(len(states), *shape)
+
+    def are_those_of(self, bot: Bot) -> bool:
+        """Whether that bot plays by these very values, so that one evaluation serves both."""
+        ours = self.bot
+        if not isinstance(bot, LookaheadBot) or bot.planner.rival or bot.game != ours.game:
+            return False
+        is_same = isinstance(ours.network, Network) and ours.network.is_same(bot.network)
+        return is_same and type(bot.planner) is type(ours.planner)
+
+
+def shipped_value_function(game: AnyGame) -> NetworkValues:
     """The value network of the shipped bot `best`."""
     path = checkpoint_path("best", game)
     try:
@@ -33,8 +55,7 @@ def shipped_value_function(game: AnyGame) -> ValueFunction:
         bot = None
     if not isinstance(bot, LookaheadBot):
         raise OutOfReach(f"no value network is shipped for {game} with these settings")
-    shape = game.num_players, bot.planner.values_per_seat
-    return lambda states: bot.estimate(states).reshape(len(states), *shape)
+    return NetworkValues(bot)
 
 
 def win_shares(game: AnyGame, states: GameState, value_function: ValueFunction) -> Values:

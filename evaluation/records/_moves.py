@@ -15,7 +15,6 @@ from ._recorder import Recorder
 from ._replay import Replay
 
 NOT_MADE = -1  # The action of a move whose dice were rolled when its record stops.
-_MOVES_AT_ONCE = 4096
 
 Numbers = NDArray[np.intp]
 
@@ -67,9 +66,9 @@ class Moves:
         rows = moves.envs.astype(np.intp), moves.states, moves.actions, moves.probabilities
         return cls(*rows, player, shares, numbers[recorder.seated], bots)
 
-    def pieces(self) -> Iterator[Self]:
-        """The same moves, a few whole games at a time. The games keep their numbers."""
-        cuts = np.union1d(0, np.searchsorted(self.games, self.games[::_MOVES_AT_ONCE]))
+    def pieces(self, size: int) -> Iterator[Self]:
+        """The same moves, about so many at a time, in whole games. Games keep their numbers."""
+        cuts = np.union1d(0, np.searchsorted(self.games, self.games[::size]))
         for some in (slice(*ends) for ends in pairwise([*cuts, len(self.games)])):
             names = ("games", "states", "actions", "drawn_from")
             yield replace(self, **{name: getattr(self, name)[some] for name in names})

@@ -49,6 +49,8 @@ def _weigh_states(states: GameState, rules: Rules, after: GameState, weights: We
 class GiroTacticsHeuristic(Bot):
     """Plays the two dice that leave it furthest ahead, counting missed turns and traps."""
 
+    thread_safe = True
+
     weigh = staticmethod(_weigh)  # For the adapters' compiled loop.
 
     def _weights(self, observations: Floats, masks: Masks) -> NDArray[Any]:

@@ -74,7 +74,7 @@ def test_environments_differ_and_do_not_depend_on_the_size_of_the_batch(game):
 @pytest.mark.parametrize("options", [{"threads": 2}, {"threads": 5}, {"copy": False}])
 def test_threads_and_kept_arrays_change_no_result(game, options, monkeypatch):
     monkeypatch.setattr("ciaogiro.envs._batch._ENVS_A_THREAD", 1)
-    monkeypatch.setattr("ciaogiro.envs._batch._cores", lambda: 8)
+    monkeypatch.setattr("ciaogiro.envs._batch.cores", lambda: 8)
     assert run(make_batch(game, 333, seed=2, **options)) == run(make_batch(game, 333, seed=2))
 
 

@@ -81,7 +81,9 @@ def nash(game: AnyGame, name: str) -> Bot:
             return MultiplayerBot(game, name)
         except OutOfReach as error:
             raise OutOfReach(f"there is no {name} bot, as {error} Or use the bot `best`.") from None
-    return ExactBot(game, name, lambda solver: solver.equilibrium[0])
+    bot = ExactBot(game, name, lambda solver: solver.equilibrium[0])
+    bot.thread_safe = True
+    return bot
 
 
 def best_response(bot: Bot) -> Bot:

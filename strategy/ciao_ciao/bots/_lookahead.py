@@ -117,7 +117,7 @@ class CiaoCiaoPlanner(Planner):
     def back_up(
         self, estimate: ValueFunction, states: GameState, explore: float, rng: np.random.Generator
     ) -> tuple[NDArray[Any], GameState]:
-        after, asked, payoffs = self._look(estimate, states)
+        after, asked, payoffs = self.look(estimate, states)
         die = self.die
         if self.rival is None:
             strategies = [self.solve(payoffs, asked, in_training=True)]
@@ -129,10 +129,15 @@ class CiaoCiaoPlanner(Planner):
         outcomes = sample((1 - explore) * played + explore / played.shape[1], rng)
         return (payoffs * probabilities).sum(axis=(2, 3)), after[np.arange(len(states)), outcomes]
 
-    def decide(self, estimate: ValueFunction, observations: Floats) -> NDArray[Any]:
+    def decide(
+        self, estimate: ValueFunction, observations: Floats, notes: list[Any] | None = None
+    ) -> NDArray[Any]:
+        """`notes` gains the turns' states, who is asked, and the payoffs."""
         decisions = TurnDecisions(self.game, observations)
         states, rows = distinct(decisions.states)
-        _, asked, payoffs = self._look(estimate, states)
+        _, asked, payoffs = self.look(estimate, states)
+        if notes is not None:
+            notes.append((states.copy(), asked, payoffs))
         if self.rival is None:
             strategy = self.solve(payoffs, asked)
         else:
@@ -140,7 +145,7 @@ class CiaoCiaoPlanner(Planner):
             strategy = best_responses(payoffs, asked, rivals, self.die)
         return decisions.probabilities(strategy, rows)
 
-    def _look(
+    def look(
         self, estimate: ValueFunction, states: GameState
     ) -> tuple[GameState, Flags, NDArray[Any]]:
         """The states that can follow, who is asked, and each [state, place, claim, outcome]."""

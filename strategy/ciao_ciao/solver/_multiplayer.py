@@ -5,18 +5,16 @@ the states that it leads to. Regret matching promises no equilibrium with more t
 So each seat's exact best response is carried along, and says how near the strategy found is to one.
 """
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from ciaogiro._progress import progress as progress_bar
+from ciaogiro._threads import in_threads, on_all_cores
 
 from ....bots._lookahead import LookaheadBot
 from ....envs._game import AnyGame
@@ -43,7 +41,6 @@ from ._turn_regret_matching import solve_turns
 ROUNDS = 200  # Of regret matching, in each turn.
 QUICK_STATES = 200_000
 _CACHE_VERSION = 1
-_MOST_THREADS = 8
 _SPOT_CHECKS = 512
 
 _Visit = Callable[[Located, list[NDArray[np.intp]]], None]  # Is given a run and its waves.
@@ -150,8 +147,8 @@ class MultiplayerSolver:
                         by_place.append(values[located.rows, place])
                     values[located.rows] = np.column_stack(by_place)
 
-        in_threads = all(getattr(policy, "thread_safe", False) for policy in policies)
-        self._sweep(visit, in_threads, "best responses", None)
+        is_safe = all(getattr(policy, "thread_safe", False) for policy in policies)
+        self._sweep(visit, is_safe, "best responses", None)
         return np.array([best[seat][self.start, seat] for seat in seats], np.float64)
 
     def _tabulator(self, policy: Policy) -> Callable[[Located], Strategy]:
@@ -205,9 +202,7 @@ class MultiplayerSolver:
         self._play(values, located, np.arange(_SPOT_CHECKS, dtype=np.int32), again)
         return np.array_equal(again, values[located.rows]) and "exploitability" in arrays
 
-    def _sweep(
-        self, visit: _Visit, in_threads: bool, title: str, progress: Progress | None
-    ) -> None:
+    def _sweep(self, visit: _Visit, is_safe: bool, title: str, progress: Progress | None) -> None:
         """Visit every state after all those that it leads to."""
 
         def work(rows: range) -> int:
@@ -218,23 +213,13 @@ class MultiplayerSolver:
         with ExitStack() as stack:
             if progress is None and not self.is_quick:
                 progress = stack.enter_context(progress_bar(title))
-            each: Callable[..., Any] = map
-            if in_threads and not self.is_quick and (threads := _threads()) > 1:
-                stack.enter_context(threadpool_limits(1, "blas"))
-                pool = ThreadPoolExecutor(threads)
-                stack.callback(pool.shutdown, cancel_futures=True)
-                each = pool.map
+            stack.enter_context(on_all_cores())
             done = 0
             for layer in self.space.layers():
-                for count in each(work, layer):
+                for count in in_threads(work, layer, is_safe and not self.is_quick):
                     done += count
                     if progress:
                         progress(done / self.space.states)
-
-
-def _threads() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _MOST_THREADS)
 
 
 def shared_multiplayer_solver(game: AnyGame) -> MultiplayerSolver:

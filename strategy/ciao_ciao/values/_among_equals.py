@@ -13,6 +13,7 @@ from ....envs._state import NOBODY, RUNNING, STATUS, GameState
 from ....envs.ciao_ciao._rules import ON_PODIUM, PAWNS, POSITION
 from ....evaluation.aivat._value_functions import (
     HANDICAPS,
+    NetworkValues,
     ValueFunction,
     shipped_value_function,
     value_of,
@@ -27,6 +28,7 @@ from ..solver._turn import Strategy, face_probabilities, successors, tabulate
 from ..solver._turn_regret_matching import solve_turns
 from ..solver._two_players import shared_solver
 from ._habits import with_habits
+from ._noting_bot import NotingBot
 from ._turns import TurnModel, Turns, merged, seats_by_place
 
 _STATES_FOR_PEOPLE = 3_000_000  # Some seconds of solving.
@@ -50,15 +52,17 @@ _LOPSIDED = np.concatenate([_LOPSIDED, _LOPSIDED[:, [0, 1, 2, 4, 3]] * [1, -1, -
 def _exact_value_function(game: AnyGame, most_states: int) -> ValueFunction:
     if game.num_players == 2:
         duel = shared_solver(game)
-        return lambda states: duel.equilibrium[1][duel.graph.find(states), :, None]
+        values = duel.equilibrium[1]
+        return lambda states: values[duel.graph.find(states), :, None]
     solver = shared_multiplayer_solver(game)
     if solver.space.states > most_states:
         raise OutOfReach(f"{game} takes long to solve")
+    values = solver.equilibrium.values
 
     def look_up(states: GameState) -> NDArray[np.float32]:
         spots = solver.space.find(states)
         assert spots is not None
-        return solver.equilibrium.values[spots.rows, :, None]
+        return values[spots.rows, :, None]
 
     return look_up
 
@@ -78,8 +82,7 @@ class AmongEquals:
 
     def models(self, turns: Turns) -> Iterator[TurnModel]:
         game, after = self._game, successors(self._game, turns.states)[0]
-        own = np.arange(len(after)), ..., turns.seat, 0
-        shares, left = win_shares(game, after, self.value_function)[own], self._share_left(after)
+        shares, left = self._shares(turns, after), self._share_left(after)
         bots, known = self._play_of_bots(turns), turns.seated != NOBODY
         ordinary = bots if known.all() else tabulate(game, turns.states, self._ordinary)
         play = merged(known, bots, ordinary)
@@ -90,6 +93,16 @@ class AmongEquals:
                 yield TurnModel(payoffs[1], merged(known, bots, habits))
         else:
             yield from (TurnModel(p, play) for p in self._lopsided(after, turns.seat, shares, left))
+
+    def _shares(self, turns: Turns, after: GameState) -> Values:
+        """[turn, claim, outcome]: the player's expected share of the win."""
+        rows, function = np.arange(len(after)), self.value_function
+        for bot in turns.bots if isinstance(function, NetworkValues) else ():
+            if isinstance(bot, NotingBot) and function.are_those_of(bot.bot):
+                loss, win = self._game.win_bounds
+                values = bot.payoffs(turns.states)[rows, turns.place].astype(np.float64)
+                return ((values - loss) / (win - loss)).clip(0, 1)
+        return win_shares(self._game, after, function)[rows, ..., turns.seat, 0]
 
     def strong_play(self, turns: Turns) -> TurnModel:
         game, rows = self._game, np.arange(len(turns.games))
@@ -105,7 +118,10 @@ class AmongEquals:
         play = Strategy.blank(*turns.seated.shape)
         for index, bot in enumerate(turns.bots):
             (rows,) = np.nonzero((turns.seated == index).any(axis=1))
-            own = tabulate(self._game, turns.states[rows], bot)
+            if isinstance(bot, NotingBot):
+                own = bot.strategy(turns.states[rows])
+            else:
+                own = tabulate(self._game, turns.states[rows], bot)
             play.announce[rows], play.challenge[rows] = merged(
                 turns.seated[rows] == index, own, play.take(rows)
             )

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ciaogiro._threads import in_threads
+
 from ....bots._bot import Bot
 from ....envs._game import AnyGame, Json
 from ....envs._kernel import kernel
@@ -12,7 +14,8 @@ from ....envs.ciao_ciao._rules import ACCEPT, CHALLENGE, CLAIMS
 from ....evaluation.aivat._estimator import Estimator, GameValues
 from ....evaluation.records._moves import NOT_MADE, Moves, Numbers
 from ....evaluation.records._replay import Replay
-from ....solvers._state_graph import Values
+from ....solvers._state_graph import Values, distinct_from_movers_seat
+from ....solvers._state_index import distinct
 from ..solver._turn import (
     Die,
     Flags,
@@ -30,12 +33,14 @@ from ..solver._turn import (
 )
 from ._against_bot import AgainstBot
 from ._among_equals import AmongEquals
+from ._noting_bot import NotingBot, noting
 from ._turns import Turns, turns_of
 
 _TRACE = 6e-12  # Stands for a claim that is never made: it says nothing of the die.
 # How far, on average, a bot's probabilities may be from the recorded ones. Rounding alone moves a
 # lookahead bot's by about 1e-4, since it can tip a near tie between claims.
 _SAME_BOT = 3e-3
+_KINDS_AT_ONCE = 1024
 
 
 @kernel
@@ -61,6 +66,7 @@ def _if_challenged(payoffs: Values, claim: int, place: int, true: float) -> floa
 def _write_luck(
     all_payoffs: Values,
     play: Strategy,
+    rows: Numbers,
     draws: tuple[Numbers, Numbers, Values],
     die: Die,
     die_last: Flags,
@@ -70,11 +76,12 @@ def _write_luck(
 
     Nobody answers with sight of the die, so it may as well be drawn after the answers, given the
     claim. That also takes out the luck of guessing right. It needs the announcer's true play on
-    every face, so it is done only where `die_last`.
+    every face, so it is done only where `die_last`. `rows` gives each turn's payoffs and play.
     """
     faces, actions, surprise = draws
     for i in range(len(out)):
-        payoffs, announce, challenge = all_payoffs[i], play.announce[i], play.challenge[i]
+        row = rows[i]
+        payoffs, announce, challenge = all_payoffs[row], play.announce[row], play.challenge[row]
         face, claim, luck = faces[i], actions[i, 0], 0.0
         really = true = 1.0 * (face == claim + 1)
         if die_last[i]:
@@ -98,19 +105,40 @@ def _write_luck(
 class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
     """A source gives the `models` by which luck is measured, and `strong_play` for a review."""
 
-    heeds_as_played = True
+    heeds_as_played, moves_at_once = True, 2**20
 
     def held_dice(self, view: Json) -> list[int]:
         return [] if view.get("die") is None else [view["die"]]
 
+    def stand_in(self, bot: Bot) -> Bot:
+        return noting(bot)
+
     def luck_of_turns(self, moves: Moves) -> tuple[Numbers, list[Values]]:
-        turns, lucks, die_last = turns_of(self.game, moves), list[Values](), None
-        for payoffs, play in self.source.models(turns):
-            die_last = _announces_as_recorded(turns, play) if die_last is None else die_last
-            lucks.append(np.empty(len(payoffs)))
-            draws = turns.face, turns.actions, turns.surprise
-            _write_luck(payoffs, play, draws, face_probabilities(self.game), die_last, lucks[-1])
-        return turns.games, lucks
+        """Each *kind* of turn is valued once: one state, with the same player in each place."""
+        turns, die = turns_of(self.game, moves), face_probabilities(self.game)
+        states, state_of = distinct_from_movers_seat(self.game, turns.states)
+        for bot in turns.bots:
+            if isinstance(bot, NotingBot):
+                bot.prepare(states)
+        keys = np.column_stack([state_of, turns.place, turns.seated]).astype(np.int32)
+        kind_of = distinct(keys)[1]
+        order = np.argsort(kind_of, kind="stable")
+        starts = np.flatnonzero(np.diff(kind_of[order], prepend=-1))
+
+        def luck_of(some: Numbers) -> Values:
+            firsts, rows = np.unique(kind_of[some], return_index=True, return_inverse=True)[1:]
+            kinds, own = turns.take(some[firsts]), turns.take(some)
+            kinds = kinds._replace(states=states[state_of[some[firsts]]], seat=kinds.place)
+            draws, lucks, die_last = (own.face, own.actions, own.surprise), list[Values](), None
+            for payoffs, play in self.source.models(kinds):
+                die_last = _announces_as_recorded(own, play, rows) if die_last is None else die_last
+                lucks.append(np.empty(len(some)))
+                _write_luck(payoffs, play, rows, draws, die, die_last, lucks[-1])
+            return np.array(lucks)
+
+        pieces = np.split(order, starts[_KINDS_AT_ONCE::_KINDS_AT_ONCE])
+        lucks = in_threads(luck_of, pieces, all(bot.thread_safe for bot in turns.bots))
+        return turns.games[order], list(np.hstack([*lucks]))
 
     def values_in(self, game: Replay, as_played: Mapping[int, Bot]) -> GameValues:
         turns, found = turns_of(self.game, Moves.of([game])), GameValues([], {})
@@ -137,10 +165,10 @@ def new_estimator(game: AnyGame, of_people: bool, bot: Bot | None) -> CiaoCiaoEs
     return CiaoCiaoEstimator(game, AmongEquals(game, of_people))
 
 
-def _announces_as_recorded(turns: Turns, play: Strategy) -> Flags:
+def _announces_as_recorded(turns: Turns, play: Strategy, rows: Numbers) -> Flags:
     """The claims of each bot that still answers with the probabilities in the records."""
     recorded = turns.claims_drawn_from
-    gaps = np.abs(play.announce[np.arange(len(recorded)), turns.face] - recorded).sum(axis=1)
+    gaps = np.abs(play.announce[rows, turns.face] - recorded).sum(axis=1)
     announcers = np.where(recorded.any(axis=1), turns.seated[:, 0], NOBODY)
     same = np.zeros(len(gaps), np.bool_)
     for index in range(len(turns.bots)):

@@ -28,6 +28,9 @@ class Turns(NamedTuple):
     seated: Numbers  # [turn, place]: an index into `bots`, or NOBODY.
     bots: Sequence[Bot]
 
+    def take(self, rows: Numbers) -> "Turns":
+        return Turns._make([*(array[rows] for array in self[:-1]), self.bots])  # type: ignore
+
 
 def turns_of(game: AnyGame, moves: Moves) -> Turns:
     states, players = moves.states, game.num_players

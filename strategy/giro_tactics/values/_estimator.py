@@ -26,6 +26,8 @@ class GiroTacticsEstimator(Estimator[AgainstBot | AmongEquals]):
     those dealt before the start.
     """
 
+    moves_at_once = 2**16
+
     def held_dice(self, view: Json) -> list[int]:
         return view["hand"]
 

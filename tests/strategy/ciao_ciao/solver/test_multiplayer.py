@@ -97,7 +97,7 @@ def test_threads_and_runs_of_any_size_give_the_same_bits(monkeypatch):
     expected = whole.equilibrium, whole.best_response(bot)
     monkeypatch.setattr(_state_space, "_RUN", 150)
     monkeypatch.setattr(_multiplayer, "QUICK_STATES", 0)
-    monkeypatch.setattr(_multiplayer, "_threads", lambda: 3)
+    monkeypatch.setattr("ciaogiro._threads._allowed", lambda blas: 3)
     pieces, shares = MultiplayerSolver(game, start), []
     np.testing.assert_array_equal(pieces.equilibrium.values, expected[0].values)
     np.testing.assert_array_equal(pieces.best_response(bot, shares.append), expected[1])
@@ -106,7 +106,7 @@ def test_threads_and_runs_of_any_size_give_the_same_bits(monkeypatch):
 
 def test_a_users_bot_is_asked_on_the_callers_thread(monkeypatch):
     monkeypatch.setattr(_multiplayer, "QUICK_STATES", 0)
-    monkeypatch.setattr(_multiplayer, "_threads", lambda: 3)
+    monkeypatch.setattr("ciaogiro._threads._allowed", lambda blas: 3)
     threads = set()
 
     def noting(observations, masks):
