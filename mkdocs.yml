@@ -79,6 +79,7 @@ nav:
       - recruiting.md
       - online.md
       - report.md
+      - data.md
       - statistics.md
   - Reference:
       - api.md

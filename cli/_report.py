@@ -25,10 +25,15 @@ _BEGINS = {
     "--latex": r"% Needs \\usepackage",
     "--markdown": r"\*\*Table\.\*\*|There are no games yet",
     "--csv": r"id,participant,.*,counted_reward,",
-    "--moves-csv": r"id,participant,.*,move,",
+    "--moves-csv": r"id,participant,.*,move,seat,by,",
     "--answers-csv": r"participant,.*,question,",
+    "--decisions-csv": r"id,participant,.*,move,seat,action,",
+    "--participants-csv": r"participant,.*,joined,minutes,bots,",
+    "--codebook-csv": r"table,column,type,meaning",
 }
-_STUDY = "Take exclude.ids from this study's file as it is now. May be given many times."
+_STUDY = "Take exclude.ids from this study's file, if it has moved. May be given many times."
+_IDS = "Put recruiting ids, nicknames and link parameters into the files. Do not share these."
+_IGNORE = "Count those whom a study's file excludes, unless they were screened out."
 _EXCLUDE = "Leave out this recruiting id or participant number. May be given many times."
 Spreadsheet = Annotated[
     bool, Option("--spreadsheet", help="Mark CSV files as UTF-8, which Excel needs.")
@@ -43,15 +48,17 @@ def report(
     db: Annotated[Path, Option(metavar="FILE", help="Holds the games.")] = Path("ciaogiro.db"),
     html: Annotated[Path | None, _file("the report, with plots, as one page")] = None,
     csv: Annotated[Path | None, _file("a row for each game")] = None,
-    moves_csv: Annotated[Path | None, _file("a row for each move")] = None,
+    moves_csv: Annotated[Path | None, _file("a row for each move, of people and of bots")] = None,
+    decisions_csv: Annotated[Path | None, _file("a row for each participant's move")] = None,
     answers_csv: Annotated[Path | None, _file("a row for each answer to a question")] = None,
+    participants_csv: Annotated[Path | None, _file("a row for each participant")] = None,
+    codebook_csv: Annotated[Path | None, _file("the meaning of each column")] = None,
     spreadsheet: Spreadsheet = False,
+    ids: Annotated[bool, Option("--ids", help=_IDS)] = False,
     latex: Annotated[Path | None, _file("the main tables and the methods as LaTeX")] = None,
     markdown: Annotated[Path | None, _file("the same as Markdown")] = None,
     exclude: Annotated[list[str] | None, Option(metavar="ID", help=_EXCLUDE)] = None,
-    ignore_rules: Annotated[
-        bool, Option("--ignore-rules", help="Count those whom a study's own rules exclude.")
-    ] = False,
+    ignore_rules: Annotated[bool, Option("--ignore-rules", help=_IGNORE)] = False,
     scripted: Annotated[
         bool, Option("--scripted", help="Report on rehearsals, in place of people's games.")
     ] = False,
@@ -64,7 +71,14 @@ def report(
 
     Example: ciaogiro report --db study.db --html report.html --latex table.tex --csv games.csv
     """
-    sheets = {"--csv": csv, "--moves-csv": moves_csv, "--answers-csv": answers_csv}
+    sheets = {
+        "--csv": csv,
+        "--moves-csv": moves_csv,
+        "--decisions-csv": decisions_csv,
+        "--answers-csv": answers_csv,
+        "--participants-csv": participants_csv,
+        "--codebook-csv": codebook_csv,
+    }
     asked = {"--html": html, "--latex": latex, "--markdown": markdown, **sheets}
     files = {flag: expanded(path) for flag, path in asked.items() if path is not None}
     outputs = [Output(flag, path, _BEGINS[flag]) for flag, path in files.items()]
@@ -79,7 +93,7 @@ def report(
         for file in study or []:
             which_study(store, file)
         with progress("scoring") as advance:
-            found = read_report(store, advance, exclude or [], not ignore_rules, scripted)
+            found = read_report(store, advance, exclude or [], not ignore_rules, scripted, ids)
         # The files go first, since a pipe that closes early ends the command.
         for flag, path in files.items():
             _write(path, flag, found, store, spreadsheet)
@@ -90,23 +104,27 @@ def report(
 
 
 def _write(path: Path, flag: str, found: "Report", store: "Store", spreadsheet: bool) -> None:
-    from ..play._spreadsheet import csv_lines
-    from ..play.report import _csv, _html, _paper
+    from ..play._spreadsheet import csv_pieces
+    from ..play.report import _paper, _tidy
 
     with progress("writing") as advance:
-        contents = {
-            "--html": lambda: _html.report_html(found),
-            "--latex": lambda: _paper.latex(found),
-            "--markdown": lambda: _paper.markdown(found),
-            "--csv": lambda: csv_lines(*_csv.games_sheet(found), spreadsheet),
-            "--moves-csv": lambda: csv_lines(*_csv.moves_sheet(found, store, advance), spreadsheet),
-            "--answers-csv": lambda: csv_lines(*_csv.answers_sheet(found), spreadsheet),
-        }
-        write_whole(path, contents[flag]())
+        if flag == "--html":
+            from ..play.report._html import report_html  # It loads matplotlib.
+
+            content = report_html(found)
+        elif flag in ("--latex", "--markdown"):
+            content = _paper.latex(found) if flag == "--latex" else _paper.markdown(found)
+        elif flag == "--codebook-csv":
+            content = csv_pieces(*_tidy.codebook(found), spreadsheet)
+        else:
+            table = flag.removesuffix("csv").strip("-") or "games"
+            content = csv_pieces(*_tidy.sheet(table, found, store, advance), spreadsheet, "value")
+        write_whole(path, content, private=found.ids)
     tell(f"Wrote {path}")
 
 
 def _show(found: "Report") -> None:
+    from ..play.report import _comparison_text as comparison_text
     from ..play.report import _condition_text as condition_text
     from ..play.report import _study_text as study_text
     from ..play.report._wording import capital
@@ -129,5 +147,6 @@ def _show(found: "Report") -> None:
             )
         if study.name or study.excluded:
             whole = [capital(study_text.name(study)), study_text.attendance(study)]
-            section(whole, study_text.tables(study), study_text.findings(study))
+            tables = study_text.tables(study) + comparison_text.tables(study)
+            section(whole, tables, comparison_text.findings(study))
     say("\n".join(study_text.legend(found)))

@@ -28,8 +28,8 @@ class Round:
     people: list[int]
     tables: list[int] | None  # Where they sat together.
 
-    def results(self) -> Results:
-        estimator = estimator_of(self.records[0])
+    def results(self, with_luck: bool = True) -> Results:
+        estimator = estimator_of(self.records[0]) if with_luck else None
         replays = [replay(record) for record in self.records]
         return Results.of(
             replays, self.people, None if isinstance(estimator, str) else estimator, self.tables

@@ -3,8 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import chain
+from types import NoneType
+from typing import Any
 
 from ..envs._game import Json
 
@@ -16,43 +20,53 @@ _ACTIVE = r"[^\n]*(?:\w\(|\||![$A-Za-z])|(?:[A-Za-z]{0,3}\d|[ .$()*/^&+-])+\s*(?
 _FORMULA = re.compile(
     rf'^(?=[\s"]*(?:{_SIGN}|{_EQUALS}))|(?<=[;\t\r\n])(?=[\s"]*(?:{_EQUALS}|{_SIGN}(?:{_ACTIVE})))'
 )
-_PIECE = 1 << 16
-
-
-class Answered(str):
-    """A participant's answer. One that is only a number, such as the choice -1, stays as it is."""
 
 
 def csv_lines(
     columns: Sequence[str], rows: Iterable[Json], spreadsheet: bool = False
 ) -> Iterator[str]:
-    """The file in pieces. A row's keys that are not among the columns are left out.
+    """The file in pieces. A row's keys that are not among the columns are left out."""
+    rows = list(rows)
+    return csv_pieces(columns, [{c: [row.get(c) for row in rows] for c in columns}], spreadsheet)
+
+
+def csv_pieces(
+    columns: Collection[str],
+    pieces: Iterable[Mapping[str, list[Any]]],
+    spreadsheet: bool = False,
+    answers: str | None = None,
+) -> Iterator[str]:
+    """The header, and then the lines of each piece, which has some rows' values by column.
 
     For a `spreadsheet` it starts with a byte-order mark, without which Excel does not read UTF-8.
+    In the column `answers`, a text that is only a number, such as the choice -1, stays as it is.
     """
-    text = io.StringIO()
     if spreadsheet:
-        text.write("\ufeff")
-    writer = csv.writer(text)
-    writer.writerow(map(_cell, columns))
-    for row in rows:
-        writer.writerow([_cell(row.get(column)) for column in columns])
-        if text.tell() > _PIECE:
-            yield text.getvalue()
-            text.seek(0)
-            text.truncate()
-    yield text.getvalue()
+        yield "\ufeff"
+    for piece in chain([{column: [column] for column in columns}], pieces):
+        text, cells = io.StringIO(), [_cells(piece[name], name == answers) for name in columns]
+        csv.writer(text).writerows(zip(*cells, strict=True))
+        yield text.getvalue()
 
 
 def utc(seconds: float | None) -> str | None:
     return None if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, Answered) and re.fullmatch(r"[-+]\d+([.,]\d+)?%?", value):
-        return value
-    if isinstance(value, str):
-        return _FORMULA.sub("'", value)
-    if isinstance(value, list):
-        return " ".join(map(str, value))
+def _cells(values: list[Any], is_answer: bool) -> list[Any]:
+    if set(map(type, values)) <= {int, float, NoneType}:
+        return values
+    return [_text(v, is_answer) if isinstance(v, str) else _other(v) for v in values]
+
+
+@lru_cache(maxsize=4096)
+def _text(text: str, is_answer: bool) -> str:
+    if is_answer and re.fullmatch(r"[-+]\d+([.,]\d+)?%?", text):
+        return text
+    return _FORMULA.sub("'", text)
+
+
+def _other(value: object) -> object:
+    if isinstance(value, datetime):
+        return utc(value.timestamp())
     return int(value) if isinstance(value, bool) else value

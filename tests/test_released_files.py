@@ -8,15 +8,19 @@ import pytest
 
 from ciaogiro.bots import TextPlayer, load_bot
 from ciaogiro.evaluation import bluffing
+from ciaogiro.play import load_results
 from ciaogiro.training import train
 from tests.formats import write_files
 from tests.formats.write_files import KEYS, TINY, browser, play, serving
+from tests.play.reporting import change
 
 
 @pytest.fixture(autouse=True)
 def released(tmp_path, monkeypatch):
     folder = shutil.copytree(Path(write_files.__file__).with_name("0.3.0"), tmp_path / "files")
     monkeypatch.chdir(folder)
+    # The games that were under way when the files were written have not run out of time since.
+    change("study.db", "UPDATE tables SET deadline = deadline + 1e10 WHERE ended IS NULL")
 
 
 @pytest.mark.parametrize("run", ["run_ppo", "run_lookahead", "run_sb3"])
@@ -62,6 +66,15 @@ def test_a_study_goes_on_and_ids_that_differ_in_case_stay_apart():
         play(playing, {}, to_the_end=True)
         assert len(playing("me")["games"]) == 3 and playing("me")["form"]
         assert joined("me")["games"] == []
+
+
+def test_a_released_study_is_locked_to_the_reward_and_loads_as_frames(ciaogiro):
+    Path("study.toml").write_text(
+        f'outcome = "bluffs"\n{Path("study.toml").read_text("utf-8")}', "utf-8"
+    )
+    status, _, err = ciaogiro("study", "serve", "study.toml", "--db", "study.db", "--port", 0)
+    assert status == 2 and "outcome changed since: it was 'reward'" in err
+    assert list(load_results("study.db", ids=True).participants.recruiting_id) == [*KEYS]
 
 
 def test_open_play_keeps_its_games():

@@ -10,7 +10,7 @@ from ciaogiro._errors import InputError, whole_number
 from .._common import AsJson, Seed, print_json, print_table, progress, say
 from .._hosting import StudyFile
 
-_DIFFERENCE = "The smallest difference in mean reward between two bots that matters."
+_DIFFERENCE = "The smallest difference between two bots that matters, in the study's outcome."
 
 
 def plan(
@@ -29,7 +29,8 @@ def plan(
     """Say how many people a study needs, and about how long each will play.
 
     It simulates the study with scripted players, and analyses it as the report would. With two
-    players, a difference of 0.1 in mean reward is 5 points of win rate.
+    players, a difference of 0.1 in mean reward is 5 points of win rate. Where the study's
+    outcome is a habit, 0.1 is 10 points of its rate.
 
     Example: ciaogiro study plan study.toml --difference 0.1
     """
@@ -56,14 +57,16 @@ def plan(
 
 
 def _show_plan(result: dict[str, Any], thinking: float, too_many: str) -> None:
+    from ...play.report._wording import outcome
+
     def people(count: int | None) -> str:
         return too_many if count is None else f"{count:,}"
 
-    pairs = result["comparisons"]
+    pairs, measure = result["comparisons"], outcome(result["outcome"])
     between = {0: "people and the bot", 1: "the two bots"}.get(pairs, "any two of the bots")
     say(
         f'The study "{result["study"]}" needs {people(result["people"])} people who finish, to '
-        f"find a difference of {result['difference']:g} in mean reward between {between} with a "
+        f"find a difference of {result['difference']:g} in {measure} between {between} with a "
         f"chance of {result['power']:.0%}.\n"
     )
     columns = {"people": "people", "people_raw": "with the luck left in"}
@@ -85,9 +88,12 @@ def _show_plan(result: dict[str, Any], thinking: float, too_many: str) -> None:
         f"Each will take about {result['minutes']:.0f} minutes, and nine in ten at most "
         f"{math.ceil(result['minutes_for_nine_in_ten'])}, at {thinking:g} seconds a move."
     )
-    scores = ", ".join(f"{bot['mean_reward']:+.2f} against {bot['bot']}" for bot in result["bots"])
+    verb, key, form = "scored", "mean_reward", "+.2f"
+    if result["outcome"] != "reward":
+        verb, key, form = "had a rate of", "rate", ".2f"
+    scores = ", ".join(f"{bot[key] or 0:{form}} against {bot['bot']}" for bot in result["bots"])
     say(
         f"This rests on {result['simulated_players']:,} scripted players "
-        f"({', '.join(result['scripted_players'])}), who scored {scores}. People may vary more, so "
+        f"({', '.join(result['scripted_players'])}), who {verb} {scores}. People may vary more, so "
         "check it with a pilot."
     )

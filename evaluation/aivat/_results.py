@@ -7,12 +7,16 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ciaogiro._errors import InputError
+
 from ...envs._game import AnyGame
 from ...envs._state import share
 from ...solvers._state_graph import Values
+from ..records._habits import check_outcome, habits_of, tally
 from ..records._moves import Moves
 from ..records._replay import Replay
 from ..statistics._estimate import Estimate, estimate
+from ..statistics._rates import Tallies, mean_rate
 from ._control_variates import SWING, without_luck
 from ._estimator import AnyEstimator
 
@@ -31,6 +35,7 @@ class Results:
         share: That person's share of the win.
         luck: [entry, model]: the luck as measured by each model's values, or None.
         tables: Where people sat together, a number for each table, rising in the order begun.
+        habits: [entry, habit, times or chances]: that person's, in a game that has habits.
     """
 
     game: AnyGame
@@ -40,6 +45,7 @@ class Results:
     share: Values
     luck: Values | None
     tables: NDArray[np.int64] | None = None
+    habits: NDArray[np.int64] | None = None
 
     @classmethod
     def of(
@@ -49,14 +55,17 @@ class Results:
         estimator: AnyEstimator | None,
         tables: Sequence[int] | None = None,
     ) -> Self:
+        rules = games[0].record.game
+        tallies = [tally(game, [game.record.seat]) for game in games] if habits_of(rules) else None
         return cls(
-            game=games[0].record.game,
+            game=rules,
             people=np.array(people),
             finished=np.array([game.end.over for game in games]),
             reward=np.array([_reward(game) for game in games]),
             share=np.array([share(g.end.state, g.record.game.rules, g.record.seat) for g in games]),
             luck=None if estimator is None else estimator.luck(Moves.of(games)),
             tables=None if tables is None else np.array(tables),
+            habits=None if tallies is None else np.array(tallies),
         )
 
     @classmethod
@@ -108,6 +117,20 @@ class Results:
         counts = some.counts(only_finished)
         swing = self.swing(measure, adjusted, totals.sum() / counts.sum())
         return estimate(totals, counts, some.people, swing, some.tables)
+
+    def rate(self, habit: str) -> Estimate | None:
+        """The mean of each person's own rate of a habit, or None if nobody had a chance of it."""
+        return mean_rate(self.tallies(habit))
+
+    def tallies(self, habit: str, only_finished: bool = False) -> Tallies:
+        """The entries in which the person had a chance to show the habit with this key."""
+        check_outcome(self.game, habit)
+        if self.habits is None or habit == "reward":
+            raise InputError(f"these results hold no habit {habit!r}")
+        times, chances = self.habits[:, [*habits_of(self.game)].index(habit)].T
+        had = chances * self.counts(only_finished) > 0
+        tables = None if self.tables is None else self.tables[had]
+        return Tallies(times[had], chances[had], self.people[had], tables)
 
     def swing(self, measure: Measure, adjusted: bool, mean: float) -> float:
         """How far from the mean an interval's two extra games are: if raw, a win and a loss."""

@@ -1,5 +1,7 @@
 """A game's habits, such as bluffing: their names, and how often a recorded game shows each."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +12,12 @@ from ...envs._parts import has_part, part
 from ._replay import Replay
 
 
-def habits_of(game: AnyGame) -> dict[str, str]:
+class Habit(NamedTuple):
+    label: str  # For a table's row.
+    definition: str  # Of a player's rate, for a paper's methods.
+
+
+def habits_of(game: AnyGame) -> dict[str, Habit]:
     """The words for each habit, by its key. A game may have none."""
     return part(game, "habits").HABITS if has_part(game, "habits") else {}
 

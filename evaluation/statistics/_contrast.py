@@ -1,4 +1,4 @@
-"""The difference between people's scores against two bots."""
+"""The difference between people's scores, or their habits, against two bots."""
 
 from dataclasses import replace
 from math import hypot, inf
@@ -9,10 +9,11 @@ import numpy as np
 from ...solvers._state_graph import Values
 from ..aivat._results import Results
 from ._estimate import Estimate, estimate
+from ._rates import mean_rate, paired_rates
 
 
 class Contrast(NamedTuple):
-    """People's mean reward against one bot, less that against another.
+    """People's mean reward, or their rate of a habit, against one bot, less that against another.
 
     Attributes:
         paired: Whether each person was compared with themselves.
@@ -27,41 +28,55 @@ class Contrast(NamedTuple):
 def contrast(
     first: Results,
     second: Results,
-    adjusted: bool,
+    adjusted: bool = False,
     only_finished: bool = False,
     comparisons: int = 1,
+    *,
+    outcome: str = "reward",
+    paired: bool | None = None,
 ) -> Contrast | None:
     """Compare two bots by people's games against them.
-
-    If at least half of the people met both bots, it is paired within people. Otherwise it is
-    Welch's comparison of two groups.
 
     Args:
         first: The games against one bot.
         second: The games against the other, with the same number for the same person.
-        adjusted: Whether to take the luck out.
+        adjusted: Whether to take the luck out of the reward.
         only_finished: Whether to leave abandoned games out, or else count them as losses.
         comparisons: How many contrasts are made together, for Bonferroni's correction.
+        outcome: `reward`, or the key of a habit, such as `bluffs_by_choice`. Each person's own
+            rate of a habit counts once.
+        paired: Whether to compare each person with themselves, or else two groups by Welch's
+            test. By default it is paired if at least half of the people met both bots.
 
     Returns:
-        None if one of the bots has no game that counts.
+        None if one of the bots has no game that counts, or if fewer than two people can be paired.
 
     Example:
         best, heuristic = scripted_study(["crowd"] * 20, ["best", "heuristic"], games=4)
         contrast(best, heuristic, adjusted=True).difference.interval()
     """
     sides = first, second
-    heads = [np.unique(side.people[side.counts(only_finished) > 0]) for side in sides]
-    if not all(map(len, heads)):
-        return None
-    both, either = np.intersect1d(first.people, second.people), np.union1d(*heads)
-    paired = len(np.intersect1d(heads[0], heads[1])) >= max(len(either) / 2, 2)
-    if not paired:
-        difference = _welch(*(side.estimate("reward", adjusted, only_finished) for side in sides))
+    if outcome == "reward":
+        tallies, heads = [], [side.people[side.counts(only_finished) > 0] for side in sides]
     else:
+        tallies = [side.tallies(outcome, only_finished) for side in sides]
+        heads = [each.people for each in tallies]
+    both, either = np.intersect1d(heads[0], heads[1]), np.union1d(heads[0], heads[1])
+    if paired is None:
+        paired = len(both) >= max(len(either) / 2, 2)
+    if not all(map(len, heads)) or (paired and len(both) < 2):
+        return None
+    if tallies and paired:
+        difference, people = paired_rates(*tallies), both
+    elif tallies:
+        difference, people = _welch(*filter(None, map(mean_rate, tallies))), either
+    elif paired:
         difference = _within_people(first, second, adjusted, only_finished)
-    people = len(both if paired and first.tables is None else either)
-    return Contrast(replace(difference, comparisons=comparisons), paired, people)
+        people = np.intersect1d(first.people, second.people) if first.tables is None else either
+    else:
+        scores = (side.estimate("reward", adjusted, only_finished) for side in sides)
+        difference, people = _welch(*scores), either
+    return Contrast(replace(difference, comparisons=comparisons), paired, len(people))
 
 
 def _welch(first: Estimate, second: Estimate) -> Estimate:

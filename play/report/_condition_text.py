@@ -2,6 +2,7 @@
 
 from ciaogiro._table import Table
 
+from ...evaluation.records._habits import habits_of
 from ...evaluation.statistics._estimate import MOST_GAMES
 from . import _wording as wording
 from ._conditions import Condition
@@ -58,7 +59,7 @@ def _kinds(summary: ConditionSummary) -> list[str]:
 def _scores(condition: Condition) -> Table:
     summary = condition.summary
     measures = {"win rate": wording.win_rate, "mean reward": wording.mean_reward}
-    if _has_a_verdict(condition):
+    if _has_a_verdict(condition) and summary.study is None:
         measures["to settle"] = _to_settle
     kinds, rows = _kinds(summary), []
     for name, cell in measures.items():
@@ -74,8 +75,8 @@ def _habits(condition: Condition) -> list[Table]:
         return []
     sides = habits.people, habits.bot
     rows = [
-        [habit, *(wording.percent(side[key].rate, side[key].interval) for side in sides)]
-        for key, habit in condition.group.habit_words.items()
+        [habit.label, *(wording.percent(side[key].rate, side[key].interval) for side in sides)]
+        for key, habit in habits_of(condition.group.rules).items()
     ]
     header = ["habit", wording.people(condition.summary.scripted), "bot"]
     return [Table(caption(condition, "Habits"), header, rows)]
@@ -190,8 +191,8 @@ def either_way(verdicts: dict[str, str]) -> str:
 def _better(scores: Scores, summary: ConditionSummary) -> str:
     # Taking whichever score looks surer would be two tries at one question.
     score = scores.adjusted or scores.raw
-    if score is None or score.games_to_settle != 0:
-        return "it is not settled who is better"
+    if score is None or not score.interval or score.interval[0] <= 0 <= score.interval[1]:
+        return "neither side is shown to be better"
     if score.mean_reward < 0:
         return "the bot is better"
     if summary.counts.people == 1:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...evaluation.aivat._results import Results, Selection
+from ...evaluation.records._habits import habits_of
 from ...evaluation.statistics._estimate import estimate
 from ..store._records import StoredGame
 from ._game_groups import Entry, GameGroup, bot_names
@@ -17,6 +18,7 @@ from ._summary import (
     Counts,
     HabitRate,
     Habits,
+    MeanRate,
     ParticipantTotals,
     Recognition,
     Score,
@@ -48,6 +50,8 @@ def condition_of(
     if results is not None:
         kept = np.array([person not in excluded for person in results.people.tolist()])
         results = results[kept] if scored else None
+    # A study's size is fixed beforehand. A count of games to go would invite stopping on a whim.
+    forecast = rules.has_choices and first.study is None
     name, identity = bot_names(first)
     summary = ConditionSummary(
         bot=name,
@@ -59,17 +63,18 @@ def condition_of(
         practice=first.practice,
         counts=counts(games),
         not_adjusted=group.not_adjusted if scored else "no game has ended",
-        abandoned_as_losses=_scores(results, only_finished=False),
-        abandoned_left_out=_scores(results, only_finished=True),
-        habits=_habits(group, scored, results) if results else None,
+        abandoned_as_losses=_scores(results, only_finished=False, forecast=forecast),
+        abandoned_left_out=_scores(results, only_finished=True, forecast=forecast),
+        habits=_habits(scored, results) if results else None,
         participants=_participants(games),
         scripted=first.scripted,
         people_at_table=sum(first.people),
         tables=len({entry.game.table for entry in scored}),
         taken_over=len({entry.game.table for entry in scored if entry.game.taken_over}),
         fallback=len({entry.game.table for entry in scored if entry.game.fallback}),
-        by_game_number=_by_game_number(results) if results else [],
+        by_game_number=_by_game_number(results, forecast) if results else [],
         recognised=_recognised([entry.game for entry in scored], guesses),
+        rates_by_person={h: _mean_rate(results, h) for h in habits_of(rules)} if results else {},
     )
     return Condition(group, games, [entry.game for entry in scored], results, summary)
 
@@ -89,16 +94,19 @@ def counts(games: Iterable[StoredGame]) -> Counts:
     )
 
 
-def _scores(results: Results | None, only_finished: bool, among: Selection = slice(None)) -> Scores:
+def _scores(
+    results: Results | None, only_finished: bool, forecast: bool, among: Selection = slice(None)
+) -> Scores:
     if results is None or (only_finished and not results.finished.any()):
         return Scores(raw=None, adjusted=None)
-    return Scores(
-        raw=_score(results, False, only_finished, among),
-        adjusted=None if results.luck is None else _score(results, True, only_finished, among),
-    )
+    how = only_finished, forecast, among
+    adjusted = None if results.luck is None else _score(results, True, *how)
+    return Scores(raw=_score(results, False, *how), adjusted=adjusted)
 
 
-def _score(results: Results, adjusted: bool, only_finished: bool, among: Selection) -> Score:
+def _score(
+    results: Results, adjusted: bool, only_finished: bool, forecast: bool, among: Selection
+) -> Score:
     wins = results.estimate("share", adjusted, only_finished, among)
     reward = results.estimate("reward", adjusted, only_finished, among)
     bounds = (-math.inf, math.inf) if results.game.pays_money else results.extremes("reward")
@@ -107,11 +115,11 @@ def _score(results: Results, adjusted: bool, only_finished: bool, among: Selecti
         win_rate_interval=wins.interval(0, 1),
         mean_reward=reward.mean,
         interval=reward.interval(*bounds),
-        games_to_settle=reward.games_to_settle() if results.game.has_choices else None,
+        games_to_settle=reward.games_to_settle() if forecast else None,
     )
 
 
-def _by_game_number(results: Results) -> list[ScoresByNumber]:
+def _by_game_number(results: Results, forecast: bool) -> list[ScoresByNumber]:
     """The scores of each person's first game in the condition, their second, and so on."""
     played, numbers = Counter[int](), np.empty(len(results), np.int64)
     for at, person in enumerate(results.people.tolist()):
@@ -121,35 +129,38 @@ def _by_game_number(results: Results) -> list[ScoresByNumber]:
     for first in range(1, most + 1, width):
         among = (first <= numbers) & (numbers < first + width)
         last = min(first + width - 1, most)
-        rows.append(ScoresByNumber(first, last, int(among.sum()), _scores(results, False, among)))
+        scores = _scores(results, False, forecast, among)
+        rows.append(ScoresByNumber(first, last, int(among.sum()), scores))
     return rows
 
 
-def _habits(group: GameGroup, entries: Sequence[Entry], results: Results) -> Habits | None:
-    if entries[0].habits is None or not any(entry.moves for entry in entries):
+def _habits(entries: Sequence[Entry], results: Results) -> Habits | None:
+    if results.habits is None or not any(entry.moves for entry in entries):
         return None
-    tallies = np.array([entry.habits for entry in entries], np.float64)
+    of_bots = np.array([entry.bots_habits for entry in entries])
     # All at a table saw the same moves of the bots. They count once, for whoever stayed longest.
     by_length = sorted(range(len(entries)), key=lambda at: entries[at].moves)
     longest = {entries[at].game.table: at for at in by_length}
-    tallies[np.setdiff1d(by_length, list(longest.values())), 1] = 0
+    of_bots[np.setdiff1d(by_length, list(longest.values()))] = 0
+    keys = habits_of(results.game)
     people, bot = (
-        {
-            key: _habit_rate(times, chances, results)
-            for key, (times, chances) in zip(group.habit_words, side, strict=True)
-        }
-        for side in tallies.transpose(1, 2, 3, 0)
+        {key: _habit_rate(side[:, at], results) for at, key in enumerate(keys)}
+        for side in (results.habits, of_bots)
     )
     return Habits(people, bot)
 
 
-def _habit_rate(
-    times: NDArray[np.float64], chances: NDArray[np.float64], results: Results
-) -> HabitRate:
+def _habit_rate(tallies: NDArray[np.int64], results: Results) -> HabitRate:
+    times, chances = tallies.T.astype(np.float64)
     if not chances.any():
         return HabitRate(int(times.sum()), 0, rate=None, interval=None)
     rate = estimate(times, chances, results.people, 1, results.tables)
     return HabitRate(int(times.sum()), int(chances.sum()), rate.mean, rate.interval(0, 1))
+
+
+def _mean_rate(results: Results, habit: str) -> MeanRate:
+    rate, people = results.rate(habit), len(np.unique(results.tallies(habit).people))
+    return MeanRate(people, rate.mean, rate.interval(0, 1)) if rate else MeanRate(0, None, None)
 
 
 def _recognised(

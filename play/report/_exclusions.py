@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ciaogiro._errors import InputError
 
+from ..store._ids import folded_id
 from ..store._records import Participant, StoredGame
+from ..store._status import ParticipantStatus
 from ._summary import Exclusion
 
 BY_HAND = "exclude"  # The reason that `--exclude` gives, beside the names of the rules.
@@ -14,7 +16,11 @@ BY_HAND = "exclude"  # The reason that `--exclude` gives, beside the names of th
 def named(given: str, people: Sequence[Participant]) -> list[Participant]:
     """Those whom one `--exclude` means: by recruiting id, or by their number."""
     text = given.strip()
-    by_id = [one for one in people if one.recruiting_id in (text, text.removeprefix("id:"))]
+    forms = text, text.removeprefix("id:")
+    # Two who joined under 0.3.0 may differ only in letter case, so the exact id comes first.
+    by_id = [one for one in people if one.recruiting_id in forms] or [
+        one for one in people if folded_id(one.recruiting_id) in map(folded_id, forms)
+    ]
     by_number = [one for one in people if str(one.id) == text.removeprefix("participant:")]
     if by_id and by_number and by_id != by_number:
         raise InputError(
@@ -27,6 +33,13 @@ def named(given: str, people: Sequence[Participant]) -> list[Participant]:
             "`ciaogiro study participants` lists them."
         )
     return by_id or by_number
+
+
+def by_rules(statuses: Iterable[ParticipantStatus], apply_rules: bool) -> dict[int, str]:
+    """Why each is left out by their study. Those who were screened out always are."""
+    if apply_rules:
+        return {one.person.id: one.excluded for one in statuses if one.excluded}
+    return {s.person.id: s.excluded or "screened_out" for s in statuses if s.person.screened_out}
 
 
 def exclusions(

@@ -13,9 +13,9 @@ from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
 
 from ...envs._game import AnyGame
-from ...envs._parts import has_part, part
 from ...evaluation.aivat._estimator import estimator_of
 from ...evaluation.aivat._results import Results
+from ...evaluation.records._habits import habits_of, tally
 from ...evaluation.records._replay import Replay, replay
 from ..store._database import DatabaseError
 from ..store._records import StoredGame
@@ -30,7 +30,8 @@ class Entry:
     game: StoredGame
     moves: int
     thinking_seconds: float
-    habits: NDArray[np.int64] | None  # [the person or the bots, habit, times or chances]
+    own_moves: int
+    bots_habits: NDArray[np.int64] | None  # [habit, times or chances]
 
     @property
     def is_scored(self) -> bool:
@@ -44,20 +45,11 @@ class GameGroup:
     first: StoredGame
     entries: list[Entry] = field(default_factory=list)
     not_adjusted: str | None = "no game has ended"
-    _counter: Any = None
     _parts: list[Results] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        if has_part(self.rules, "habits"):
-            self._counter = part(self.rules, "habits")
 
     @property
     def rules(self) -> AnyGame:
         return self.first.record.game
-
-    @property
-    def habit_words(self) -> dict[str, str]:
-        return self._counter.HABITS
 
     def results(self) -> Results | None:
         """Of the entries that are scored."""
@@ -76,15 +68,11 @@ class GameGroup:
             self._parts.append(Results.of([pair[1] for pair in scored], people, estimator, tables))
 
     def _entry(self, game: StoredGame, replayed: Replay) -> Entry:
-        record, habits = game.record, None
-        own = np.array([move.seat == record.seat for move in record.moves], np.bool_)
-        if self._counter:
-            bots = np.array([not game.people[move.seat] for move in record.moves], np.bool_)
-            shown = self._counter.habits(replayed)
-            habits = np.array([shown[..., by].sum(axis=2) for by in (own, bots)])
-        seconds = sum(move.seconds or 0.0 for move in record.moves if move.seat == record.seat)
+        record, bots = game.record, [seat for seat, sat in enumerate(game.people) if not sat]
+        own = [move.seconds or 0.0 for move in record.moves if move.seat == record.seat]
+        habits = tally(replayed, bots) if habits_of(self.rules) else None
         bare = replace(game, record=replace(record, dice=(), moves=()))
-        return Entry(bare, len(record.moves), seconds, habits)
+        return Entry(bare, len(record.moves), sum(own), len(own), habits)
 
 
 def bots_at(game: StoredGame) -> list[str]:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from ciaogiro._table import Table, escape_html
 
-from . import _condition_text, _plots, _study_text
+from . import _comparison_text, _condition_text, _plots, _study_text
 from . import _wording as wording
 from ._conditions import Condition
 from ._methods import methods
@@ -62,8 +62,12 @@ def _whole(study: StudyResults) -> _Section:
         is_main=True,
         title=wording.capital(_study_text.name(study)),
         aside=_study_text.attendance(study),
-        findings=_study_text.findings(study),
-        tables=[*_study_text.overview(study), *_study_text.tables(study)],
+        findings=_comparison_text.findings(study),
+        tables=[
+            *_study_text.overview(study),
+            *_comparison_text.tables(study),
+            *_study_text.tables(study),
+        ],
         plots=_plots.of_study(study),
         methods=methods(study) if has_methods else "",
         details=[(table.caption, table) for table in _study_text.written_answers(study)],

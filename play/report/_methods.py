@@ -4,17 +4,20 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from ...envs._words import listed
+from ...evaluation.records._habits import habits_of
 from ..study._file import StudySettings
+from . import _comparison_text as comparison
 from . import _study_text as text
 from . import _wording as wording
 from ._conditions import counts
+from ._contrasts import pairs_of
 from ._report import StudyResults
 from ._wording import counted
 
 
 def methods(study: StudyResults) -> str:
     """What was done and how it was analysed, from what the database holds."""
-    sentences = [*_sample(study), *_procedure(study), *_analysis(study)]
+    sentences = [*_sample(study), *_procedure(study), *_outcome(study), *_analysis(study)]
     return " ".join(
         [*sentences, f"Games were run and analysed with ciaogiro {version('ciaogiro')}."]
     )
@@ -31,6 +34,8 @@ def _sample(study: StudyResults) -> Iterator[str]:
         )
         if sent_away := summary.no_table:
             yield f"It ended early for {sent_away:,}, because no table was found for them."
+        if study.rules_ignored:
+            yield text.RULES_IGNORED
     if reasons := [
         f"{wording.heads(entry.people, scripted)} {text.why_excluded(entry, study)}"
         for entry in study.excluded
@@ -40,7 +45,8 @@ def _sample(study: StudyResults) -> Iterator[str]:
     games = counted(total.games + total.abandoned, "game")
     covered = f"{games} by {wording.heads(total.people, scripted)}"
     if total.abandoned:
-        covered += f", with abandoned games ({total.abandoned:,}) counted as losses"
+        how = "as losses" if study.outcome == "reward" else "up to their last move, and as losses"
+        covered += f", with abandoned games ({total.abandoned:,}) counted {how}"
     yield f"The analysis covers {covered}."
     unscored = {
         "were still in progress": total.in_progress,
@@ -109,6 +115,25 @@ def _what_they_were_told(study: StudyResults, design: StudySettings) -> Iterator
         yield f"Those who finished were promised a bonus of {design.bonus.shown(1)} for each win."
 
 
+def _outcome(study: StudyResults) -> Iterator[str]:
+    habits = {k: v for c in study.conditions for k, v in habits_of(c.group.rules).items()}
+    if habit := habits.get(study.outcome):
+        yield (
+            f"The main outcome, fixed with the design, was each participant's "
+            f"{wording.outcome(study.outcome)} against a bot: {habit.definition}."
+        )
+    elif study.secondary:
+        yield "The main outcome was the reward."
+    if habit or study.secondary:
+        yield (
+            "The participant is the unit of analysis for a rate: each one's own rate counts once, "
+            "if they had a chance to show the habit."
+        )
+    if others := dict.fromkeys(entry.outcome for entry in study.secondary):
+        names = listed([f"the {wording.outcome(key)}" for key in others])
+        yield f"The secondary outcomes were {names}. {comparison.on_secondary(study)}"
+
+
 def _analysis(study: StudyResults) -> Iterator[str]:
     results = [condition.results for condition in study.conditions if condition.results]
     if len({each.game for each in results}) == 1 and not results[0].game.pays_money:
@@ -131,9 +156,14 @@ def _analysis(study: StudyResults) -> Iterator[str]:
     other = "other " if len(alone) < len(results) else ""
     if any(len(set(each.people.tolist())) > 1 for each in alone):
         yield (
-            f"Each {other}95% interval is the wider of two Student intervals: one over games, and "
-            "one from a jackknife over participants."
+            f"Each {other}95% interval of a score is the wider of two Student intervals: one over "
+            "games, and one from a jackknife over participants."
         )
+        if study.outcome != "reward" or study.secondary:
+            yield (
+                "That of a rate is a Student interval over participants, widened where they differ "
+                "by less than one decision."
+            )
     elif alone:
         yield f"Each {other}95% interval is a Student interval over one participant's games."
     if entries := study.contrasts:
@@ -144,3 +174,5 @@ def _analysis(study: StudyResults) -> Iterator[str]:
         most = max(entry.comparisons for entry in entries)
         correction = f", with Bonferroni's correction for {most} comparisons" if most > 1 else ""
         yield f"Bots were compared {' or '.join(used)}{correction}."
+    elif pairs_of(study.conditions):
+        yield comparison.TOO_FEW

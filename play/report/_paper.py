@@ -1,9 +1,10 @@
 """A study's main tables and its paragraph of methods, as LaTeX and as Markdown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ciaogiro._table import Table, escape_latex, escape_markdown, latex_stand_ins
 
+from . import _comparison_text as comparison
 from . import _study_text as text
 from . import _wording as wording
 from ._game_groups import bots_at
@@ -45,6 +46,21 @@ def _with_games(report: Report) -> list[StudyResults]:
 
 
 def _tables(study: StudyResults) -> Iterator[Table]:
+    """Those of the main outcome, and then the secondary comparisons."""
+    for caption, header, rows in comparison.rates(study) or [_rewards(study)]:
+        yield Table(caption, [*map(wording.capital, header)], rows)
+    notes = comparison.how_to_read(study)
+    for caption, header, rows in comparison.differences(study):
+        yield Table(" ".join([f"{caption}.", *notes]), _short(header), rows)
+    for caption, header, rows in comparison.secondary(study):
+        yield Table(f"{caption}. {comparison.on_secondary(study)}", _short(header), rows)
+
+
+def _short(header: Sequence[str]) -> list[str]:
+    return [*map(wording.capital, header[:-2]), "p", wording.capital(header[-1].split()[-1])]
+
+
+def _rewards(study: StudyResults) -> Table:
     rows, (which, cells) = [], text.labels(study)
     for label, condition in zip(cells, study.conditions, strict=True):
         counts, losses = condition.summary.counts, condition.summary.abandoned_as_losses
@@ -58,7 +74,4 @@ def _tables(study: StudyResults) -> Iterator[Table]:
         f"{wording.capital(wording.peoples(study.scripted))} {subject}, with 95% intervals: "
         f"{text.name(study)}. Abandoned games count as losses."
     )
-    yield Table(caption, [*map(wording.capital, header)], rows)
-    for caption, header, rows in text.comparisons(study):
-        header = [*map(wording.capital, header[:-2]), "p", wording.capital(header[-1].split()[-1])]
-        yield Table(f"{caption}. {' '.join(text.findings(study)[1:])}", header, rows)
+    return Table(caption, header, rows)

@@ -15,7 +15,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ciaogiro._text import printable
 
 from ...evaluation._figures import new_figure
-from . import _condition_text, _study_text
+from ...evaluation.records._habits import habits_of
+from . import _comparison_text, _condition_text, _study_text
 from . import _wording as wording
 from ._conditions import Condition
 from ._report import StudyResults
@@ -79,21 +80,24 @@ def _differences(study: StudyResults) -> Plot:
     rows = []
     for entry in study.contrasts:
         found = {"raw": entry.raw, "adjusted": entry.main if entry.main.adjusted else None}
+        if entry.outcome != "reward":
+            found = {wording.people(study.scripted): entry.main}
         points = {kind: (each.difference, each.interval) for kind, each in found.items() if each}
-        name = textwrap.fill(printable(_study_text.pair_name(entry, study)), _LONGEST_NAME)
+        name = textwrap.fill(printable(_comparison_text.pair_name(entry, study)), _LONGEST_NAME)
         rows.append((name, points))
     axes = _dots(rows, _WIDE)
     axes.axvline(0, label="no difference", **_EQUALS)
-    axes.set_xlabel(f"difference in {wording.peoples(study.scripted)} mean reward")
+    measure = wording.outcome(study.outcome)
+    axes.set_xlabel(f"difference in {wording.peoples(study.scripted)} {measure}")
     return _finished(axes, f"Differences between bots, {_study_text.name(study)}")
 
 
 def _habits(condition: Condition, habits: Habits) -> Plot:
     sides, rows = {wording.people(condition.summary.scripted): habits.people, "bot": habits.bot}, []
-    for key, habit in condition.group.habit_words.items():
+    for key, habit in habits_of(condition.group.rules).items():
         rates = {name: side[key] for name, side in sides.items()}
         points = {name: (r.rate, r.interval) for name, r in rates.items() if r.rate is not None}
-        rows.append((textwrap.fill(habit, 15), points))
+        rows.append((textwrap.fill(habit.label, 15), points))
     axes = _rates(rows, _NARROW)
     axes.set_xlabel("how often")
     return _finished(axes, _condition_text.caption(condition, "Habits"))

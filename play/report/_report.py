@@ -2,18 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ...evaluation._match import Progress
+from ..store._ids import folded_id
 from ..store._records import Participant
 from ..store._status import ParticipantStatus
 from ..store._store import Store
+from ..study._exclusion_list import use_files_lists
 from ..study._file import BonusSettings, ExcludeSettings, StudySettings, TableSettings
+from ._anonymity import Anonymity
 from ._answers import Reply, replies, summarise_answers
 from ._conditions import Condition, condition_of, counts
 from ._contrasts import contrasts
-from ._exclusions import BY_HAND, exclusions, named
-from ._game_groups import GameGroup, read_groups
+from ._exclusions import BY_HAND, by_rules, exclusions, named
+from ._game_groups import Entry, read_groups
 from ._summary import BotContrast, ExcludedIds, Exclusion, ReportSummary, StudySummary
 
 
@@ -26,11 +30,17 @@ class StudyResults:
     design: StudySettings | None
     conditions: list[Condition]  # Of the counted games.
     practice: list[Condition]
-    contrasts: list[BotContrast]
+    contrasts: list[BotContrast]  # By the main outcome.
+    secondary: list[BotContrast]
     excluded: list[Exclusion]
     replies: list[Reply]  # Of those who are not excluded.
     summary: StudySummary | None  # Of a study.
     joined: list[ParticipantStatus]
+    rules_ignored: bool
+
+    @property
+    def outcome(self) -> str:
+        return self.design.outcome if self.design else "reward"
 
 
 @dataclass(frozen=True)
@@ -42,8 +52,19 @@ class Report:
     studies: list[StudyResults]
     people: dict[int, Participant]
     reasons: dict[int, str]  # Why each of the excluded is.
-    groups: list[GameGroup]  # These and `replies` include the excluded.
+    entries: list[Entry]  # Every game, in order. These and `replies` include the excluded.
     replies: list[Reply]
+    rules_ignored: bool
+    ids: bool  # Without them, `people`, `entries` and `replies` hold none.
+
+    @property
+    def seats(self) -> dict[str, int]:
+        """The largest table of each game that is played or planned, by the game's name."""
+        games = {entry.game.record.game for entry in self.entries}
+        sizes = [(game.name, game.num_players) for game in games]
+        designs = [study.design for study in self.studies if study.design]
+        sizes += [(design.game.rpartition("_v")[0], design.num_players) for design in designs]
+        return dict(sorted(sizes))
 
     @property
     def conditions(self) -> list[Condition]:
@@ -58,10 +79,13 @@ class Report:
             bots=[condition.summary for condition in counted],
             practice=[condition.summary for each in self.studies for condition in each.practice],
             contrasts=[entry for each in self.studies for entry in each.contrasts],
+            secondary_contrasts=[entry for each in self.studies for entry in each.secondary],
             excluded=[entry for each in self.studies for entry in each.excluded],
             studies=[each.summary for each in self.studies if each.summary],
             scripted=self.scripted,
             other_games=self.other_games,
+            rules_ignored=self.rules_ignored,
+            ids=self.ids,
         )
 
 
@@ -71,20 +95,37 @@ def read_report(
     exclude: Sequence[str] = (),
     apply_rules: bool = True,
     scripted: bool = False,
+    ids: bool = False,
+    study: str | None = None,
 ) -> Report:
-    """Call it inside `store.reading()`. A file that holds only a rehearsal is reported as one."""
+    """Of the whole database, or of one `study`, which is "" for open play.
+
+    Call it inside `store.reading()`. A file that holds only a rehearsal is reported as one.
+    """
+    use_files_lists(store)
     everyone = store.participants()
-    scripted = scripted or (bool(everyone) and all(person.scripted for person in everyone))
-    people = {person.id: person for person in everyone if person.scripted == scripted}
+    chosen = [person for person in everyone if study in (None, person.study or "")]
+    scripted = scripted or (bool(chosen) and all(person.scripted for person in chosen))
+    people = {person.id: person for person in chosen if person.scripted == scripted}
     by_hand = {one.id: BY_HAND for text in exclude for one in named(text, [*people.values()])}
     designs = {name: _design(store, name) for name in store.studies()}
     statuses = {n: status for n, status in store.all_statuses().items() if n in people}
-    by_rule = {number: s.excluded for number, s in statuses.items() if s.excluded and apply_rules}
-    reasons = by_hand | by_rule
+    reasons = by_hand | by_rules(statuses.values(), apply_rules)
 
-    groups = read_groups(store.games_of(scripted, progress, by_opponent=True), store.path)
-    games = [entry.game for group in groups for entry in group.entries]
-    given = replies((a for a in store.answers() if a.participant in people), games, designs)
+    answers = [answer for answer in store.answers() if answer.participant in people]
+    if not ids:
+        anonymity = Anonymity(everyone, designs)
+        people = {number: anonymity.person(person) for number, person in people.items()}
+        answers = list(map(anonymity.answer, answers))
+    stored = (
+        replace(game, nickname=person.nickname, recruiting_id=person.recruiting_id)
+        for game in store.games_of(scripted, progress, by_opponent=True)
+        if (person := people.get(game.participant))
+    )
+    groups = read_groups(stored, store.path)
+    entries = sorted((e for group in groups for e in group.entries), key=lambda e: e.game.id)
+    games = [entry.game for entry in entries]
+    given = replies(answers, games, designs)
     guesses = defaultdict(list)
     for reply in given:
         if reply.game and reply.correct is not None:
@@ -95,27 +136,31 @@ def read_report(
     def results_of(name: str | None) -> StudyResults:
         own = [c for c in conditions if c.games and c.summary.study == name]
         counted, practice = ([c for c in own if c.summary.practice == p] for p in (False, True))
-        kept = [r for r in given if r.answer.study == name and r.answer.participant not in reasons]
+        replied = [reply for reply in given if reply.answer.study == name]
         joined = [status for status in statuses.values() if status.person.study == name]
+        design = designs.get(name or "")  # Open play has none, and there people pick their bots.
         return StudyResults(
             name=name,
             scripted=scripted,
-            design=designs.get(name or ""),
+            design=design,
             conditions=counted,
             practice=practice,
-            contrasts=contrasts(counted) if name else [],  # In open play people pick their bots.
+            contrasts=contrasts(counted, design, secondary=False) if design else [],
+            secondary=contrasts(counted, design, secondary=True) if design else [],
             excluded=[entry for entry in excluded if entry.study == name],
-            replies=kept,
-            summary=_summary(store, designs[name], joined, counted, kept) if name else None,
+            replies=[reply for reply in replied if reply.answer.participant not in reasons],
+            summary=design and _summary(store, design, joined, counted, replied, reasons),
             joined=joined,
+            rules_ignored=not apply_rules,
         )
 
-    names = sorted({person.study for person in people.values()}, key=lambda name: name or "")
+    met = {study} if study else {person.study for person in people.values()}
+    names = sorted(met, key=lambda name: name or "")
     studies = [
         o for o in map(results_of, names) if o.name or o.conditions or o.excluded or o.practice
     ]
     others = store.count_games() - len(games)
-    return Report(scripted, others, studies, people, reasons, groups, given)
+    return Report(scripted, others, studies, people, reasons, entries, given, not apply_rules, ids)
 
 
 def _design(store: Store, name: str) -> StudySettings:
@@ -125,7 +170,8 @@ def _design(store: Store, name: str) -> StudySettings:
     typed = {
         key: kind.model_construct(**design[key]) for key, kind in sections.items() if design[key]
     }
-    return StudySettings.of_design(name, design | typed)
+    unknown = {"game": "", "bots": []}  # To a design that was stored without them.
+    return StudySettings.of_design(name, unknown | design | typed)
 
 
 def _summary(
@@ -134,9 +180,19 @@ def _summary(
     joined: Sequence[ParticipantStatus],
     conditions: Iterable[Condition],
     given: list[Reply],
+    reasons: dict[int, str],
 ) -> StudySummary:
+    # The check is about all who tried it: without those who failed, everyone would seem to pass.
+    by_name = {number for number, reason in reasons.items() if reason in (BY_HAND, "ids")}
+    given = [
+        reply
+        for reply in given
+        if reply.answer.participant not in (by_name if reply.answer.when == "check" else reasons)
+    ]
+    file = store.terms(design.name).get("file")
     phases = Counter(status.phase for status in joined)
-    listed, known = design.exclude.ids, {status.person.recruiting_id for status in joined}
+    listed = design.exclude.ids
+    known = {folded_id(status.person.recruiting_id) for status in joined}
     return StudySummary(
         study=design.name,
         joined=phases.total(),
@@ -148,8 +204,9 @@ def _summary(
         answers=summarise_answers(design, given),
         no_table=phases["no table"],
         excluded_ids=ExcludedIds(
-            file=store.terms(design.name).get("file"),
+            file=file and Path(file).name,  # Its folders may name the researcher.
             listed=len(listed),
-            unmatched=sum(one not in known for one in listed),
+            unmatched=sum(folded_id(one) not in known for one in listed),
         ),
+        outcome=design.outcome,
     )

@@ -3,13 +3,16 @@
 from ciaogiro._table import Table
 
 from . import _wording as wording
-from ._condition_text import either_way
 from ._exclusions import BY_HAND
 from ._report import Report, StudyResults
-from ._summary import BotContrast, Difference, ExcludedIds, Exclusion, QuestionSummary
+from ._summary import Exclusion, QuestionSummary, StudySummary
 from ._wording import NONE, counted
 
 NO_GAMES = "There are no games yet."
+RULES_IGNORED = (
+    "The study's rules of exclusion and its list of ids were ignored in this analysis. Anyone who "
+    "was screened out is still left out."
+)
 
 # Each completes "excluded ...". A rule's limit takes the place of the braces.
 _RULES = {
@@ -61,22 +64,27 @@ def attendance(study: StudyResults) -> str:
     if (summary := study.summary) is None:
         return ""
     no_table = f", {summary.no_table:,} found no table" if summary.no_table else ""
+    rules = RULES_IGNORED if study.rules_ignored else _list_used(summary)
     return (
         f"{wording.heads(summary.joined, study.scripted)} joined: "
         f"{summary.finished:,} finished, "
         f"{summary.playing:,} still playing, {summary.gone:,} left early, "
         f"{summary.screened_out:,} screened out{no_table}. "
-        f"The scores are of {summary.people:,}. {_list_used(summary.excluded_ids)}"
+        f"The scores are of {summary.people:,}. {rules}"
     )
 
 
-def _list_used(used: ExcludedIds) -> str:
+def _list_used(summary: StudySummary) -> str:
+    used = summary.excluded_ids
     ids = counted(used.listed, "id")
     if used.unmatched:
         ids += f", of which {used.unmatched:,} matched nobody"
     if used.file:
         return f"exclude.ids is that of {used.file}: {ids}."
-    return f"exclude.ids is as the server last read it: {ids}. --study FILE takes a newer list."
+    return (
+        f"The study's file was not found, so exclude.ids is as the server last read it: {ids}. "
+        "--study FILE takes a newer list."
+    )
 
 
 def why_excluded(entry: Exclusion, study: StudyResults) -> str:
@@ -117,75 +125,6 @@ def overview(study: StudyResults) -> list[Table]:
     header = [*which, wording.people(study.scripted), "games", "abandoned"]
     caption = f"Win rates against each bot, {name(study)}"
     return [Table(caption, [*header, "raw win rate", "adjusted"], rows)] if rows else []
-
-
-def pair_name(entry: BotContrast, study: StudyResults) -> str:
-    first, second = entry.identities if len(set(entry.bots)) == 1 else entry.bots
-    company = f", {entry.people_at_table} at a table" if "at a table" in labels(study)[0] else ""
-    return f"{first} minus {second}{company}"
-
-
-def _ways(entry: BotContrast, study: StudyResults) -> dict[str, Difference | None]:
-    if not any(condition.summary.counts.abandoned for condition in study.conditions):
-        return {"": entry.main}
-    return {"as losses": entry.main, "left out": entry.abandoned_left_out}
-
-
-def comparisons(study: StudyResults) -> list[Table]:
-    if not study.contrasts:
-        return []
-    rows = []
-    for entry in study.contrasts:
-        pair = pair_name(entry, study)
-        for way, found in _ways(entry, study).items():
-            label = [pair, way] if way else [pair]
-            rows.append(
-                [*label, wording.difference(found), wording.p_value(found), _rests_on(found)]
-            )
-    which = ["bots", "abandoned"] if len(rows) > len(study.contrasts) else ["bots"]
-    is_adjusted = all(entry.main.adjusted for entry in study.contrasts)
-    measure = "adjusted difference" if is_adjusted else "difference"
-    caption = f"Differences in {wording.peoples(study.scripted)} mean reward, {name(study)}"
-    return [Table(caption, [*which, measure, "p", wording.people(study.scripted)], rows)]
-
-
-def _rests_on(found: Difference | None) -> str:
-    if found is None:
-        return NONE
-    return f"{found.people:,}, paired" if found.paired else f"{found.people:,}"
-
-
-def findings(study: StudyResults) -> list[str]:
-    """Which bots did better, and then how to read the differences."""
-    if not study.contrasts:
-        return []
-    mixed, verdicts, unsettled = "at a table" in labels(study)[0], [], 0
-    for entry in study.contrasts:
-        ways = _ways(entry, study)
-        if len(study.contrasts) > 3 and not any(map(_is_settled, ways.values())):
-            unsettled += 1
-            continue
-        company = f"with {entry.people_at_table} at a table, " if mixed else ""
-        verdicts.append(either_way({w: company + _better(entry, c) for w, c in ways.items()}))
-    if unsettled:
-        verdicts.append(f"For {counted(unsettled, 'pair')} of bots, neither is shown to be better.")
-    whose, notes = wording.peoples(study.scripted), []
-    notes.append(f"A difference is the {whose} score against the first bot minus the second.")
-    if (most := max(entry.comparisons for entry in study.contrasts)) > 1:
-        notes.append(f"Intervals and p-values are corrected for {most} comparisons (Bonferroni).")
-    return [" ".join(verdicts), *notes]
-
-
-def _is_settled(found: Difference | None) -> bool:
-    return found is not None and found.p_value < 0.05
-
-
-def _better(entry: BotContrast, found: Difference | None) -> str:
-    first, second = entry.bots
-    if found is None or not _is_settled(found):
-        return f"it is not settled whether {first} or {second} is the better bot"
-    better, worse = (first, second) if found.difference < 0 else (second, first)
-    return f"the bot {better} did better than {worse}"
 
 
 def exclusions(study: StudyResults) -> list[Table]:
@@ -232,4 +171,4 @@ def written_answers(study: StudyResults) -> list[Table]:
 
 
 def tables(study: StudyResults) -> list[Table]:
-    return [*comparisons(study), *exclusions(study), *answers(study)]
+    return [*exclusions(study), *answers(study)]

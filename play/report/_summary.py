@@ -5,7 +5,7 @@ from typing import Any
 
 from ...envs._game import Json
 
-FORMAT = 1
+FORMAT = 2
 
 # In the JSON, the keys of such a field's value stand among those of its owner.
 _INLINE = {"inline": True}
@@ -28,7 +28,7 @@ class Score:
     win_rate_interval: Interval
     mean_reward: float
     interval: Interval
-    games_to_settle: int | None  # 0 once it is settled. None if too many, or in a game of luck.
+    games_to_settle: int | None  # 0 once it is settled. None in a study or a game of luck.
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,15 @@ class HabitRate:
     times: int
     chances: int
     rate: float | None  # None with no chances.
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class MeanRate:
+    """The mean of each person's own rate, over the people who had a chance."""
+
+    people: int
+    rate: float | None
     interval: Interval
 
 
@@ -112,6 +121,7 @@ class ConditionSummary:
     fallback: int  # Tables at which bots filled seats that nobody came to take.
     by_game_number: list[ScoresByNumber]
     recognised: Recognition | None
+    rates_by_person: dict[str, MeanRate]  # By the key of the habit.
 
     @property
     def has_bots(self) -> bool:
@@ -120,7 +130,7 @@ class ConditionSummary:
 
 @dataclass(frozen=True)
 class Difference:
-    """People's mean reward against the first bot, minus that against the second."""
+    """People's outcome against the first bot, minus that against the second."""
 
     difference: float
     interval: Interval
@@ -135,6 +145,7 @@ class BotContrast:
     study: str | None
     bots: tuple[str, str]
     identities: tuple[str, str]
+    outcome: str  # "reward", or the key of a habit.
     main: Difference = field(metadata=_INLINE)  # Adjusted if it can be. Abandoned games are losses.
     comparisons: int  # For Bonferroni's correction.
     raw: Difference | None
@@ -191,6 +202,7 @@ class StudySummary:
     answers: list[QuestionSummary]
     no_table: int
     excluded_ids: ExcludedIds
+    outcome: str
 
 
 @dataclass(frozen=True)
@@ -200,11 +212,14 @@ class ReportSummary:
     counts: Counts = field(metadata=_INLINE)
     bots: list[ConditionSummary]
     practice: list[ConditionSummary]
-    contrasts: list[BotContrast]
+    contrasts: list[BotContrast]  # Of each study's main outcome.
+    secondary_contrasts: list[BotContrast]
     excluded: list[Exclusion]
     studies: list[StudySummary]
     scripted: bool
     other_games: int  # Those of the other kind of player.
+    rules_ignored: bool
+    ids: bool  # Whether participants' ids and nicknames were asked for.
 
     def as_json(self) -> Json:
         """What `--json` prints."""

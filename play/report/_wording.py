@@ -49,6 +49,10 @@ def rules_name(game: AnyGame) -> str:
     return ", ".join([f"{game.title} for {game.num_players}", *changes])
 
 
+def outcome(key: str) -> str:
+    return "mean reward" if key == "reward" else f"rate of {key.replace('_', ' ')}"
+
+
 def treatments(summary: ConditionSummary) -> dict[str, Scores]:
     """The scores under each way of counting abandoned games. With none there is only one way."""
     if not summary.counts.abandoned:

@@ -20,6 +20,7 @@ from ...envs._parts import parts_of
 from ...evaluation._match import Progress
 from ...evaluation._scripted_study import rounds
 from ...evaluation.aivat._results import Results
+from ...evaluation.records._habits import habits_of
 from ...evaluation.statistics._contrast import contrast
 from ...evaluation.statistics._estimate import Estimate
 from ._design import Study
@@ -54,6 +55,12 @@ class Simulation:
         if not game.has_choices or self.together == game.num_players:
             cause = "its tables have no bot" if game.has_choices else f"{game.name} has no choices"
             raise InputError(f"there is nothing to plan for: {cause}, so no bot can be better")
+        self.habit = None if settings.outcome == "reward" else settings.outcome
+        if self.habit and len(study.opponents) < 2:
+            raise InputError(
+                f"there is nothing to plan for: the outcome {self.habit} is compared between "
+                "bots, and this study has only one"
+            )
         self.opponents = sorted(study.opponents, key=lambda opponent: opponent.identity)
         schedules = [study.schedule(turn, random.Random(0)) for turn in range(study.rotations)]
         # [rotation, bot]: how many games someone with that schedule plays against that bot.
@@ -72,7 +79,7 @@ class Simulation:
             assert opponent.bot is not None
             parts, moves = [], []
             for each in rounds(cast, opponent.bot, games, self.together, self.room, (seed, index)):
-                parts.append(each.results())
+                parts.append(each.results(with_luck=not self.habit))
                 for record in each.records:
                     own = sum(move.seat == record.seat for move in record.moves)
                     moves.append((own, len(record.moves)))
@@ -87,8 +94,13 @@ class Simulation:
         """The people it takes for every schedule to be played equally often."""
         return self.study.rotations if self.together == 1 else len(self.opponents) * self.together
 
-    def trial(self, rooms: int, adjusted: bool, rng: np.random.Generator) -> list[Estimate]:
-        """What the report would estimate in a study of so many rooms: each pair, or the one bot."""
+    def trial(
+        self, rooms: int, adjusted: bool, shift: float, rng: np.random.Generator
+    ) -> list[Estimate]:
+        """What the report would estimate in a study of so many rooms: each pair, or the one bot.
+
+        The rate of a habit is moved by `shift` against the second bot of each pair.
+        """
         cast, seats = self.rooms * self.room, self.study.game.num_players
         games = np.zeros((self.rooms, len(self.opponents)), np.int64)
         # The rotations of one leading bot differ only in the seat, so each bot leads in turn.
@@ -101,15 +113,19 @@ class Simulation:
         ]
         if len(sides) == 1:
             return [sides[0].estimate("reward", adjusted)]
-        pairs = list(combinations(sides, 2))
-        found = [contrast(*pair, adjusted, comparisons=len(pairs)) for pair in pairs]
-        return [each.difference for each in found if each]
+        pairs, found = list(combinations(sides, 2)), []
+        for first, second in pairs:
+            if self.habit:
+                second = _shifted(second, self.habit, shift, rng)
+            outcome = self.study.settings.outcome
+            found.append(contrast(first, second, adjusted, False, len(pairs), outcome=outcome))
+        return [each.difference if each else Estimate(0, math.inf, 1, 0) for each in found]
 
-    def _errors(self, rooms: int, adjusted: bool) -> list[Estimate]:
+    def _errors(self, rooms: int, adjusted: bool, shift: float) -> list[Estimate]:
         """The usual standard error and degrees of freedom of each estimate."""
         rng = np.random.default_rng(self.seed)
-        times = min(2 * self.rooms // rooms, _MOST_TRIALS)
-        trials = [self.trial(rooms, adjusted, rng) for _ in range(times)]
+        times = _MOST_TRIALS if self.habit else min(2 * self.rooms // rooms, _MOST_TRIALS)
+        trials = [self.trial(rooms, adjusted, shift, rng) for _ in range(times)]
         return [
             replace(
                 same[0],
@@ -124,7 +140,7 @@ class Simulation:
         bots = len(self.opponents)
         rooms = min(max(round(people / self.room / bots), 1) * bots, self.rooms)
         growth, chances = people / (rooms * self.room), []
-        for usual in self.errors(rooms, adjusted):
+        for usual in self.errors(rooms, adjusted, difference if self.habit else 0):
             freedom = max(growth * (usual.freedom + 1) - 1, 1)
             needed = stdtrit(freedom, 1 - 0.025 / usual.comparisons)
             misses = nctdtr(freedom, min(difference * growth**0.5 / usual.error, 30), needed)
@@ -157,6 +173,21 @@ class Simulation:
         return float(mean / 60), float((mean + 1.28 * spread) / 60)
 
 
+def _shifted(results: Results, habit: str, shift: float, rng: np.random.Generator) -> Results:
+    """The same games with some choices turned over, so that the habit's rate moves by `shift`.
+
+    It moves towards a half. A rate is noisier there, so a plan that left this out would be short.
+    """
+    assert results.habits is not None
+    tallies, usual = results.habits.copy(), results.rate(habit)
+    times, chances = tallies[:, [*habits_of(results.game)].index(habit)].T
+    if usual and usual.mean < 0.5:
+        times += rng.binomial(chances - times, min(shift / (1 - usual.mean), 1))
+    elif usual:
+        times -= rng.binomial(times, min(shift / usual.mean, 1))
+    return replace(results, habits=tallies)
+
+
 def plan(
     study: Study,
     difference: float,
@@ -167,6 +198,11 @@ def plan(
     progress: Progress,
 ) -> Json:
     """What `ciaogiro study plan --json` prints."""
+    if (outcome := study.settings.outcome) != "reward" and difference > 0.5:
+        raise InputError(
+            f"--difference is in the rate of {outcome}, so 0.05 is 5 points. It can be 0.5 at "
+            f"most, not {difference:g}"
+        )
     simulation, cap = Simulation(study, sample, seed, progress), study.settings.max_participants
     adjusted = simulation.can_adjust
     sizes = [
@@ -180,6 +216,7 @@ def plan(
     minutes, at_most = simulation.minutes(seconds_a_move)
     return {
         "study": study.settings.name,
+        "outcome": outcome,
         **sizes[1],
         "power": power,
         "adjusted": adjusted,
@@ -192,7 +229,11 @@ def plan(
         "scripted_players": simulation.stand_ins,
         "simulated_players": simulation.rooms * simulation.room,
         "bots": [
-            {"bot": one.name, "mean_reward": results.estimate("reward", adjusted).mean}
+            {
+                "bot": one.name,
+                "mean_reward": results.estimate("reward", adjusted).mean,
+                "rate": rate.mean if simulation.habit and (rate := results.rate(outcome)) else None,
+            }
             for one, results in zip(simulation.opponents, simulation.results, strict=True)
         ],
     }

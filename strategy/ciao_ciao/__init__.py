@@ -15,8 +15,7 @@ PARTS = Parts(
     aivat="values._estimator:new_estimator",
     redraw="_resample:redraw",
     habits="_report",
-    move_columns="_report:MOVE_COLUMNS",
-    move_details="_report:move_details",
+    moves="_report",
     bots=[
         NamedBot("heuristic", "bots._heuristic:CiaoCiaoHeuristic", "follows rules of thumb"),
         NamedBot(

@@ -6,6 +6,5 @@ PARTS = Parts(
     __name__,
     solution="_summary",
     aivat="_values:new_estimator",
-    move_columns="_report:MOVE_COLUMNS",
-    move_details="_report:move_details",
+    moves="_report",
 )

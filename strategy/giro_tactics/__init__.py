@@ -9,7 +9,6 @@ PARTS = Parts(
     planner="_lookahead:GiroTacticsPlanner",
     aivat="values._estimator:new_estimator",
     redraw="_resample:redraw",
-    move_columns="_report:MOVE_COLUMNS",
-    move_details="_report:move_details",
+    moves="_report",
     bots=[NamedBot("heuristic", "_heuristic:GiroTacticsHeuristic", "follows rules of thumb")],
 )

@@ -36,7 +36,7 @@ def report(tmp_path_factory):
     with closing(sqlite3.connect(db)) as connection, connection:
         connection.execute("UPDATE opponents SET name = ?", [BOT])
     with Store(db, write=False) as store, store.reading():
-        return read_report(store, lambda _: None)
+        return read_report(store, lambda _: None, ids=True)
 
 
 @pytest.fixture(scope="module")

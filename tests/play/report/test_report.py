@@ -82,6 +82,14 @@ def test_the_table_shows_both_scores_both_ways_and_a_verdict(study, report, ciao
     assert "this one person" in practice and "Practice against heuristic" in out
 
 
+def test_only_open_play_is_told_how_many_more_games_to_play(study, tmp_path, report, ciaogiro):
+    out = ciaogiro("report", "--db", study, "--html", page := tmp_path / "r.html").out
+    assert not re.search("settle|more games", out + page.read_text("utf-8"))
+    assert set(re.findall("'games_to_settle': (\\w+)", str(report(study)))) == {"None"}
+    play_scripted(db := tmp_path / "games.db", game=BRIDGE, games=4)
+    assert "to settle" in ciaogiro("report", "--db", db).out
+
+
 def test_a_verdict_that_hangs_on_abandoned_games_says_so(tmp_path, ciaogiro):
     db, common = tmp_path / "games.db", {"game": BRIDGE, "opponent": "random"}
     play_scripted(db, player="heuristic", games=30, **common)
@@ -107,11 +115,13 @@ def test_bluffs_and_challenges_are_those_of_a_game_counted_by_hand(tmp_path, rep
     assert list(habits["bot"]) == ["bluffs", "bluffs_by_choice", "challenges", "right_challenges"]
     assert tallies["people"] == [(2, 3), (1, 2), (2, 3), (1, 2)]
     assert tallies["bot"] == [(1, 3), (0, 2), (1, 3), (1, 1)]
-    columns = "move", "by", "action", "die", "claim", "bluff", "probability", "positions"
+    columns = "move", "by", "action", "die", "claim", "bluff", "challenge", "probability"
     assert [[row[c] for c in columns] for row in rows(tmp_path / "moves.csv")[2:4]] == [
-        ["3", "bot", "announce 1", "0", "1", "1", "0.25", "2 0"],
-        ["4", "person", "challenge", "0", "1", "1", "", "2 0"],
+        ["3", "bot", "announce 1", "0", "1", "1", "", "0.25"],
+        ["4", "person", "challenge", "", "", "", "1", ""],
     ]
+    answer = rows(tmp_path / "moves.csv")[3]
+    assert [answer[c] for c in ("positions", "claim_faced", "die_faced")] == ["2 0", "1", "0"]
 
 
 def test_the_csv_files_hold_every_game_and_move_and_give_the_same_scores(study, report, tmp_path):
@@ -136,7 +146,7 @@ def test_a_name_is_never_a_formula_in_a_spreadsheet(name, tmp_path, report):
     db, games, moves = (tmp_path / file for file in ("games.db", "games.csv", "moves.csv"))
     play_scripted(db, name, game=short_bridge(3), games=1, study=name, recruiting_id=name)
     change(db, "UPDATE opponents SET name = ?", name)
-    result = report(db, "--csv", games, "--moves-csv", moves)
+    result = report(db, "--csv", games, "--moves-csv", moves, "--ids")
     assert result["bots"][0]["participants"][0]["nickname"] == name
     cells = [row[c] for row in rows(games) + rows(moves) for c in ("nickname", "study", "bot")]
     for cell in [*cells, rows(games)[0]["recruiting_id"]]:

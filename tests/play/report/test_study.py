@@ -118,13 +118,28 @@ def test_many_game_numbers_are_grouped(tmp_path, report):
 
 
 def test_someone_who_makes_no_move_is_excluded_and_counted(study, report, ciaogiro):
-    result, kept = report(study), report(study, "--ignore-rules")
+    result = report(study)
     assert (result["people"], result["abandoned"]) == (10, 0)
     assert result["excluded"] == [
         {"study": NAME, "rule": "min_moves", "people": 1, "games": 4, "participants": [11]}
     ]
-    assert (kept["people"], kept["abandoned"], kept["excluded"]) == (11, 4, [])
     assert re.search(r"for making no move +1 +4", ciaogiro("report", "--db", study).out)
+
+
+def test_ignoring_the_rules_is_said_and_counts_all_but_the_screened_out(
+    study, report, ciaogiro, tmp_path
+):
+    with Store(db := shutil.copy(study, tmp_path)) as store, store.writing():
+        rules = store.design(NAME)["exclude"] | {"max_check_failures": 0}
+        store.add_study(NAME, DESIGN | {"exclude": rules})
+    assert (report(db)["people"], report(db)["rules_ignored"]) == (9, False)
+    files = [tmp_path / name for name in ("r.html", "t.md", "t.tex")]
+    flags = "--ignore-rules", "--html", files[0], "--markdown", files[1], "--latex", files[2]
+    result = report(db, *flags)
+    assert (result["people"], result["rules_ignored"]) == (10, True)
+    assert [entry["participants"] for entry in result["excluded"]] == [[11]]
+    texts = [ciaogiro("report", "--db", db, flags[0]).out, *(f.read_text("utf-8") for f in files)]
+    assert all("were ignored in this analysis" in text for text in texts)
 
 
 @pytest.mark.parametrize("name", ["3", "12", "id:12", "participant:3"])
@@ -159,7 +174,7 @@ def test_a_doubtful_option_is_refused(flags, cause, study, ciaogiro):
 def test_answers_reach_the_report_and_a_csv(study, report, tmp_path):
     files = "--answers-csv", tmp_path / "answers.csv", "--html", tmp_path / "report.html"
     rule, hand, of_nash, of_random, notes = report(study, *files)["studies"][0]["answers"]
-    assert (rule["answers"], rule["correct"]) == (10, 9)
+    assert (rule["answers"], rule["correct"]) == (11, 10)  # With the one who is excluded.
     assert hand["counts"] == {"left": 3, "right": 7, "both": 0}
     assert [(e["bot"], e["mean"]) for e in (of_nash, of_random)] == [("nash", 7), ("random", 2)]
     assert notes["answers"] == 1 and "=1+1 &lt;i&gt;" in files[3].read_text("utf-8")
@@ -185,11 +200,7 @@ def test_for_a_spreadsheet_each_csv_gains_a_byte_order_mark_and_nothing_else(
     study, report, tmp_path
 ):
     files = [tmp_path / name for name in "abc"]
-    flags = [
-        x
-        for pair in zip(("--csv", "--moves-csv", "--answers-csv"), files, strict=True)
-        for x in pair
-    ]
+    flags = ["--ids", "--csv", files[0], "--moves-csv", files[1], "--answers-csv", files[2]]
     report(study, *flags)
     plain = [file.read_bytes() for file in files]
     report(study, *flags, "--spreadsheet")
@@ -202,11 +213,11 @@ def test_the_papers_tables_hold_the_figures_and_names_stay_text(study, report, t
     latex, markdown = ((tmp_path / name).read_text("utf-8") for name in ("t.tex", "t.md"))
     html = MarkdownIt("commonmark").enable("table").render(markdown)
     assert r"R\&D\_1 \{50\%\} \textbackslash{}input\textbar{}{*}x{*} \textless{}b" in latex
-    assert html.count(r"R&amp;D_1 {50%} \input|*x* &lt;b&gt;") == 3 and html.count("<tr>") == 8
+    assert html.count(r"R&amp;D_1 {50%} \input|*x* &lt;b&gt;") == 4 and html.count("<tr>") == 21
     scores = [bot["abandoned_as_losses"]["adjusted"] for bot in result["bots"]]
-    for entry in scores + result["contrasts"]:
+    for entry in scores + result["contrasts"] + result["secondary_contrasts"]:
         mean = entry.get("difference", entry.get("mean_reward"))
-        cell = "{:+.3f} ({:+.3f} to {:+.3f})".format(mean, *entry["interval"])
+        cell = "{:+z.3f} ({:+z.3f} to {:+z.3f})".format(mean, *entry["interval"])
         assert f">{cell}<" in html and cell.replace("-", "$-$") in latex
     for fact in ("1 person for making no move", "180 games by 10 people", "for 3 comparisons"):
         assert fact in latex and fact in html
@@ -258,17 +269,27 @@ def test_the_first_releases_database_gives_what_that_release_gave(tmp_path, repo
         tmp_path / "g",
         tmp_path / "m",
     )
-    result, old = report(db, "--csv", games, "--moves-csv", moves), FORMATS / "report_1.json"
-    old = json.loads(old.read_text("utf-8"))
+    result, old = (
+        report(db, "--csv", games, "--moves-csv", moves, "--ids"),
+        FORMATS / "report_1.json",
+    )
+    old = json.loads(old.read_text("utf-8")) | {"format": 2}
+    for bot in old["bots"] + old["practice"]:
+        for way in ("abandoned_as_losses", "abandoned_left_out"):
+            for score in filter(None, bot[way].values() if bot["study"] else []):
+                score["games_to_settle"] = None
     for bot in old["bots"]:
         if bot.pop("not_adjusted"):  # That release adjusted no score of three players.
             del bot["abandoned_as_losses"]["adjusted"], bot["abandoned_left_out"]["adjusted"]
     assert holds(result, old)
-    assert moves.read_bytes() == (FORMATS / "report_1_moves.csv").read_bytes()
-    written = games.read_bytes(), (FORMATS / "report_1_games.csv").read_bytes()
-    assert (
-        len({re.sub(rb"[-\d.e]*\r\n", b"\r\n", data) for data in written}) == 1
-    )  # Less the adjusted.
+    for new, then in zip(rows(moves), rows(FORMATS / "report_1_moves.csv"), strict=True):
+        if new["role"] == "answering":  # These were the rival's.
+            faced = then.pop("die"), then.pop("claim")
+            assert (new["die_faced"], new["claim_faced"]) == faced and then.pop("bluff")
+        assert holds(new, then)
+    for new, then in zip(rows(games), rows(FORMATS / "report_1_games.csv"), strict=True):
+        del then["adjusted_reward"]
+        assert holds(new, then)
 
 
 @pytest.fixture(scope="module")
@@ -319,7 +340,7 @@ def test_each_move_at_a_shared_table_is_put_down_to_whoever_made_it(tables, repo
     files = "--csv", tmp_path / "games.csv", "--moves-csv", tmp_path / "moves.csv"
     habits, moves = report(tables, *files)["bots"][0]["habits"], rows(files[3])
     seconds = {row["id"]: float(row["thinking_seconds"]) for row in rows(files[1])}
-    seen_by_b = [row for row in moves if row["nickname"] == "B"]
+    seen_by_b = [row for row in moves if row["participant"] == "2"]
     assert {(row["seat"], row["by"]) for row in seen_by_b} == {
         *(("0", "other person"), ("0", "takeover"), ("1", "person"), ("2", "bot"))
     }
@@ -344,14 +365,15 @@ def test_an_id_added_to_the_file_counts_without_a_restart_and_so_in_practice(
     with hosting(db, Study.read(file)) as host:
         for key in "AB":
             host.join(key, None, key, True), take_part(host, key)
-    write_study(tmp_path, practice_games=1, exclude={"ids": ["B", "typo"]})
-    assert report(db)["practice"][0]["people"] == 2
-    assert "as the server last read it: 0 ids" in ciaogiro("report", "--db", db).out
-    result = report(db, "--study", file)
+    write_study(tmp_path, practice_games=1, exclude={"ids": ["b", "typo"]})
+    result = report(db)
     assert (result["people"], result["practice"][0]["people"]) == (1, 1)
-    said = f"that of {file}: 2 ids, of which 1 matched nobody"
-    assert said in ciaogiro("report", "--db", db, "--study", file).out
-    assert "excluded: ids" in ciaogiro("study", "participants", "--db", db, "--study", file).out
+    said = "that of study.toml: 2 ids, of which 1 matched nobody"
+    assert said in ciaogiro("report", "--db", db).out
+    moved = file.rename(tmp_path / "moved.toml")
+    assert "as the server last read it: 0 ids" in ciaogiro("report", "--db", db).out
+    assert (report(db)["people"], report(db, "--study", moved)["people"]) == (2, 1)
+    assert report(db, "--exclude", "a\u200b")["excluded"][0]["participants"] == [1]
 
 
 def test_an_interval_stays_within_what_is_possible(tmp_path, report):

@@ -30,6 +30,22 @@ def test_the_plan_is_the_textbook_size_for_other_members_of_the_crowd(assignment
     )
 
 
+@pytest.mark.parametrize(("assignment", "each"), [("within", 1), ("between", 2)])
+def test_the_plan_for_a_habit_is_the_textbook_size_where_the_habit_really_differs(
+    assignment, each, run
+):
+    plan = run("plan", "--sample", 600, assignment=assignment, outcome="challenges")
+    games = scripted_study(["crowd"] * 600, ["heuristic", "random"], games=each, seed=9, **SHORT)
+    (times, chances), (others, offered) = (
+        g.habits[:, 2].reshape(each, -1, 2).sum(axis=0).T for g in games
+    )
+    more = np.random.default_rng(0).binomial(offered - others, 0.1 / (1 - plan["bots"][1]["rate"]))
+    first, second = times / chances, (others + more) / offered
+    spread = np.var(first - second) if each == 1 else 2 * (first.var() + second.var())
+    textbook = spread * (stats.norm.ppf([0.975, 0.8]).sum() / 0.1) ** 2
+    assert plan["outcome"] == "challenges" and plan["people"] == pytest.approx(textbook, rel=0.2)
+
+
 def test_the_plans_time_follows_the_moves_and_the_questions(run):
     quick, slow = (run("plan", "--sample", 20, "--thinking", s)["minutes"] for s in (0, 60))
     asking = run("plan", "--sample", 20, "--thinking", 0, questions=QUESTIONS[1:4])["minutes"]
@@ -64,6 +80,10 @@ def test_the_plan_covers_shared_tables_one_bot_and_a_game_with_no_crowd(run, tmp
         ("plan --power 80", {}, "such as 0.8"),
         ("plan", {"game": "giro", "settings": {}}, "giro has no choices"),
         ("plan", {"table": {"people": 2}}, "no bot"),
+        ("plan --difference 5", {"outcome": "bluffs"}, "0.05 is 5 points"),
+        ("plan", {"outcome": "bluffs", "bots": ["nash"]}, "this study has only one"),
+        ("plan", {"outcome": "bluff"}, "Did you mean 'bluffs'"),
+        ("rehearse", {"game": "giro", "settings": {}, "outcome": "bluffs"}, "Known: reward."),
         ("rehearse --people 0", {}, "--people must be"),
         ("rehearse", {"bots": ["bets"]}, "Did you mean 'best'"),
     ],
