@@ -3,11 +3,9 @@
 import ast
 import hashlib
 import sys
-import sysconfig
 from pathlib import Path
-from types import ModuleType
 
-_LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+from ciaogiro._user_code import imported_names, is_the_users
 
 
 def sha256(text: str) -> str:
@@ -26,29 +24,10 @@ def code_sha256(reference: str) -> str | None:
             continue
         tree = ast.parse(Path(file).read_bytes())
         sources.append(ast.unparse(tree))
-        for name in _imports(tree, module.__package__ or ""):
+        # Whether an import inside a function is loaded depends on what has run.
+        for name in imported_names(tree, module.__package__ or "", in_functions=False):
             other = sys.modules.get(name)
-            if other and other not in modules and _is_the_users(other):
+            path = Path(getattr(other, "__file__", None) or "")
+            if other and other not in modules and is_the_users(other.__name__, path):
                 modules.append(other)
     return sha256("\0".join(sorted(sources))) if sources else None
-
-
-def _imports(tree: ast.Module, package: str) -> list[str]:
-    """Those inside functions are left out: whether they are loaded depends on what has run."""
-    names, nodes = [], list[ast.AST](tree.body)
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            base = package.rsplit(".", node.level - 1)[:1] if node.level else []
-            origin = ".".join(filter(None, [*base, node.module]))
-            names += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
-        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            nodes += ast.iter_child_nodes(node)
-    return names
-
-
-def _is_the_users(module: ModuleType) -> bool:
-    file = Path(getattr(module, "__file__", None) or "")
-    is_installed = "site-packages" in file.parts or any(map(file.is_relative_to, _LIBRARIES))
-    return not is_installed and module.__name__.partition(".")[0] != "ciaogiro"
