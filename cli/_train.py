@@ -148,4 +148,5 @@ def _result(record: "Record", out: Path) -> dict[str, Any]:
         result |= {key: latest[key] for key in _EXACT if key in latest}
     elif record.best_exploitability is not None:
         result |= {key: record.best_exploitability for key in _EXACT if key in latest}
-    return result | {key: latest[key] for key in _reported(record) if key in latest}
+    last = ("held_out_reward", *_reported(record))
+    return result | {key: latest[key] for key in last if key in latest}

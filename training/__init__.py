@@ -27,9 +27,11 @@ def train(
     config: StrPath | LearnerFunction, out: StrPath, *, seeds: int, **more: Any
 ) -> list[Path]: ...
 @overload
+def train(config: StrPath, out: StrPath, *, seeds: None = None, **more: Any) -> Path: ...
+@overload
 def train(
-    config: StrPath | LearnerFunction, out: StrPath, *, seeds: None = None, **more: Any
-) -> Path: ...
+    config: LearnerFunction, out: StrPath, *, seeds: None = None, **more: Any
+) -> Path | None: ...
 def train(
     config: StrPath | LearnerFunction,
     out: StrPath,

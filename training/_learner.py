@@ -19,7 +19,8 @@ from ciaogiro._errors import InputError
 from ciaogiro._settings import plain_name
 
 from ..adapters.single_agent._opponents import Opposition
-from ..bots._bot import Bot
+from ..bots._agent import AgentBot
+from ..bots._bot import Bot, FunctionBot
 from ..bots._loading import bot_for, bot_name, checkpoint_path, is_network, shipped_folder
 from ..bots.networks._checkpoint import Checkpoint
 from ..bots.networks._perceptron import perceptron_of
@@ -198,13 +199,12 @@ class Learner(Trainer[RunConfig]):
 def _ready_made(policy: Any) -> str | None:
     """The name of the package's own bot that this is: by name or file, loaded, or its method."""
     owner = getattr(policy, "__self__", policy)
-    source = owner.name if isinstance(owner, Bot) else owner
-    path = checkpoint_path(source) if isinstance(owner, str | os.PathLike) else None
-    if path and path.resolve().parent == shipped_folder().resolve():
-        return path.stem
-    # A user's function called `best` is the user's own.
-    is_wrapped = type(owner).__name__ in ("FunctionBot", "AgentBot")
-    return None if is_wrapped else bot_name(source)
+    if isinstance(owner, Bot) and not isinstance(owner, FunctionBot | AgentBot):
+        is_ours = type(owner).__module__.startswith("ciaogiro.strategy.")
+        return owner.name if is_ours or owner.name == bot_name(owner.name) else None
+    path = checkpoint_path(owner)
+    is_shipped = path and path.resolve().parent == shipped_folder().resolve()
+    return path.stem if path and is_shipped else bot_name(owner)
 
 
 def learner_type(function: Any, name: str) -> type[Learner]:

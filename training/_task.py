@@ -124,7 +124,7 @@ class Task:
 
         An episode is a series of 10 games against one member, and each game is paid when it ends,
         which a step's `info["game_over"]` tells. Each of the learner's decisions is one step. The
-        arguments are those of `make_vec`.
+        arguments are those of `LearnerVectorEnv`.
         """
         learner = self._learner
         game, learner.series = learner.game, CROWD["series"]

@@ -7,6 +7,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from ciaogiro.cli._compare import _varied
 from ciaogiro.evaluation import exploitability
 from ciaogiro.training import compare
 from ciaogiro.training.benchmark import _compare, _output
@@ -36,6 +37,9 @@ def test_the_score_is_the_last_policys_and_stands_beside_the_published_ones(ciao
     assert not (found["on_protocol"] or result["on_protocol"])
     assert found == json.loads((tmp_path / "results.json").read_text())
     assert (tmp_path / "curves.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
+    assert "<svg" in (tmp_path / "curves.svg").read_text()
+    assert "Kept 2 of the 2 runs" in ciaogiro("compare", WORSENING, *flags).err
     for name in "table.txt", "table.md", "table.tex":
         table = (tmp_path / name).read_text()
         assert f"{bad:.3f}" in table and "off the protocol" in table
@@ -79,6 +83,11 @@ def test_a_name_stays_text_in_every_table_and_a_task_may_have_no_published_resul
     assert "No results are published for small" in _output.as_text(comparison)
 
 
+def test_varied_values_are_read_as_set_reads_them():
+    found = _varied(["hidden=[8],[8, 8]", "activation=relu, tanh", "settings.planks=2,3"])
+    assert found == {"hidden": [[8], [8, 8]], "activation": ["relu", "tanh"], "planks": [2, 3]}
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -86,6 +95,15 @@ def test_a_name_stays_text_in_every_table_and_a_task_may_have_no_published_resul
         (["mmd", "--task", "smal"], "Did you mean 'small'?"),
         (["mmd", "--seeds", 0], "--seeds"),
         (["mmd", "--steps", 5], "--steps"),
+        (["mmd", "--steps", 10**30], "--steps"),
+        (["mmd", "--set", "steps=100"], "see --task, --steps and --seeds"),
+        (["mmd", "--vary", "clip"], "--vary takes key=a,b"),
+        (["mmd", "--vary", "clip=0.1,wide"], "clip: should be a valid number"),
+        (["mmd", "--vary", "clips=0.1,0.2"], "Did you mean 'clip'?"),
+        (["mmd", "--baselines", "rnad,mdd"], "Did you mean 'mmd'?"),
+        (["--set", "clip=0.1"], "no algorithm was given"),
+        (["mmd", "--verify", "."], "give it no entrant"),
+        (["--verify", "."], "results.json: is no file"),
         (["mmd", "--workers", 0], "workers"),
         (["mmd", "mmd.toml"], "two algorithms are called mmd"),
         (["psro", "--task", "three", "--seeds", 1], "psro needs two players"),

@@ -1,10 +1,12 @@
 """A learner of your own: what the run gives it, counts and measures, and how it fails."""
 
 import copy
+import errno
 import json
 import pickle
 import random
 import shutil
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -226,3 +228,37 @@ def test_a_stored_run_of_a_learner_is_kept_as_finished(tmp_path):
     before = contents(folder)
     load_bot(train(folder / "config.toml", folder, resume=True))
     assert before.items() <= contents(folder).items()
+
+
+def test_progress_shows_a_figure_only_beside_the_steps_of_its_measuring(
+    tmp_path, ciaogiro, monkeypatch
+):
+    notes = []
+    watcher = nullcontext(lambda share, note: notes.append(note))
+    monkeypatch.setattr("ciaogiro.cli._train.progress", lambda label: watcher)
+    flags = "--set", "steps=100", "--set", "measurements=2", "--set", "planks=1", "--out", tmp_path
+    outcome = ciaogiro("train", "tests.training.learners:counting", *flags)
+    rows = measured(tmp_path)
+    true = {f"at {row['steps']} steps, exploitability {row['exploitability']:.4f}" for row in rows}
+    assert len(notes) > len(rows) and {note.rpartition(",")[0] for note in notes} == true
+    best = min(reversed(rows), key=lambda row: row["exploitability"])
+    assert f"from step {best['steps']} (exploitability {best['exploitability']:.4f})" in outcome.out
+
+
+@pytest.mark.parametrize(
+    "budget", [{"steps": 10**30}, {"minutes": 1e30}, {"steps": 10**30, "seeds": 2}]
+)
+def test_a_budget_that_could_never_be_spent_is_refused(tmp_path, budget):
+    with pytest.raises(InputError, match="the limit is"):
+        train(counting, tmp_path / "run", **budget)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_disk_with_no_locks_is_named_with_what_to_do(tmp_path, monkeypatch, number):
+    def refuse(*_):
+        raise OSError(number, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with pytest.raises(InputError, match=r"nfs is on a disk that has no file locks.*local disk"):
+        train(counting, tmp_path / "nfs", **SHORT)

@@ -95,8 +95,9 @@ def compare(
         names = []
     changes = variants(overrides or {}, vary or {})
     ways = [task_with(name, changed) for name in names for changed in changes]
-    tasks = {row["task"]: PROTOCOL["tasks"].get(row["task"]) for row in theirs}
-    tasks = {name: config for name, config, _ in ways} | tasks
+    tasks: dict[str, Keys | None] = {name: config for name, config, _ in ways}
+    for row in theirs:
+        tasks.setdefault(row["task"], PROTOCOL["tasks"].get(row["task"]))
     rows: dict[tuple[str, str], tuple[list[Job], str]] = {}
     bots: dict[tuple[str, str], tuple[str, Keys]] = {}
     for name, config, keys in ways:
@@ -160,7 +161,7 @@ def _theirs(label: str, path: Path, out: Path, task: object, names: list[str]) -
     """A colleague's rows: all of them, unless a task was asked for."""
     if path.resolve() == (out / "results.json").resolve():
         raise InputError(f"{path} is an entrant, and would be written over: give another --out")
-    rows = [row for _, row in read_results(path) if not task or row["task"] in names]
+    rows = [row for _, row in read_results(path) if not task or row["task"].split(" ")[0] in names]
     if not rows:
         raise InputError(f"{path} has no results" + (f" for {' or '.join(names)}" if task else ""))
     source = {"source": str(path)}

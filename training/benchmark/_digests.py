@@ -6,38 +6,38 @@ import inspect
 import json
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.metadata import version
+from importlib.util import find_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
-from ciaogiro._files import expanded
 from ciaogiro._processes import pickled
 from ciaogiro._user_code import imported_names, is_the_users
 
 from .._request import Request
 
 _OUR_LEARNERS = ("ciaogiro.training.baselines.", "ciaogiro.training.algorithms.")
-_first_seen: dict[str, tuple[ModuleSpec, str]] = {}  # Each loaded module's code, by its name.
+_first_seen: dict[str, tuple[object, str]] = {}  # Each loaded module's code, by its name.
 
 
 def learner_digest(request: Request) -> str:
     """Of the algorithm's code, the user's code that it or its config names, and their imports."""
     config = request.config()
-    kind = request.trainer_type(config)
-    learner = getattr(kind, "function", kind)
-    function = inspect.unwrap(getattr(learner, "func", learner))
-    home = getattr(function, "__module__", None) or type(function).__module__
+    learner, function = _learner_of(request)
+    home = function.__module__
     names = [home, *(text.partition(":")[0] for text in _texts(config.plain()) if ":" in text)]
     digest, is_in_a_file = hashlib.sha256(), _spec(home) is not None
-    if not is_in_a_file:  # In a script or a notebook, its imports are among its globals.
-        for thing in getattr(function, "__globals__", {}).values():
+    if not is_in_a_file and inspect.isfunction(function):  # As in a notebook.
+        names += function.__code__.co_names
+        for thing in function.__globals__.values():
             name = thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", None)
             names.append(name if isinstance(name, str) else home)
     is_plain = inspect.isfunction(learner) and not learner.__closure__
-    if request.learner and not (is_in_a_file and is_plain and home != "__main__"):
+    if request.learner and not (is_in_a_file and is_plain):
         digest.update(pickled(learner, config.algorithm))
     for code in sorted(_sources(names, home)):
         digest.update(code.encode(errors="backslashreplace") + b"\0")
@@ -45,16 +45,41 @@ def learner_digest(request: Request) -> str:
 
 
 def run_digest(request: Request, learner: str) -> str:
-    """Of the release, the learner's digest, the config, and the files and bots that it names."""
+    """Of the release, the learner and its globals, the config, and the files that it names."""
     config = request.changed(seed=0).config().plain()
-    digest = hashlib.sha256(json.dumps([version("ciaogiro"), learner, config]).encode())
+    values = _plain_globals(_learner_of(request)[1]) if request.learner else {}
+    digest = hashlib.sha256(json.dumps([version("ciaogiro"), learner, config, values]).encode())
+    if request.objects:
+        digest.update(pickled(request.objects, " or ".join(request.objects)))
     for text in _texts({key: config[key] for key in config.keys() - {"task", "algorithm"}}):
-        path = expanded(text) if text.startswith("~/") else Path(text)
+        path = Path(os.path.expanduser(text))
         for file in path, path / "bot.safetensors", path / "state.safetensors":
             if os.path.isfile(file):
                 with file.open("rb") as opened:
                     digest.update(hashlib.file_digest(opened, "sha256").digest())
     return digest.hexdigest()
+
+
+def _learner_of(request: Request) -> tuple[Any, Any]:
+    """The learner or the trainer's class, and that without its wrappers."""
+    kind = request.trainer_type(request.config())
+    learner = getattr(kind, "function", kind)
+    return learner, inspect.unwrap(getattr(learner, "func", learner))
+
+
+def _plain_globals(function: Any) -> dict[str, str]:
+    """Those that its file's functions read. They may come from arguments or from other files."""
+    module, found = sys.modules.get(function.__module__), {}
+    spec = _spec(function.__module__)
+    with suppress(OSError, SyntaxError, ValueError):
+        tree = ast.parse(Path(spec.origin).read_bytes() if spec and spec.origin else "")
+        bodies = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+        names = {n.id for body in bodies for n in ast.walk(body) if isinstance(n, ast.Name)}
+        for name in sorted(names & getattr(module, "__dict__", {}).keys()):
+            value = getattr(module, name)
+            with suppress(TypeError, ValueError):
+                found[name] = json.dumps(vars(value) if isinstance(value, Namespace) else value)
+    return found
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -86,9 +111,10 @@ def _sources(names: list[str], home: str) -> Iterator[str]:
             code = ast.unparse(tree)
             names += [spec.parent or name, *imported_names(tree, spec.parent or "", True)]
         yield code
-        if name in sys.modules:
-            if _first_seen.get(name, (None,))[0] is not spec:
-                _first_seen[name] = spec, code
+        if loaded := sys.modules.get(name):
+            identity = loaded.__spec__ or loaded  # A reload keeps the module, with a new spec.
+            if _first_seen.get(name, (None,))[0] is not identity:
+                _first_seen[name] = identity, code
             if _first_seen[name][1] != code:
                 # Python still runs what it imported, and that run must not pass for the new code's.
                 yield _first_seen[name][1]
@@ -97,11 +123,14 @@ def _sources(names: list[str], home: str) -> Iterator[str]:
 def _spec(name: str) -> ModuleSpec | None:
     """Where an import would find the module. Nothing is imported."""
     if name in sys.modules:
-        return getattr(sys.modules[name], "__spec__", None)
+        module = sys.modules[name]
+        if name == "__main__" and os.path.isfile(script := getattr(module, "__file__", "")):
+            return spec_from_file_location(name, script)
+        return getattr(module, "__spec__", None)
     if not all(map(str.isidentifier, name.split("."))):
         return None
     if "." not in name:
-        return PathFinder.find_spec(name)
+        return find_spec(name)
     parent = _spec(name.rpartition(".")[0])
     folders = parent and parent.submodule_search_locations
     with suppress(KeyError):  # A folder with no code, inside a package that is not loaded.

@@ -18,6 +18,7 @@ from ...envs._registry import configure, game_type
 from .._config import ALGORITHMS, BUDGET, is_file, names_a_learner, with_overrides
 from .._learner import LearnerFunction
 from .._request import Request
+from .._user_parts import split_objects
 from ._protocol import CROWD, PROTOCOL, measure_of, tuned_keys
 
 Algorithm = StrPath | LearnerFunction
@@ -101,7 +102,8 @@ def task_with(name: str, changes: Keys) -> tuple[str, Keys, Keys]:
 
 
 def labelled(name: str, keys: Keys) -> str:
-    shown = {k: v if isinstance(v, str) else json.dumps(v, default=str) for k, v in keys.items()}
+    plain = split_objects(keys)[0].items()
+    shown = {k: v if isinstance(v, str) else json.dumps(v, default=str) for k, v in plain}
     return f"{name} ({', '.join(f'{k}={v}' for k, v in shown.items())})" if keys else name
 
 

@@ -14,7 +14,7 @@ from ciaogiro._settings import Settings
 
 from ...evaluation.statistics._quantiles import t_quantile
 from .._run_folder import Record, RunFolder
-from ._protocol import FOLDER, PROTOCOL, log_key
+from ._protocol import FOLDER, PROTOCOL, log_key, measure_of
 
 FORMAT = 2  # Of results.json. Format 1 does not state its number.
 MAX_BYTES = 2**26
@@ -62,6 +62,8 @@ def completed(row: Mapping[str, Any]) -> Result:
     lengths = {len(c.get(key, ())) for c in result["curves"] for key in (measure, "cpu_seconds")}
     if len(scores) != len(result["seeds"]) or lengths - {len(result["points"])}:
         raise InputError(f"{result['algorithm']!r:.60} lacks a figure for some seed or point")
+    if result["task"] in PROTOCOL["tasks"] and measure != measure_of(result["task"]):
+        raise InputError(f"the task {result['task']} is not scored by {measure}")
     reasons = list(dict.fromkeys([*result["off_protocol"], *_departures(result)]))
     is_exact = result["track"] == "reference" and measure == "exploitability"
     ends = None if len(scores) < 2 or is_exact else list(map(float, interval(scores, measure)))
@@ -92,7 +94,7 @@ def result_of(label: str, task: str, folders: Sequence[RunFolder], out: Path, co
     records = [folder.record() for folder in folders]
     config = {key: value for key, value in records[0].config.items() if key != "seed"}
     key, count = log_key(config["task"]), PROTOCOL["points"]
-    measure = key.removeprefix("held_out_")
+    measure = measure_of(config["task"])
     points = [config["steps"] * point // count for point in range(1, count + 1)]
     curves = [_curve(record, key, points) for record in records]
     taken = [record.steps + record.conduct.other_steps for record in records]

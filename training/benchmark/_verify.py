@@ -12,7 +12,7 @@ from ciaogiro._files import StrPath, expanded
 from ...bots._loading import bot_for, bot_name
 from ...bots.networks._checkpoint import MAX_BYTES, Checkpoint
 from ._entrants import game_in
-from ._protocol import PROTOCOL, measure_of, score
+from ._protocol import PROTOCOL, score
 from ._results import Result, read_results
 
 # Rounding moves an exact figure by about 1e-7. It may also change a move, and so one series of
@@ -79,8 +79,6 @@ def _measure_again(row: Result, index: int, folder: Path) -> None:
         game, name = game_in(task), task["task"]
     except (KeyError, TypeError, AttributeError):
         raise InputError("its config does not give its game and its task") from None
-    if row["measure"] != measure_of(name):
-        raise InputError(f"its task is scored by {measure_of(name)}")
     if row["track"] != "reference":
         bot = _policy(row, index, folder).bot("its policy")
     elif not (bot := bot_name(row["config"].get("bot"))):  # Any other text could name code.
