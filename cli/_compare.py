@@ -54,7 +54,8 @@ def compare(
 ) -> None:
     """Run algorithms by the benchmark's protocol, and show them beside the published results.
 
-    The published results of the baselines need no run. --set takes a key of the algorithms, or a
+    The baselines are plain_ppo, mmd, rnad, nfsp, psro and escher, and for adapt series_ppo and
+    series_ppo_gru. Their published results need no run. --set takes a key of the algorithms, or a
     setting of the game, which makes a task of your own. After Ctrl-C, the same command keeps the
     runs that had finished.
 

@@ -55,7 +55,8 @@ def train(
     """Train a bot by self-play, and write DIR/bot.safetensors.
 
     The algorithms are ppo, lookahead (the strongest), sb3, rllib and clone, the baselines
-    such as mmd, and any learner of your own. Ctrl-C saves and stops.
+    plain_ppo, mmd, rnad, nfsp, psro and escher, and any learner of your own.
+    Ctrl-C saves and stops.
 
     Example: ciaogiro train ciao_ciao_2p_lookahead --minutes 1 --out runs/first
 

@@ -24,6 +24,7 @@ from ..bots._bot import Bot, FunctionBot
 from ..bots._loading import bot_for, bot_name, checkpoint_path, is_network, shipped_folder
 from ..bots.networks._checkpoint import Checkpoint
 from ..bots.networks._perceptron import perceptron_of
+from ..envs._aec import GameEnv
 from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
 from ..envs._playthrough import Playthrough
@@ -40,6 +41,7 @@ _HOW_TO_STEP = "It must call step() on an environment that the task made, or tas
 _STEPPING: list[tuple[type, str, Callable[..., Any]]] = [
     (BatchEnv, "step", lambda _, actions, where=None: len(actions) if where is None else where),
     (Opposition, "step", lambda _, actions, where, rng: where),
+    (GameEnv, "step", lambda _, action: action is not None),
     (Playthrough, "apply", lambda _, action: 1),
 ]
 

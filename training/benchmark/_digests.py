@@ -21,7 +21,7 @@ from ciaogiro._user_code import imported_names, is_the_users
 from .._request import Request
 
 _OUR_LEARNERS = ("ciaogiro.training.baselines.", "ciaogiro.training.algorithms.")
-_first_seen: dict[str, tuple[object, str]] = {}  # Each loaded module's code, by its name.
+_first_seen: dict[str, tuple[object, str]] = {}  # By name: the module if loaded, and its code.
 
 
 def learner_digest(request: Request) -> str:
@@ -110,14 +110,17 @@ def _sources(names: list[str], home: str) -> Iterator[str]:
             tree = ast.parse(file.read_bytes())
             code = ast.unparse(tree)
             names += [spec.parent or name, *imported_names(tree, spec.parent or "", True)]
-        yield code
-        if loaded := sys.modules.get(name):
-            identity = loaded.__spec__ or loaded  # A reload keeps the module, with a new spec.
-            if _first_seen.get(name, (None,))[0] is not identity:
-                _first_seen[name] = identity, code
-            if _first_seen[name][1] != code:
-                # Python still runs what it imported, and that run must not pass for the new code's.
-                yield _first_seen[name][1]
+        # After an edit Python still runs what it imported, which must not pass for the new code.
+        yield from {code, _code_as_imported(name, code)}
+
+
+def _code_as_imported(name: str, code: str) -> str:
+    loaded = sys.modules.get(name)
+    identity = loaded and (loaded.__spec__ or loaded)  # A reload gives the module a new spec.
+    known, earlier = _first_seen.get(name, (identity, code))
+    is_the_same = identity is not None and (known is identity or known is None)
+    _first_seen[name] = identity, earlier if is_the_same else code
+    return _first_seen[name][1]
 
 
 def _spec(name: str) -> ModuleSpec | None:

@@ -58,13 +58,13 @@ def test_an_edit_to_a_file_that_the_learner_imports_starts_new_runs(afresh, wher
     (second := Path("own_package/second.py")).write_text("SLOPE = 0")
     places = {"top": "", "inside": ""} | {where: "from own_package.first import SLOPE"}
     Path("own_learner.py").write_text(LEARNER.format(**places))
-    kept, before = afresh("own_learner:learner")
-    second.write_text("SLOPE = 0  # Only a comment is new.")
-    assert (kept, afresh("own_learner:learner")) == (0, (1, before))
+    _, before = afresh("own_learner:learner")
     second.write_text("SLOPE = 5")
     afresh("own_learner:learner", reimport=False)  # Python still has the old code.
     kept, after = afresh("own_learner:learner")
     assert kept == 0 and after != before
+    second.write_text("SLOPE = 5  # Only a comment is new.")
+    assert afresh("own_learner:learner") == (1, after)
     monkeypatch.setenv("SCALE", "0")
     assert afresh("own_learner:learner") == (0, before)
 
@@ -169,7 +169,7 @@ def test_a_file_that_holds_no_results_is_refused(compare, text, cause):
 
 def test_the_results_of_release_0_3_open_off_the_protocol_and_are_not_verified(compare):
     [row] = compare(FORMATS / "0.3.0" / "results.json")["results"]
-    assert row["mean"] == pytest.approx(0.87484) and "run by protocol 1" in row["off_protocol"]
+    assert row["mean"] == pytest.approx(0.8748413) and "run by protocol 1" in row["off_protocol"]
     assert (row["track"], row["note"]) == ("unknown", "its steps are its budget")
     with pytest.raises(InputError, match="cannot be verified"):
         verify(FORMATS / "0.3.0")

@@ -20,6 +20,8 @@ from ciaogiro.training import train
 from ciaogiro.training.benchmark import _entrants, _output, _protocol
 from ciaogiro.training.benchmark._results import completed
 
+from ..runs import untrained
+
 SMALL = {"planks": 4, "pawns": 3, "pawns_to_win": 2}
 
 
@@ -61,7 +63,7 @@ def own_aec_env():
     env = envs.make("ciao_ciao")
     env.reset()
     for _ in range(5):
-        env.step(env.last()[3]["action_mask"].argmax())
+        env.step(env.last()[0]["action_mask"].argmax())
 
 
 def saved_with_tanh(policy):
@@ -114,9 +116,9 @@ def test_one_seed_is_off_the_protocol(compare):
 
 
 def test_a_runs_bot_is_the_policy_that_was_scored_although_an_earlier_one_was_better(compare):
-    [row] = compare(layers, overrides={"bias": 9.0})["results"]
-    assert row["curves"][0]["exploitability"][0] < row["exploitability"][0]
+    [row] = compare(layers, overrides={"bias": -9.0})["results"]
     folders = sorted(Path("out/small").glob("*/seed_*"))
+    assert exploitability(untrained(folders[0])) < row["exploitability"][0] - 0.01
     assert [exploitability(folder) for folder in folders] == pytest.approx(row["exploitability"])
 
 
