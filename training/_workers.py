@@ -14,8 +14,8 @@ from ciaogiro._errors import InputError, whole_number
 from ciaogiro._extras import needs
 from ciaogiro._files import write_whole
 from ciaogiro._processes import WorkerLost, in_processes, pickled
+from ciaogiro._threads import cores
 
-from ..envs._batch import _cores
 from ._request import Request
 from ._run import Callback, Stopped, run, signals_noted
 from ._run_folder import RunFolder
@@ -56,7 +56,7 @@ def run_jobs(
             report(sum(shares) / len(jobs), f"{shares.count(1)} of {len(jobs)} runs done")
 
     threads = max((job.request.config().threads for job in jobs), default=1)
-    workers = _cores() // threads if workers is None else whole_number("workers", workers, 1)
+    workers = cores() // threads if workers is None else whole_number("workers", workers, 1)
     with signals_noted() as signals:
         if address is not None and jobs:
             _on_ray(jobs, address, threads, advance, signals)

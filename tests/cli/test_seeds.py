@@ -27,7 +27,7 @@ TRAIN = ("train", "ciao_ciao_2p_ppo", "--out")
 
 
 def test_seeds_go_on_where_they_stopped_and_end_as_single_runs_do(ciaogiro, tmp_path, monkeypatch):
-    monkeypatch.setattr(_workers, "_cores", lambda: 1)
+    monkeypatch.setattr(_workers, "cores", lambda: 1)
     out = tmp_path / "seeds"
     assert "no run of seeds" in ciaogiro(*TRAIN, out, "--seeds", 2, "--resume").err
     small_run(out / "seed_3", seed=3, callback=lambda row: not row["steps"])
@@ -51,7 +51,7 @@ def mine(task):
         raise ValueError("no more")
     yield from counting(task)
 
-_workers._cores = lambda: 2
+_workers.cores = lambda: 2
 print("began")
 train(mine, "runs", steps=30, measurements=1, seed=1, seeds=3, planks=1)
 """
@@ -76,7 +76,7 @@ import signal
 from ciaogiro.training import _workers, train
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-_workers._cores = lambda: 2
+_workers.cores = lambda: 2
 small = {"hidden": [16], "num_envs": 64, "planks": 1, "measurements": 1, "save_seconds": 600}
 train("ciao_ciao_2p_ppo", ".", seeds=3, steps=10**9, **small)
 """
@@ -107,7 +107,7 @@ def test_no_seed_of_an_overwritten_config_is_adopted(tmp_path, monkeypatch):
             tomllib.loads(p.read_text())["slope"] for p in sorted(tmp_path.glob("*/config.toml"))
         ]
 
-    monkeypatch.setattr(_workers, "_cores", lambda: 1)
+    monkeypatch.setattr(_workers, "cores", lambda: 1)
     short = {"steps": 30, "measurements": 1, "planks": 1}
     train(counting, tmp_path, seeds=3, slope=1, **short)
     with pytest.raises(KeyboardInterrupt):
@@ -121,7 +121,7 @@ def test_no_seed_of_an_overwritten_config_is_adopted(tmp_path, monkeypatch):
 
 
 def test_a_seed_that_is_added_gets_the_budget_that_the_others_have_now(tmp_path, monkeypatch):
-    monkeypatch.setattr(_workers, "_cores", lambda: 1)
+    monkeypatch.setattr(_workers, "cores", lambda: 1)
     small_run(tmp_path, steps=512, seeds=1, measurements=1)
     train("ciao_ciao_2p_ppo", tmp_path, seeds=1, resume=True, steps=1024)
     train("ciao_ciao_2p_ppo", tmp_path, seeds=2, resume=True)
