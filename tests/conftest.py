@@ -13,12 +13,19 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 gc.set_threshold(50_000)
 
 
+def pytest_itemcollected(item):
+    opens_the_report = item.path.name == "test_html.py" and "opened" in item.fixturenames
+    if opens_the_report or item.path.parent.name == "page":
+        item.add_marker("browser")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def cache_folder(tmp_path_factory):
     """Solutions are kept here, and not in the user's own cache."""
     folder = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(folder))
+        patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(folder))  # The same, on Windows.
         yield folder
 
 
