@@ -17,9 +17,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo docs test test-types test-package test-libraries test-wheel test-git test-light format bench clean
 
 demo: .venv/links
-	$(BIN)/ciaogiro train ciao_ciao_2p_ppo --minutes 1 --out runs/demo --overwrite
-	$(BIN)/ciaogiro eval runs/demo/bot.safetensors --against random
-	$(BIN)/ciaogiro watch runs/demo heuristic
+	$(BIN)/ciaogiro demo
 
 docs: .venv/.tests .venv/links
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build

@@ -15,6 +15,7 @@ from ._bots import list_bots
 from ._common import prepare_streams, say, tell
 from ._compare import compare
 from ._dataset import dataset
+from ._demo import demo
 from ._evaluate import evaluate, league
 from ._explain import explain
 from ._play import play
@@ -34,6 +35,7 @@ _app = Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
 )
+_app.command("demo")(demo)
 _app.command("train")(train)
 _app.command("compare")(compare)
 _app.command("plot")(plot)
