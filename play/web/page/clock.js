@@ -16,7 +16,7 @@ export function clockFace() {
   return html("div", { class: "clock" }, bar, html("span", { role: "timer" }));
 }
 
-/** Follow this game, or none. When the player's time runs short, the document gets a "hurry". */
+/** Follow this game, or none. While the player's time is short, each tick is a "hurry" event. */
 export function setClock(game) {
   clearInterval(ticking);
   const left = game?.turn_seconds_left ?? null;
@@ -49,9 +49,7 @@ function show({ seconds_allowed: allowed, warn_seconds: warning, legal, names, v
   }
   if (mine) document.title = short ? `${seconds} s to move!` : `Your turn: ${TITLE}`;
   else document.title = TITLE;
-  if (!(mine && short)) put(alarm);
-  else if (!alarm.textContent) {
-    put(alarm, `Please move within ${seconds} seconds.`);
-    document.dispatchEvent(new Event("hurry"));
-  }
+  if (!(mine && short)) return put(alarm);
+  if (!alarm.textContent) put(alarm, `Please move within ${seconds} seconds.`);
+  document.dispatchEvent(new Event("hurry"));
 }

@@ -130,7 +130,8 @@ export async function reviewScreen(main, offer, signal, number, opened) {
   function keepInAddress() {
     const keep = () => history.replaceState(history.state, "", `#review/${number}/${slider.value}`);
     clearTimeout(keeping);
-    keeping = setTimeout(() => !signal.aborted && keep(), 300);
+    const { hash } = location; // It changes a moment before the signal tells that they have left.
+    keeping = setTimeout(() => !signal.aborted && location.hash === hash && keep(), 300);
   }
 
   // Drawing takes several turns of the event loop, and two frames must not be drawn into each other.

@@ -72,16 +72,17 @@ def test_friends_and_a_bot_play_on_through_a_restart(visit, database, tmp_path):
 
 
 def test_a_bot_takes_over_after_a_warning_and_the_other_finishes(visit, database):
-    late = [0]
+    clock = [time.time]
     with (
-        hosting(database, opponents(**SHORT), clock=lambda: time.time() + late[0]) as host,
+        hosting(database, opponents(**SHORT), clock=lambda: clock[0]()) as host,
         running(host) as link,
     ):
         maker = visit(link)
         friend = skip_guide(sit(visit(make_table(maker)), "Friend"))
         expect(maker.get_by_role("timer")).to_contain_text("s left")
         assert maker.locator(".guiding").count() == 1
-        late[0] = 586
+        began = read_games(database)[0].updated
+        clock[0] = lambda: began + 590  # It stands still, however slow the browser is.
         maker.reload()
         expect(maker.get_by_role("timer")).to_contain_text("then a bot takes your seat")
         maker.wait_for_selector(TURN)  # The guide gives way.
@@ -92,7 +93,7 @@ def test_a_bot_takes_over_after_a_warning_and_the_other_finishes(visit, database
         press(maker, "Rules")
         expect(maker.get_by_role("dialog")).to_contain_text("then a bot takes your seat")
         maker.keyboard.press("Escape")
-        late[0] = 700
+        clock[0] = lambda: time.time() + 700
         expect(maker.locator(".warning")).to_contain_text("went on without you")
         maker.get_by_role("link", name="Game 1: timed out").click()
         expect(maker.locator(".verdict")).to_have_text("Your time ran out.")
