@@ -103,7 +103,7 @@ class Env:
         self._use(self._dice(key, dice, self.dice_at_start), fields)
         state = self._state(fields, jnp.zeros(self._history, jnp.int32), 0)
         # Under shard_map, a scan's carry must be typed as varying from the start, constants too.
-        # Selecting by the input gives every array that type, and XLA then removes the selection.
+        # Selecting by the input gives every array that type, and changes no value.
         varies = jnp.any(jax.random.key_data(key) if dice is None else jnp.asarray(dice))  # pyright: ignore
         return jax.tree.map(lambda array: jnp.where(varies, array, array), state)
 
