@@ -9,6 +9,7 @@ import traceback
 import typing
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, suppress
+from contextvars import ContextVar
 from typing import Any, ClassVar
 from unittest.mock import patch
 
@@ -44,6 +45,7 @@ _STEPPING: list[tuple[type, str, Callable[..., Any]]] = [
     (GameEnv, "step", lambda _, action: action is not None),
     (Playthrough, "apply", lambda _, action: 1),
 ]
+_in_a_step = ContextVar("in_a_step", default=False)
 
 
 class _RunIsOver(GeneratorExit):
@@ -89,15 +91,17 @@ class Learner(Trainer[RunConfig]):
         """The method, noting the steps that the learner takes on environments of its own."""
 
         def watched(*arguments: Any, **options: Any) -> Any:
-            # `save_bot` plays a little, to compare a file with its module.
-            if not self._is_learning or sys._getframe(1).f_code.co_name == "largest_gap":
+            # One environment may step another, and `save_bot` plays to check the file it writes.
+            caller = sys._getframe(1).f_code.co_name
+            if not self._is_learning or _in_a_step.get() or caller == "largest_gap":
                 return step(*arguments, **options)
-            self._is_learning = False
+            token = _in_a_step.set(True)
             try:
                 outcome = step(*arguments, **options)
             finally:
-                self._is_learning = True
-            self.conduct.other_steps += int(np.sum(decisions(*arguments, **options)))
+                _in_a_step.reset(token)
+            taken = int(np.sum(decisions(*arguments, **options)))
+            self.conduct.other_steps += taken
             return outcome
 
         return watched

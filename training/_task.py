@@ -45,7 +45,7 @@ class _CountedBatch(BatchEnv):
         if not self._tells_secrets:
             return step
         state = np.concatenate([step.observation, secrets_of(self)], axis=1)
-        return StepWithState(*(getattr(step, field.name) for field in fields(step)), state)
+        return StepWithState(**{f.name: getattr(step, f.name) for f in fields(step)}, state=state)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "_CountedBatch":
         """The steps of a copy count too."""

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -219,7 +220,12 @@ def _scale(tasks: Mapping[str, Keys | None], rows: Sequence[Result]) -> list[Res
 
 
 def _write(comparison: dict[str, Any], out: Path) -> None:
-    write_whole(out / "results.json", json.dumps(comparison, indent=1))
+    path = out / "results.json"
+    with suppress(FileNotFoundError, ValueError, KeyError):
+        earlier = int(json.loads(path.read_bytes())["protocol"])
+        if earlier != PROTOCOL["version"]:  # This release could not make those results again.
+            write_whole(out / f"results.protocol-{earlier}.json", path.read_bytes())
+    write_whole(path, json.dumps(comparison, indent=1))
     for suffix, table in TABLES.items():
         write_whole(out / f"table.{suffix}", table(comparison))
     figure = draw(comparison)

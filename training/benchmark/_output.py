@@ -39,7 +39,7 @@ def _rows(comparison: Comparison, task: str) -> list[tuple[str, Result, bool]]:
         sign = -1 if result["measure"] == "reward" else 1
         return _TRACKS.index(result["track"]), sign * result["mean"]
 
-    own = [(_one_line(name), *rest) for name, *rest in found if rest[0]["task"] == task]
+    own = [(_one_line(name), row, is_new) for name, row, is_new in found if row["task"] == task]
     return sorted(own, key=lambda row: rank(row[1]))
 
 

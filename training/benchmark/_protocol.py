@@ -98,8 +98,9 @@ def _total_reward(bots: list[Bot], count: int, entropy: list[int]) -> float:
     )
     step, played, actions, total = batch.reset(), np.zeros(count), np.zeros(count, np.int64), 0.0
     while len(tables := np.flatnonzero(played < series)):
-        draws, shown = rng.random((count, 1)), (step.seat, step.observation, step.action_mask)
-        for own, probabilities in seating.decide(tables, *(array[tables] for array in shown)):
+        draws = rng.random((count, 1))
+        shown = step.seat[tables], step.observation[tables], step.action_mask[tables]
+        for own, probabilities in seating.decide(tables, *shown):
             below = probabilities.cumsum(axis=1, dtype=np.float64)
             actions[tables[own]] = (below > draws[tables[own]] * below[:, -1:]).argmax(axis=1)
         step = batch.step(actions, where=played < series)

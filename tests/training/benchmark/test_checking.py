@@ -11,6 +11,7 @@ import pytest
 from ciaogiro.bots import load_bot, save_bot
 from ciaogiro.envs import InputError
 from ciaogiro.training import verify
+from ciaogiro.training._run_folder import RunFolder
 from ciaogiro.training.benchmark import _output
 
 from .test_protocol import SMALL, against_crowd, giving, layers
@@ -173,6 +174,21 @@ def test_the_results_of_release_0_3_open_off_the_protocol_and_are_not_verified(c
     assert (row["track"], row["note"]) == ("unknown", "its steps are its budget")
     with pytest.raises(InputError, match="cannot be verified"):
         verify(FORMATS / "0.3.0")
+
+
+def test_the_results_of_an_earlier_protocol_are_set_aside_and_not_written_over(compare):
+    Path("out").mkdir()
+    earlier = Path(shutil.copy(FORMATS / "0.3.0" / "results.json", "out")).read_bytes()
+    for _ in range(2):
+        assert compare([])["protocol"] == 2
+    assert Path("out/results.protocol-1.json").read_bytes() == earlier
+
+
+def test_a_stored_run_of_format_4_keeps_its_conduct():
+    [folder] = (FORMATS / "comparison_2").glob("*/*/seed_0")
+    record = RunFolder(folder).record()
+    assert record.is_finished and record.conduct.track == "observations"
+    assert record.machine["versions"]["ciaogiro"] == "0.4.0"
 
 
 def test_a_stored_comparison_of_format_2_is_verified():

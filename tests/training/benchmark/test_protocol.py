@@ -111,6 +111,11 @@ def test_a_row_has_the_steps_really_taken_and_why_it_is_off_the_protocol(
     assert ("counted its own steps" in _output.as_text(found)) == (learner is self_counting)
 
 
+def test_the_games_of_a_match_that_a_learner_plays_are_steps_too(compare):
+    [row] = compare(partial(with_extra, partial(match, "random", "heuristic", games=50)))["results"]
+    assert row["steps"] > 200 + 50 * 10 and not row["on_protocol"]
+
+
 def test_one_seed_is_off_the_protocol(compare):
     assert compare(layers, seeds=1)["results"][0]["off_protocol"] == ["not the seeds 0 to 1"]
 
