@@ -1,4 +1,4 @@
-"""The memory and the CPU time that `ciaogiro report` takes for a large study, with every file.
+"""The memory and the CPU time that `ciaogiro report` and `load_results` take for a large study.
 
 A rehearsal plays 160 games of Ciao Ciao, and copies of its players fill the database. It needs
 Linux or macOS.
@@ -25,6 +25,10 @@ consent = "Only scripts take part."
 """
 COMMAND = sys.executable, "-m", "ciaogiro"
 FILES = "--html r.html --latex t.tex --csv games.csv --moves-csv moves.csv"
+READERS = {
+    "report": [*COMMAND, "report", "--db", "study.db", *FILES.split()],
+    "load_results": [sys.executable, "-c", "import ciaogiro.play as p; p.load_results('study.db')"],
+}
 
 # For each table of the database: which of its rows the rehearsal wrote, and how a copy differs.
 COPIES = {
@@ -69,15 +73,14 @@ def main() -> None:
         rehearse = f"study rehearse study.toml --people {PEOPLE} --db study.db"
         subprocess.check_call([*COMMAND, *rehearse.split()], **quiet)
         games, moves = multiply(Path(folder, "study.db"), times)
-        report = subprocess.Popen([*COMMAND, "report", "--db", "study.db", *FILES.split()], **quiet)
-        _, status, used = os.wait4(report.pid, 0)
-    if status:
-        sys.exit("The report failed.")
-    megabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    seconds = used.ru_utime + used.ru_stime
-    print(
-        f"{games:,} games, {moves:,} moves: {megabytes:.0f} MB at most, {seconds:.0f} CPU seconds"
-    )
+        print(f"{games:,} games, {moves:,} moves")
+        for name, command in READERS.items():
+            _, status, used = os.wait4(subprocess.Popen(command, **quiet).pid, 0)
+            if status:
+                sys.exit(f"{name} failed.")
+            megabytes = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+            seconds = used.ru_utime + used.ru_stime
+            print(f"{name}: {megabytes:.0f} MB at most, {seconds:.0f} CPU seconds", flush=True)
 
 
 if __name__ == "__main__":
