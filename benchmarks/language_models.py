@@ -90,7 +90,7 @@ def matches(name: str = "random", draws: str = "8", games: str = "4000") -> None
     value = decisions("ciao_ciao", bot=name, against="heuristic", **SMALL).value
     truths = np.array([value, value, 200 * np.log10((1 + value) / (1 - value))])
     intervals = []
-    for seed in range(MATCH_TRIALS):
+    for seed in range(1000, 1000 + MATCH_TRIALS):
         bots = [sampled(name, int(draws), seed), "heuristic"]
         result: Any = league(bots, games=int(games), seed=seed, **SMALL)
         match = result.table[0][1]

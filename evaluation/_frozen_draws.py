@@ -21,7 +21,7 @@ from .records._recorder import Recorder
 from .statistics._quantiles import t_quantile
 
 _MOST_MOVES = 500_000  # Later batches would add little to the slopes, and need memory.
-_LEAST_FREEDOM = 3
+_LEAST_FREEDOM, _MOST_FREEDOM = 3, 1000  # Bounds on Satterthwaite's degrees of freedom.
 
 
 class FrozenDraws:
@@ -75,12 +75,15 @@ class FrozenDraws:
         np.add.at(totals, met, slopes)
         # A series' product with itself is left out: it is luck, which the games' interval holds.
         own = sum(slopes[:, a] * (covariances[met, a] * slopes).sum(axis=1) for a in range(width))
-        parts = np.einsum("da,dab,db->d", totals, covariances, totals) - np.bincount(met, own)
-        parts /= self._count * (self._count - 1)
-        if parts.sum() <= 1e-12:
+        luck, products = np.bincount(met, own), self._count * (self._count - 1)
+        parts = np.einsum("da,dab,db->d", totals, covariances, totals) - luck
+        # Few games give rough slopes, so the variance is raised by its own standard error.
+        error = (2 * luck**2 @ (1 - 1 / np.bincount(met))) ** 0.5
+        variance = max(parts.sum(), 0) + error
+        if variance <= 1e-12 * products:
             return 0.0
-        freedom = parts.sum() ** 2 / (parts**2 / self._freedom).sum()  # Satterthwaite's.
-        return float(t_quantile(max(int(freedom), _LEAST_FREEDOM)) * parts.sum() ** 0.5)
+        freedom = variance**2 / max((parts**2 / self._freedom).sum(), variance**2 / _MOST_FREEDOM)
+        return float(t_quantile(max(freedom, _LEAST_FREEDOM)) * (variance / products) ** 0.5)
 
 
 class _Noting(Recorder):
