@@ -18,7 +18,7 @@ def load_results(
     study: str | None = None,
     *,
     ids: bool = False,
-    exclude: Iterable[str | int] = (),
+    exclude: str | int | Iterable[str | int] = (),
     ignore_rules: bool = False,
     scripted: bool = False,
 ) -> "Frames":
@@ -45,7 +45,7 @@ def load_results(
     from .report._report import read_report
     from .store._store import Store
 
-    named = [str(one) for one in ([exclude] if isinstance(exclude, str) else exclude)]
+    named = [str(one) for one in ([exclude] if isinstance(exclude, str | int) else exclude)]
     now = time.time()  # No game may run out of time between one frame and the next.
     with Store(db, write=False, create=False, clock=lambda: now) as store, store.reading():
         names = store.studies()

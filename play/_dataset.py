@@ -13,6 +13,7 @@ from ..evaluation.records._dataset import Dataset, Rows, check_size
 from ..evaluation.records._dataset_sources import check_recordable, rows_of
 from .store._records import StoredGame
 from .store._store import Store
+from .study._exclusion_list import use_files_lists
 
 
 def read_decisions(
@@ -64,6 +65,7 @@ def _counted(
 ) -> Iterator[StoredGame]:
     if study is not None and study not in store.studies():
         raise unknown("study", study, store.studies())
+    use_files_lists(store)
     excluded = {person for person, status in store.all_statuses().items() if status.excluded}
     return (
         game

@@ -29,8 +29,9 @@ def rates(study: StudyResults) -> list[Table]:
             rate = NONE if mean.rate is None else wording.number(mean.rate, mean.interval, "z.3f")
             rows.append([*label, *(f"{size:,}" for size in sizes), rate])
     measure = wording.outcome(study.outcome)
+    whom = " against each bot" if any(c.summary.has_bots for c in study.conditions) else ""
     caption = (
-        f"{wording.capital(wording.peoples(study.scripted))} {measure} against each bot, as the "
+        f"{wording.capital(wording.peoples(study.scripted))} {measure}{whom}, as the "
         f"mean of their own rates, with 95% intervals: {name(study)}."
     )
     header = [*which, wording.people(study.scripted), "games", f"mean {measure}"]

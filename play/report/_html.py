@@ -58,16 +58,14 @@ def report_html(report: Report) -> str:
 
 def _whole(study: StudyResults) -> _Section:
     has_methods = study.name and any(condition.results for condition in study.conditions)
+    wins, comparisons = _study_text.overview(study), _comparison_text.tables(study)
+    tables = wins + comparisons if study.outcome == "reward" else comparisons + wins
     return _Section(
         is_main=True,
         title=wording.capital(_study_text.name(study)),
         aside=_study_text.attendance(study),
         findings=_comparison_text.findings(study),
-        tables=[
-            *_study_text.overview(study),
-            *_comparison_text.tables(study),
-            *_study_text.tables(study),
-        ],
+        tables=[*tables, *_study_text.tables(study)],
         plots=_plots.of_study(study),
         methods=methods(study) if has_methods else "",
         details=[(table.caption, table) for table in _study_text.written_answers(study)],

@@ -45,8 +45,7 @@ def _sample(study: StudyResults) -> Iterator[str]:
     games = counted(total.games + total.abandoned, "game")
     covered = f"{games} by {wording.heads(total.people, scripted)}"
     if total.abandoned:
-        how = "as losses" if study.outcome == "reward" else "up to their last move, and as losses"
-        covered += f", with abandoned games ({total.abandoned:,}) counted {how}"
+        covered += f", with abandoned games ({total.abandoned:,}) counted as losses"
     yield f"The analysis covers {covered}."
     unscored = {
         "were still in progress": total.in_progress,
@@ -120,14 +119,14 @@ def _outcome(study: StudyResults) -> Iterator[str]:
     if habit := habits.get(study.outcome):
         yield (
             f"The main outcome, fixed with the design, was each participant's "
-            f"{wording.outcome(study.outcome)} against a bot: {habit.definition}."
+            f"{wording.outcome(study.outcome)} in a condition: {habit.definition}."
         )
     elif study.secondary:
         yield "The main outcome was the reward."
     if habit or study.secondary:
         yield (
             "The participant is the unit of analysis for a rate: each one's own rate counts once, "
-            "if they had a chance to show the habit."
+            "if they had a chance to show the habit, and includes their moves in abandoned games."
         )
     if others := dict.fromkeys(entry.outcome for entry in study.secondary):
         names = listed([f"the {wording.outcome(key)}" for key in others])

@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 from scipy import stats
 
 from ciaogiro.bots._loading import bot_for
+from ciaogiro.play._dataset import read_decisions
 from ciaogiro.play.report import _game_groups
 from ciaogiro.play.sessions._session import BotMemories, Session
 from ciaogiro.play.store._opponent import Opponent
@@ -370,6 +371,7 @@ def test_an_id_added_to_the_file_counts_without_a_restart_and_so_in_practice(
     assert (result["people"], result["practice"][0]["people"]) == (1, 1)
     said = "that of study.toml: 2 ids, of which 1 matched nobody"
     assert said in ciaogiro("report", "--db", db).out
+    assert len(set(read_decisions(db, bool, None, False, 0).rows.player)) == 1
     moved = file.rename(tmp_path / "moved.toml")
     assert "as the server last read it: 0 ids" in ciaogiro("report", "--db", db).out
     assert (report(db)["people"], report(db, "--study", moved)["people"]) == (2, 1)
