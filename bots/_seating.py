@@ -67,7 +67,7 @@ class Seating:
         """
         tables, actions = np.flatnonzero(playing), np.zeros(len(playing), np.int64)
         while len(tables := tables[self.seated[tables, step.seat[tables]] != NOBODY]):
-            seen, masks = step.observation[tables], step.action_mask[tables]
+            seen, masks = step.observation.take(tables, 0), step.action_mask.take(tables, 0)
             actions[tables] = self.act(tables, step.seat[tables], seen, masks, rng)
             moving = np.zeros(len(playing), np.bool_)
             moving[tables] = True
@@ -99,10 +99,10 @@ class Seating:
         for index in [who.item(0)] if is_one else set(who.tolist()):
             assert index != NOBODY
             bot, own = self.bots[index], who == index
-            seen = (observations, masks) if is_one else (observations[own], masks[own])
+            seen = [rows if is_one else rows.compress(own, 0) for rows in (observations, masks)]
             if bot.has_state:
                 rows = self._rows[tables[own], seats[own]]
-                answers, state = bot.step(*seen, self._load(index, rows))
+                answers, state = bot.step(seen[0], seen[1], self._load(index, rows))
                 self._store(index, rows, state)
             else:
                 answers = bot.probabilities(*seen)

@@ -18,7 +18,7 @@ from ._game import AnyGame
 from ._kernel import lanes_for
 from ._kernel._batch_loop import REST, RESTART
 from ._playthrough import illegal_action
-from ._state import TO_ACT, Floats
+from ._state import TO_ACT, Floats, GameState
 
 MAX_THREADS = 256
 _ENVS_A_THREAD = 16_384  # With fewer, waking a thread costs about as much as it saves.
@@ -225,6 +225,14 @@ def secrets_of(batch: BatchEnv) -> Floats:
     secrets = np.zeros((batch.num_envs, len(game.secret_high)), np.float32)
     game.loops.reveal_states(states.rows(), game.rules, secrets)
     return secrets
+
+
+def states_of(batch: BatchEnv, envs: NDArray[np.integer[Any]]) -> GameState:
+    """A copy of the states of these environments."""
+    states = batch._states
+    by_field = states.blocks.reshape(len(states.blocks), -1, states.width)
+    block, lane = np.divmod(envs, states.width)
+    return np.ascontiguousarray(by_field[block, : batch._game.state_size, lane])
 
 
 def saved_games(batch: BatchEnv) -> Arrays:

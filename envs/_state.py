@@ -7,7 +7,7 @@ read through named indices. Both begin with the fields below; a game adds its ow
 import numpy as np
 from numpy.typing import NDArray
 
-from ._kernel import Lanes, kernel, put, where
+from ._kernel import Lanes, bare, kernel, put, where
 
 GameState = NDArray[np.int32]
 Rules = NDArray[np.int32]
@@ -69,7 +69,7 @@ def win_reward(state: GameState, rules: Rules, seat: int) -> float:
 @kernel
 def marked(observation: Floats, start: int, size: int) -> int:
     """Which entry of a one-hot run is set, or NOBODY."""
-    for entry in range(size):
-        if observation[start + entry] > 0.5:
-            return entry
-    return NOBODY
+    run, found = bare(observation), np.int32(size)
+    for entry in range(size):  # With no early exit, this compiles to vector instructions.
+        found = min(found, np.int32(entry if run[start + entry] > 0.5 else size))
+    return found if found < size else NOBODY

@@ -15,7 +15,7 @@ from ciaogiro._table import Table
 from ciaogiro._text import printable
 from ciaogiro._threads import in_threads, on_all_cores
 
-from ..bots.language._bot import expect_games, invalid_share
+from ..bots.language._bot import expect_games, invalid_share, legal_probability
 from ..solvers._solver import Progress
 from ._by_seat import Player, bots_by_seat
 from ._figures import new_figure, to_png
@@ -122,6 +122,7 @@ def _from_the_other_side(result: MatchResult, bot: Player) -> MatchResult:
         win_rate=1 - result.win_rate - result.called_off,
         by_seat=(-result.by_seat[1], -result.by_seat[0]),
         invalid=invalid_share(bots_by_seat(bot)),
+        legal_probability=legal_probability(bots_by_seat(bot)),
         _rewards=0 - result.rewards,
         _adjusted=partial(_adjusted_for_the_other_side, result),
     )

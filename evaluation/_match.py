@@ -20,7 +20,7 @@ from ciaogiro._threads import on_all_cores
 from ..bots._agent import arrays_of
 from ..bots._bot import Bot
 from ..bots._seating import Seating
-from ..bots.language._bot import expect_games, invalid_share, models_among
+from ..bots.language._bot import expect_games, invalid_share, legal_probability, models_among
 from ..envs._batch import BatchEnv
 from ..envs._game import AnyGame
 from ..solvers._solver import Progress
@@ -52,6 +52,7 @@ class MatchResult:
         called_off: The share of games that reached `max_turns`, and that nobody won.
         series: The games in each series. The interval counts series, as their games are related.
         invalid: For a language model, the share of its answers that were invalid.
+        legal_probability: For `hf:`, how much of its probability fell on legal answers.
     """
 
     games: int
@@ -62,6 +63,7 @@ class MatchResult:
     called_off: float
     series: int = 1
     invalid: float | None = None
+    legal_probability: float | None = None
     # No field, so that `asdict` stays small and can be written as JSON.
     _rewards: InitVar[ArrayLike] = ()
     _adjusted: InitVar[Adjusted | Callable[[], Adjusted | None] | None] = None
@@ -182,6 +184,8 @@ def play_match(
     without_luck = None
     if estimator:
         without_luck = adjusted(game, by_series[0], np.vstack(lucks), which, of_reward)
+    for rival in rivals:
+        invalid_share(bots_by_seat(rival))  # It raises if most answers were invalid.
     again = partial(_adjusted_later, bot, rivals, games, seed, series, mean)
     return MatchResult(
         games=rewards.size,
@@ -192,6 +196,7 @@ def play_match(
         called_off=called_off,
         series=series,
         invalid=invalid_share(bots_by_seat(bot)),
+        legal_probability=legal_probability(bots_by_seat(bot)),
         _rewards=rewards.ravel().copy(),
         _adjusted=without_luck if adjust else again,
         _draws_margin=of_share,

@@ -3,20 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..envs._kernel import kernel
+from ..envs._kernel import bare, kernel
 from ..envs._state import GameState, copy_state
 
 ABSENT = -1
 Ids = NDArray[np.int32]
+_FACTORS = np.random.default_rng(0).integers(2**63, size=1024) | 1
 
 
 @kernel
 def _slot_of(state: GameState, known: GameState, slots: Ids) -> int:
     """The slot that holds this state, or the empty one where it belongs."""
-    code = 0
+    code, fields = 0, bare(state)
     for field in range(len(state)):
-        code = (code + state[field]) * 0x2545F4914F6CDD1D
-    slot = (code >> 32) & (len(slots) - 1)
+        code += fields[field] * bare(_FACTORS)[field % len(_FACTORS)]
+    slot = ((code ^ code >> 29) * _FACTORS[0] >> 32) & (len(slots) - 1)
     while slots[slot] != ABSENT:
         differences = 0
         for field in range(len(state)):

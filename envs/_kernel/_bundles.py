@@ -1,4 +1,4 @@
-"""Bundles: one cache line of floats in an LLVM vector, so that one formula serves many problems.
+"""Bundles: two cache lines of floats in an LLVM vector, so that one formula serves many problems.
 
 Each entry is rounded as it would be alone, with no fused or reordered arithmetic. A result
 therefore depends neither on its neighbours nor on the processor.
@@ -14,7 +14,7 @@ from numba.core import config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
 
-BUNDLE_BYTES = 64
+BUNDLE_BYTES = 128  # Two registers of 512 bits: one is worked on, the other waited for.
 Bundle = Any
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...bots._bot import Masks, Probabilities, sample
 from ...bots._seating import Indices, Seating
-from ...envs._batch import BatchEnv, saved_games
+from ...envs._batch import BatchEnv, states_of
 from ...envs._playthrough import Playthrough
 from ...envs._state import TO_ACT, Floats, GameState
 from ._record import Move
@@ -44,7 +44,7 @@ class Recorder(Seating):
         actions, probabilities = np.empty(len(tables), np.int64), np.empty(masks.shape)
         for own, answers in self.decide(tables, seats, observations, masks):
             probabilities[own], actions[own] = answers, sample(answers, rng)
-        states = saved_games(self._batch)["tables"][tables]
+        states = states_of(self._batch, tables)
         seen = observations[:, : self._observed].copy()
         self._moves.append(Recorded(tables, seats, states, seen, masks, actions, probabilities))
         return actions
@@ -53,7 +53,7 @@ class Recorder(Seating):
         """The moves since the last call."""
         columns, self._moves = [np.concatenate(c) for c in zip(*self._moves, strict=True)], []
         order = np.argsort(columns[0], kind="stable")
-        return Recorded._make(column[order] for column in columns)
+        return Recorded._make(column.take(order, axis=0) for column in columns)
 
 
 # Is given the games in which a seat is to act. For each group of them it yields their numbers,

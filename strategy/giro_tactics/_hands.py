@@ -3,8 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ciaogiro._threads import in_threads, slices
-
 from ...envs._game import AnyGame
 from ...envs._state import DICE_DUE, TO_ACT, GameState
 from ...envs.giro._race import FACES
@@ -18,22 +16,14 @@ PLAYED = THROW_OF[np.roll(KEPT, 1, axis=-1), np.roll(KEPT, 2, axis=-1)]
 
 
 def tabulate(
-    game: AnyGame,
-    states: GameState,
-    pockets: NDArray[np.integer],
-    policy: Policy,
-    states_at_once: int | None = None,
+    game: AnyGame, states: GameState, pockets: NDArray[np.integer], policy: Policy
 ) -> Values:
     """How a policy chooses with each state's pocket: [state, throw rolled, die of the hand]."""
-
-    def ask(some: slice) -> Values:
-        rolled = np.repeat(states[some, None], len(THROWS), axis=1)
-        rolled[np.arange(len(rolled)), :, POCKET + states[some, TO_ACT]] = pockets[some, None]
-        rolled[..., FIRST_ROLLED], rolled[..., SECOND_ROLLED], rolled[..., DICE_DUE] = *THROWS.T, 0
-        return policy.probabilities(*game.observe_states(rolled.reshape(-1, game.state_size)))
-
-    pieces = slices(len(states), states_at_once or max(len(states), 1))
-    answers = np.concatenate([*in_threads(ask, pieces, getattr(policy, "thread_safe", False))])
+    rows = np.arange(len(states))
+    rolled = np.repeat(states[:, None], len(THROWS), axis=1)
+    rolled[rows, :, POCKET + states[:, TO_ACT]] = pockets[:, None]
+    rolled[..., FIRST_ROLLED], rolled[..., SECOND_ROLLED], rolled[..., DICE_DUE] = *THROWS.T, 0
+    answers = policy.probabilities(*game.observe_states(rolled.reshape(-1, game.state_size)))
     return by_die(answers, KEPT[pockets - 1].reshape(-1, HAND)).reshape(-1, len(THROWS), HAND)
 
 

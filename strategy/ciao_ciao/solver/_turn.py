@@ -54,7 +54,7 @@ class Strategy(NamedTuple):
         return cls(np.zeros((states, KINDS_OF_FACE, CLAIMS)), np.zeros((states, players, CLAIMS)))
 
     def take(self, states: NDArray[Any]) -> "Strategy":
-        return Strategy(self.announce[states], self.challenge[states])
+        return Strategy(self.announce.take(states, 0), self.challenge.take(states, 0))
 
 
 def face_probabilities(game: AnyGame) -> Die:

@@ -176,7 +176,7 @@ def _solve(
 
 
 def _bundled(dtype: np.dtype[Any], *shape: int) -> _Array:
-    """Zeros that begin at the start of a cache line, so that no bundle straddles two."""
+    """Zeros that begin at the start of a cache line, so that no register straddles two."""
     room = np.zeros((int(np.prod(shape)) + 1) * BUNDLE_BYTES, np.uint8)
     first = -room.ctypes.data % BUNDLE_BYTES
     return room[first : first - BUNDLE_BYTES].view(dtype).reshape(*shape, -1)

@@ -21,6 +21,7 @@ from ....evaluation.aivat._value_functions import (
 )
 from ....evaluation.records._moves import Numbers
 from ....solvers._state_graph import Values
+from ....solvers._state_index import distinct
 from ..bots._heuristic import CiaoCiaoHeuristic
 from ..bots._lookahead import ROUNDS_IN_PLAY
 from ..solver._multiplayer import QUICK_STATES, shared_multiplayer_solver
@@ -97,12 +98,21 @@ class AmongEquals:
     def _shares(self, turns: Turns, after: GameState) -> Values:
         """[turn, claim, outcome]: the player's expected share of the win."""
         rows, function = np.arange(len(after)), self.value_function
-        for bot in turns.bots if isinstance(function, NetworkValues) else ():
-            if isinstance(bot, NotingBot) and function.are_those_of(bot.bot):
-                loss, win = self._game.win_bounds
-                values = bot.payoffs(turns.states)[rows, turns.place].astype(np.float64)
-                return ((values - loss) / (win - loss)).clip(0, 1)
-        return win_shares(self._game, after, function)[rows, ..., turns.seat, 0]
+        noted = [
+            bot
+            for bot in turns.bots
+            if isinstance(bot, NotingBot) and isinstance(function, NetworkValues)
+            if function.are_those_of(bot.bot)
+        ]
+        if noted:
+            values = noted[0].payoffs(turns.states)[rows, turns.place].astype(np.float64)
+        elif self._game.num_players == 2:
+            duel = shared_solver(self._game)
+            values = duel.payoffs(duel.equilibrium[1], duel.graph.find(turns.states), turns.place)
+        else:
+            return win_shares(self._game, after, function)[rows, ..., turns.seat, 0]
+        loss, win = self._game.win_bounds
+        return ((values - loss) / (win - loss)).clip(0, 1)
 
     def strong_play(self, turns: Turns) -> TurnModel:
         game, rows = self._game, np.arange(len(turns.games))
@@ -118,12 +128,11 @@ class AmongEquals:
         play = Strategy.blank(*turns.seated.shape)
         for index, bot in enumerate(turns.bots):
             (rows,) = np.nonzero((turns.seated == index).any(axis=1))
-            if isinstance(bot, NotingBot):
-                own = bot.strategy(turns.states[rows])
-            else:
-                own = tabulate(self._game, turns.states[rows], bot)
+            states, which = distinct(turns.states.take(rows, 0))
+            is_noted = isinstance(bot, NotingBot)
+            own = bot.strategy(states) if is_noted else tabulate(self._game, states, bot)
             play.announce[rows], play.challenge[rows] = merged(
-                turns.seated[rows] == index, own, play.take(rows)
+                turns.seated[rows] == index, own.take(which), play.take(rows)
             )
         return play
 

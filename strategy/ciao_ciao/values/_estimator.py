@@ -79,6 +79,7 @@ def _write_luck(
     every face, so it is done only where `die_last`. `rows` gives each turn's payoffs and play.
     """
     faces, actions, surprise = draws
+    mean = 0.0
     for i in range(len(out)):
         row = rows[i]
         payoffs, announce, challenge = all_payoffs[row], play.announce[row], play.challenge[row]
@@ -99,7 +100,9 @@ def _write_luck(
                 luck += surprise[i, place, CHALLENGE] * at_stake
                 if actions[i, place] == CHALLENGE:
                     luck += _if_challenged(payoffs, claim, place, really) - shown
-        out[i] = luck - turn_value(payoffs, announce, challenge, die)
+        if i == 0 or row != rows[i - 1]:
+            mean = turn_value(payoffs, announce, challenge, die)
+        out[i] = luck - mean
 
 
 class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
@@ -120,9 +123,13 @@ class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
         for bot in turns.bots:
             if isinstance(bot, NotingBot):
                 bot.prepare(states)
-        keys = np.column_stack([state_of, turns.place, turns.seated]).astype(np.int32)
-        kind_of = distinct(keys)[1]
-        order = np.argsort(kind_of, kind="stable")
+        seatings, seating_of = distinct(
+            np.column_stack([turns.place, turns.seated]).astype(np.int32)
+        )
+        kind_of = state_of.astype(np.intp) * len(seatings) + seating_of
+        order = np.argsort(
+            kind_of * len(kind_of) + np.arange(len(kind_of))
+        )  # Quicker than "stable".
         starts = np.flatnonzero(np.diff(kind_of[order], prepend=-1))
 
         def luck_of(some: Numbers) -> Values:

@@ -29,17 +29,21 @@ class Turns(NamedTuple):
     bots: Sequence[Bot]
 
     def take(self, rows: Numbers) -> "Turns":
-        return Turns._make([*(array[rows] for array in self[:-1]), self.bots])  # type: ignore
+        return Turns._make([*(array.take(rows, 0) for array in self[:-1]), self.bots])  # type: ignore
 
 
 def turns_of(game: AnyGame, moves: Moves) -> Turns:
     states, players = moves.states, game.num_players
-    begins = states[:, CLAIM] == NO_CLAIM
-    at = np.cumsum(begins) - 1, (states[:, TO_ACT] - states[:, ANNOUNCER]) % players
-    games, starts = moves.games[begins], states[begins]
+    is_claim = states[:, CLAIM] == NO_CLAIM
+    begins, places = np.flatnonzero(is_claim), (states[:, TO_ACT] - states[:, ANNOUNCER]) % players
+    at = (np.cumsum(is_claim) - 1) * players + places
+    games, starts = moves.games[begins], states.take(begins, 0)
     actions = np.full((len(starts), players), NOT_MADE)
     surprise = np.zeros((*actions.shape, game.num_actions))
-    actions[at], surprise[at] = moves.actions, moves.surprise
+    actions.reshape(-1)[at], surprise.reshape(-1, game.num_actions)[at] = (
+        moves.actions,
+        moves.surprise,
+    )
     face, seat = starts[:, DIE].astype(np.intp), moves.player[games]
     starts[:, DIE], starts[:, DICE_DUE] = CROSS, 1
     place = (seat - starts[:, ANNOUNCER]) % players

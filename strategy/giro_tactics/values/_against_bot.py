@@ -19,6 +19,7 @@ from ...giro._throws import THROW_PROBABILITIES
 from .._hands import KEPT, PLAYED, hands_at
 from .._heuristic import GiroTacticsHeuristic
 from .._solver import MOVING, WAITING, shared_solver
+from ._among_equals import MOVES_AT_ONCE
 
 
 class _Turns(NamedTuple):
@@ -82,7 +83,10 @@ class AgainstBot:
         kept = np.bincount(KEPT[fits] - 1, joint[fits], SIDES)
         return kept / kept.sum()
 
-    def models(self, moves: Moves) -> Iterator[tuple[Values, Values, Values]]:
+    def pieces(self, moves: Moves) -> Iterator[Iterator[tuple[Values, Values, Values]]]:
+        return map(self._models, moves.pieces(MOVES_AT_ONCE))
+
+    def _models(self, moves: Moves) -> Iterator[tuple[Values, Values, Values]]:
         state, role, pocket, other, _ = self._turns(moves)
         rows, is_own = np.arange(len(state))[:, None, None], (role == MOVING)[:, None, None]
         choices = rows, PLAYED[pocket], KEPT[pocket] - 1, other[:, None, None]
