@@ -18,7 +18,8 @@ from ciaogiro.evaluation import bluffing, exploitability, league
 from ciaogiro.solvers import decisions
 
 SMALL: dict[str, Any] = {"planks": 4, "pawns": 2, "pawns_to_win": 1}
-PROMPTS, TRIALS, MATCH_TRIALS = 24, 40, 100
+WARM_UP, PROMPTS, ALONE = 12, 48, 6
+TRIALS, MATCH_TRIALS = 40, 100
 
 
 def speed(name: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> None:
@@ -27,26 +28,27 @@ def speed(name: str = "HuggingFaceTB/SmolLM2-135M-Instruct") -> None:
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     game = decisions("ciao_ciao", **SMALL)
-    rows = np.random.default_rng(0).permutation(len(game.observation))[: PROMPTS + 1]
+    rows = np.random.default_rng(0).permutation(len(game.observation))[: WARM_UP + PROMPTS]
     seen, masks = game.observation[rows], game.action_mask[rows]
     tokenizer = AutoTokenizer.from_pretrained(name)
     model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     with tempfile.TemporaryDirectory() as folder:
         bot: Any = load_bot(TextPlayer(f"hf:{name}", cache=f"{folder}/calls.db"), **SMALL)
-        bot.probabilities(seen[:1], masks[:1])  # It loads the model.
+        bot.probabilities(seen[:1], masks[:1])  # These load the model and check its cached passes.
+        bot.probabilities(seen[:WARM_UP], masks[:WARM_UP])
         start = time.process_time()
-        bot.probabilities(seen[1:], masks[1:])
-        batched = time.process_time() - start
+        bot.probabilities(seen, masks)
+        batched = (time.process_time() - start) / PROMPTS
     start = time.process_time()
-    for prompt in bot.prompts(seen[1:], masks[1:]):
+    for prompt in bot.prompts(seen[:ALONE], masks[:ALONE]):
         chat = [{"role": "user", "content": prompt}]
         inputs = tokenizer.apply_chat_template(
             chat, add_generation_prompt=True, return_tensors="pt"
         )
         with torch.no_grad():
             model(**inputs, logits_to_keep=1, use_cache=False)
-    alone = time.process_time() - start
-    print(f"CPU seconds a prompt: {batched / PROMPTS:.3f} with hf:, {alone / PROMPTS:.3f} alone")
+    alone = (time.process_time() - start) / ALONE
+    print(f"CPU seconds a prompt: {batched:.3f} with hf:, {alone:.3f} alone")
     print(f"{alone / batched:.1f} times as quick")
 
 
