@@ -28,15 +28,16 @@ def learner_digest(request: Request) -> str:
     """Of the algorithm's code, the user's code that it or its config names, and their imports."""
     config = request.config()
     learner, function = _learner_of(request)
-    home = function.__module__
+    home = function.__module__ or ""
     names = [home, *(text.partition(":")[0] for text in _texts(config.plain()) if ":" in text)]
-    digest, is_in_a_file = hashlib.sha256(), _spec(home) is not None
+    digest, is_in_a_file = hashlib.sha256(), _file_of(function) is not None
     if not is_in_a_file and inspect.isfunction(function):  # As in a notebook.
         names += function.__code__.co_names
         for thing in function.__globals__.values():
             name = thing.__name__ if inspect.ismodule(thing) else getattr(thing, "__module__", None)
             names.append(name if isinstance(name, str) else home)
     is_plain = inspect.isfunction(learner) and not learner.__closure__
+    is_plain = is_plain and "<" not in learner.__qualname__  # Its name tells it from all others.
     if request.learner and not (is_in_a_file and is_plain):
         digest.update(pickled(learner, config.algorithm))
     for code in sorted(_sources(names, home)):
@@ -67,12 +68,20 @@ def _learner_of(request: Request) -> tuple[Any, Any]:
     return learner, inspect.unwrap(getattr(learner, "func", learner))
 
 
+def _file_of(function: Any) -> Path | None:
+    """That of its module, unless it was typed at a prompt or in a notebook."""
+    spec = _spec(function.__module__ or "")
+    with suppress(OSError, TypeError):
+        if spec and spec.origin and os.path.samefile(spec.origin, inspect.getfile(function)):
+            return Path(spec.origin)
+    return None
+
+
 def _plain_globals(function: Any) -> dict[str, str]:
     """Those that its file's functions read. They may come from arguments or from other files."""
-    module, found = sys.modules.get(function.__module__), {}
-    spec = _spec(function.__module__)
+    module, file, found = sys.modules.get(function.__module__), _file_of(function), {}
     with suppress(OSError, SyntaxError, ValueError):
-        tree = ast.parse(Path(spec.origin).read_bytes() if spec and spec.origin else "")
+        tree = ast.parse(file.read_bytes() if file else "")
         bodies = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
         names = {n.id for body in bodies for n in ast.walk(body) if isinstance(n, ast.Name)}
         for name in sorted(names & getattr(module, "__dict__", {}).keys()):

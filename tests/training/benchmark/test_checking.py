@@ -70,6 +70,16 @@ def test_an_edit_to_a_file_that_the_learner_imports_starts_new_runs(afresh, wher
     assert afresh("own_learner:learner") == (0, before)
 
 
+@pytest.mark.parametrize("names", [{"__name__": "__main__"}, {}])
+def test_a_learner_that_is_defined_again_in_a_notebook_starts_new_runs(afresh, names):
+    kept = []
+    for slope in 0, 5, 5:
+        cell = LEARNER.format(top="", inside=f"SLOPE = {slope}")
+        exec(compile(cell, "<cell>", "exec"), namespace := dict(names))
+        kept.append(afresh(namespace["learner"])[0])
+    assert kept == [0, 0, 1]
+
+
 def test_an_edit_to_a_network_or_to_the_bot_to_start_from_starts_new_runs(afresh):
     Path("net.toml").write_text(PPO + 'network = "own_net:make"')
     Path("init.toml").write_text(PPO + 'init = "start.safetensors"')
