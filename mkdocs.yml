@@ -47,6 +47,7 @@ plugins:
 
 nav:
   - Home: index.md
+  - Installing: install.md
   - Tutorials:
       - Your own agent: tutorial-agent.md
       - A study with people: tutorial-study.md

@@ -78,7 +78,7 @@ def watch(
 
 def _short(name: str) -> str:
     """A checkpoint's path would not fit beside the board."""
-    name = name.removesuffix(".safetensors").removesuffix("/bot")
+    name = name.removesuffix(".safetensors").removesuffix("/bot").removesuffix("\\bot")
     return name if len(name) <= 14 else f"...{name[-11:]}"
 
 

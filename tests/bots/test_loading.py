@@ -41,6 +41,7 @@ def test_a_shipped_name_picks_the_file_for_its_game_and_table_size(shipped):
 def test_a_file_or_its_run_folder_knows_the_game(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))  # The same, on Windows.
     path = saved(tmp_path / "my run" / "bot.safetensors", "giro_tactics", 4, **SHORT_BOARD)
     expected = checkpoint("giro_tactics", 4, **SHORT_BOARD).bot("")
     for source in (path, str(path), path.parent, "my run", "~/my run/bot.safetensors"):

@@ -60,6 +60,7 @@ def move_on(client, game):
         game = client.post("games/1/moves", json=move).json()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there SIGTERM kills at once")
 def test_the_server_is_on_loopback_and_stops_cleanly_even_while_a_bot_hangs(tmp_path):
     (tmp_path / "hanging.py").write_text(HANGS)
     study = write_study(tmp_path, bots=["hanging:bot"], bot_seconds=600)

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -29,7 +30,7 @@ def test_it_trains_for_the_minutes_given_and_says_where_the_bot_is(ciaogiro, tmp
         "train", "ciao_ciao_2p_ppo", "--minutes", 0.01, "--seed", 4, *flags(), "--json"
     )
     result = json.loads(outcome.out)
-    assert result["bot"] == "runs/ciao_ciao_2p_ppo/bot.safetensors"
+    assert result["bot"] == os.path.join("runs", "ciao_ciao_2p_ppo", "bot.safetensors")
     assert result["seconds"] >= 0.6
     assert result["exploitability"] == pytest.approx(exploitability(result["bot"]))
     made_by = Checkpoint.load(result["bot"])

@@ -2,6 +2,7 @@ import copy
 import gc
 import multiprocessing
 import pickle
+import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import astuple
 
@@ -154,6 +155,8 @@ def test_a_copy_goes_on_identically(clone):
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("method", ["thread", "fork", "spawn"])
 def test_threads_and_child_processes_play_the_same_games(method):
+    if method == "fork" and sys.platform == "win32":
+        pytest.skip("Windows has no fork")
     expected = [run_a_new_batch(game) for game in GAMES]
     if method == "thread":
         pool = ThreadPoolExecutor(3)

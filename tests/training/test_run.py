@@ -96,7 +96,7 @@ def test_after_a_kill_the_run_resumes_to_the_same_weights(tmp_path, ciaogiro):
             time.sleep(0.01)
     finally:
         process.kill()
-    assert process.wait() == -signal.SIGKILL
+    assert process.wait() == (1 if sys.platform == "win32" else -signal.SIGKILL)
     assert log_of(killed)[-1]["steps"] < 30_000
     assert ciaogiro(*arguments, killed, "--resume").status == 0
     assert ciaogiro(*arguments, tmp_path / "whole").status == 0

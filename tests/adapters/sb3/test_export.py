@@ -1,4 +1,5 @@
 import json
+import sys
 from functools import partial
 
 import gymnasium
@@ -275,7 +276,7 @@ def test_a_loaded_model_that_was_trained_on_changed_observations_is_refused(path
 
 
 def test_a_wrapper_in_a_worker_process_is_seen(path):
-    env = SubprocVecEnv([partial(wrapped, Blurred)], "fork")
+    env = SubprocVecEnv([partial(wrapped, Blurred)], "fork" if sys.platform == "linux" else "spawn")
     try:
         with pytest.raises(InputError, match="changes its observations"):
             export(opinionated(env), path)

@@ -105,6 +105,7 @@ print("numba.np.arraymath" in sys.modules)"""
     assert [python("-c", program, folder=ROOT) for _ in range(2)][-1] == "False\n"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="no variable moves Numba's last cache")
 def test_kernels_compile_with_nowhere_to_cache(tmp_path):
     write_package(tmp_path)
     # Files in the way stop root too, which permissions would not.
@@ -115,6 +116,7 @@ def test_kernels_compile_with_nowhere_to_cache(tmp_path):
     assert "in every run until NUMBA_CACHE_DIR" in python("-c", COMMAND, folder=tmp_path, **homes)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on a file's size")
 def test_a_full_disk_or_a_damaged_file_means_compiling_again(tmp_path):
     write_package(tmp_path)
     cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -264,7 +265,10 @@ def test_a_wrong_path_is_refused_and_nothing_is_lost(flags, cause, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     play_scripted("ciaogiro.db", game=short_bridge(3))
     shutil.copy("ciaogiro.db", "other.db")
-    (tmp_path / "link").symlink_to("ciaogiro.db")
+    if sys.platform != "win32":
+        (tmp_path / "link").symlink_to("ciaogiro.db")
+    elif "link" in flags:
+        pytest.skip("on Windows a symbolic link needs special rights")
     (tmp_path / "notes.txt").write_text("Not a database. " * 20)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     status, _, err = ciaogiro("report", *flags.split())

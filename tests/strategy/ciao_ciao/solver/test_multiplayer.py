@@ -36,7 +36,8 @@ def quirky(observations, masks):
 
 @pytest.fixture
 def fresh_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    cache = "ciaogiro.solvers._cache.user_cache_path"
+    monkeypatch.setattr(cache, lambda name, **_: tmp_path / name)
     solver_for.cache_clear()
     yield tmp_path / "ciaogiro"
     solver_for.cache_clear()
