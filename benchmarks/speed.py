@@ -13,7 +13,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import tomllib
 import tracemalloc
 from collections.abc import Callable, Iterable
@@ -263,29 +262,6 @@ def growth() -> None:
     table("Path | Steps | Growth of the process, bytes", rows)
 
 
-def first_step(game: str, cache: str) -> float:
-    program = (
-        f"from ciaogiro.envs import make; env = make('{game}'); env.reset(); "
-        "env.step(env.last()[0]['action_mask'].argmax())"
-    )
-    began = time.perf_counter()
-    environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
-    return time.perf_counter() - began
-
-
-def start() -> None:
-    pin(1)
-    rows = []
-    for game in GAMES:
-        times = []
-        for _ in range(3):
-            with tempfile.TemporaryDirectory() as cache:
-                times.append([first_step(game, cache) for _ in range(2)])
-        rows.append((game, *(spread(column, ".2f") for column in zip(*times, strict=True))))
-    table("A new process's first step | No cache, s | Warm cache, s", rows)
-
-
 def plot(panels: dict[str, Rates], path: Path) -> None:
     from matplotlib.figure import Figure
 
@@ -302,7 +278,7 @@ def plot(panels: dict[str, Rates], path: Path) -> None:
 
 
 def main() -> None:
-    measures = batch, jax, seats, adapters, processors, threads, aec, ppo, growth, start
+    measures = batch, jax, seats, adapters, processors, threads, aec, ppo, growth
     parts = {part.__name__: part for part in measures}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}")
