@@ -66,10 +66,8 @@ class TextPlayer:
         **options: Any,
     ) -> None:
         options |= {"history": history, "samples": samples, "max_calls": max_calls, "cache": cache}
-        is_pickled = options.keys() == Options.model_fields.keys()
-        if is_pickled and callable(ask) and cache and not options["name"]:  # As 0.3.0 allowed.
-            tell(f"This player's function has no name, so it does not use the replies in {cache}.")
-            options["cache"] = None
+        if options.keys() == Options.model_fields.keys():
+            options = _without_unsafe_defaults(ask, options)
         if isinstance(ask, str) and names_a_model(ask):
             ask, in_the_name = split_options(ask)
             options["cache"] = cache or user_cache_path("ciaogiro") / "calls.db"
@@ -109,7 +107,8 @@ class TextPlayer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         replies = None if self._options.cache else self._reply_cache.connection.serialize()
-        return partial(TextPlayer, **self._options.model_dump()), (self._source,), replies
+        options = self._options.model_dump(exclude_none=True)
+        return partial(TextPlayer, **options), (self._source,), replies
 
     def __setstate__(self, replies: bytes) -> None:
         self._reply_cache.connection.deserialize(replies)
@@ -226,6 +225,16 @@ class TextPlayer:
                 self._tally.empty.setdefault(question, {})[number, attempt] = reply
                 return reply
         return self._reply_cache.add(question.prompt, preamble, number, attempt, reply)
+
+
+def _without_unsafe_defaults(ask: Ask | str, options: dict[str, Any]) -> dict[str, Any]:
+    """A pickle of 0.3.0 gives every option, also those that its user never chose."""
+    if options["key_variable"] == "OPENAI_API_KEY":
+        options = options | {"key_variable": None}
+    if callable(ask) and (cache := options["cache"]) and not options["name"]:
+        tell(f"This player's function has no name, so it does not use the replies in {cache}.")
+        options = options | {"cache": None}
+    return options
 
 
 def _in_threads(work: Callable[..., None], tasks: Sequence[tuple[Any, ...]], workers: int) -> None:

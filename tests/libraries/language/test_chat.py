@@ -18,7 +18,7 @@ import httpx2
 import openai
 import pytest
 
-from ciaogiro.bots import load_bot
+from ciaogiro.bots import TextPlayer, load_bot
 from ciaogiro.envs import InputError
 from ciaogiro.evaluation import bluffing, explain, exploitability
 from ciaogiro.play.study._design import Study
@@ -115,6 +115,18 @@ def test_another_server_is_sent_nothing_of_an_openai_account(mock, account, monk
     [(_, sent)] = mock.requests
     assert "secret" not in str(sent) and KEY not in str(sent)
     assert sent["Authorization"] == ("Bearer another-key" if option else None)
+
+
+def test_a_pickle_sends_a_key_only_if_its_user_named_one(mock, account):
+    source = mock.name.partition(",")[0]
+    as_0_3_0_stored = dict.fromkeys(["instructions", "name", "max_tokens"])
+    as_0_3_0_stored |= {"samples": 1, "workers": 8, "temperature": 1.0, "timeout": 120.0}
+    first_claim(
+        TextPlayer(source, cache=mock.cache, key_variable="OPENAI_API_KEY", **as_0_3_0_stored)
+    )
+    named = TextPlayer(f"{mock.name},samples=1,temperature=0.5,key_variable=OPENAI_API_KEY")
+    first_claim(pickle.loads(pickle.dumps(named)))
+    assert [sent["Authorization"] for _, sent in mock.requests] == [None, f"Bearer {KEY}"]
 
 
 @pytest.mark.parametrize(
