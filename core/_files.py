@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ._errors import InputError
@@ -21,14 +22,16 @@ BACKSLASH_ADVICE = (
 
 def expanded(path: StrPath) -> Path:
     """`path` with a leading `~` or `~user` replaced by that home folder."""
-    try:
-        return Path(path).expanduser()
-    except RuntimeError:
-        user = Path(path).parts[0][1:]
-        raise InputError(
-            f"{path}: ~{user} means the home folder of a user {user!r}, and none was found. For a "
-            f"file in your own, write ~/{user}. For a name that starts with ~, give the full path."
-        ) from None
+    given = Path(path)
+    user = given.parts[0][1:] if str(given).startswith("~") else ""
+    with suppress(RuntimeError):
+        # On Windows, Python makes up a home folder for any name.
+        if not user or Path(f"~{user}").expanduser().is_dir():
+            return given.expanduser()
+    raise InputError(
+        f"{path}: ~{user} means the home folder of a user {user!r}, and none was found. For a "
+        f"file in your own, write ~/{user}. For a name that starts with ~, give the full path."
+    )
 
 
 def file_to_read(path: StrPath) -> Path:

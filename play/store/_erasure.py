@@ -33,7 +33,7 @@ def forget(store: Store, participant: int) -> int | None:
         with db.alone():
             db.run("VACUUM")  # Rows that SQLite has moved leave traces that deleting misses.
             # The old pages stay on the disk for as long as a reader may want them.
-            if db.run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()["busy"]:
+            if not db.checkpoint("TRUNCATE"):
                 raise DatabaseError(f"{db.path}: is being read by another program.")
     except DatabaseError as error:
         raise DatabaseError(

@@ -3,12 +3,13 @@
 import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 
 from ciaogiro._files import StrPath
 
-from ._database import DatabaseError, connect, explained, located, prepare_for_play
+from ._database import LOCK_SECONDS, DatabaseError, connect, explained, located, prepare_for_play
 from ._migration import copies_of, open_to_read, open_to_write
 
 _CHECKPOINT_SECONDS = 0.5
@@ -47,18 +48,28 @@ class Transactions:
 
     def _keep_the_file_current(self) -> None:
         while not self._closing.wait(_CHECKPOINT_SECONDS):
-            self._checkpoint(_READER_SECONDS)
+            self._catch_up(_READER_SECONDS)
 
-    def _checkpoint(self, seconds: float) -> bool:
+    def _catch_up(self, seconds: float) -> bool:
         """Whether the file itself now has every commit. A reader of older data prevents that."""
         with suppress(DatabaseError), self.alone():
             [usual] = self.run("PRAGMA busy_timeout").fetchone()
             self.run(f"PRAGMA busy_timeout = {1000 * seconds:.0f}")
             try:
-                return not self.run("PRAGMA wal_checkpoint(FULL)").fetchone()["busy"]
+                return self.checkpoint("FULL", seconds)
             finally:
                 self.run(f"PRAGMA busy_timeout = {usual}")
         return False
+
+    def checkpoint(self, mode: str, seconds: float = LOCK_SECONDS) -> bool:
+        """Inside `alone`. SQLite waits for readers, but not for another program's checkpoint."""
+        deadline = time.monotonic() + seconds
+        while True:
+            busy, pages, _ = self.run(f"PRAGMA wal_checkpoint({mode})").fetchone()
+            could_not_begin = busy and pages < 0
+            if not could_not_begin or time.monotonic() > deadline:
+                return not busy
+            time.sleep(0.01)
 
     def close(self) -> None:
         self._closing.set()
@@ -66,7 +77,7 @@ class Transactions:
             self._reader.close()
         if self._writer:
             self._checkpoints.join()
-            if not self._checkpoint(1):
+            if not self._catch_up(1):
                 _log.warning(
                     "Another program is using %s, so its newest data may be in the file that "
                     "ends in -wal. To copy it, run `ciaogiro study backup`.",

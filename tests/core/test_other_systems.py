@@ -62,10 +62,14 @@ def test_a_backslash_in_double_quotes_is_named_as_the_cause(tmp_path, path):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="there it is a path")
-def test_a_windows_path_and_a_strangers_home_are_explained():
+def test_a_windows_path_is_explained():
     for read in load_bot, read_settings:
         with pytest.raises(InputError, match="Only Windows takes a backslash"):
             read(r"runs\best")
+
+
+def test_a_strangers_home_is_explained():
+    for read in load_bot, read_settings:
         with pytest.raises(InputError, match="home folder of a user"):
             read("~x.toml")
 

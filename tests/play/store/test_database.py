@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path, PureWindowsPath
 
@@ -108,6 +109,7 @@ def test_the_participants_are_listed_with_their_codes(ciaogiro, database):
     assert (status, row[0], row[-5:]) == (0, "1", ["2", "1", "Scripted", "0", "C0DE"])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no table of mounts")
 def test_a_database_on_a_network_drive_has_no_write_ahead_log(database, monkeypatch):
     for system, journal in [("ext4", "wal"), ("nfs4", "delete"), ("cifs", "delete")]:
         mounts = {"/": "nfs", str(database.parent.resolve()): system}
@@ -123,7 +125,8 @@ def test_any_path_makes_a_uri_that_sqlite_takes(tmp_path):
         _database.uri_of(PureWindowsPath(r"\\lab\my share\a.db")) == "file:////lab/my%20share/a.db"
     )
     assert _database.uri_of(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"
-    with Store(odd := tmp_path / "50% é?#[1].db"):
+    name = "50% é#[1].db" if sys.platform == "win32" else "50% é?#[1].db"  # Windows forbids a ?.
+    with Store(odd := tmp_path / name):
         assert odd.stat().st_size
 
 

@@ -1,4 +1,6 @@
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,22 @@ def test_erasing_while_a_report_reads_fails_and_is_finished_by_a_second_run(
         assert host.me("key").stage == "erased"
         with pytest.raises(Refusal, match="erased your entry"):
             play_on(host, "key", shown)
+
+
+def test_emptying_the_log_waits_for_a_servers_own_checkpoint(database):
+    with Store(database) as store, ThreadPoolExecutor(2) as pool:
+        db = store.transactions
+        with db.alone():
+            db.run("VACUUM")
+        writer, server = (_database.connect(database, "rw") for _ in range(2))
+        writer.execute("BEGIN IMMEDIATE")  # The server's checkpoint begins, and waits for this.
+        pool.submit(server.execute, "PRAGMA wal_checkpoint(FULL)")
+        with db.alone():
+            time.sleep(0.2)
+            pool.submit(lambda: (time.sleep(0.2), writer.commit()))
+            assert db.checkpoint("TRUNCATE")
+    writer.close()
+    server.close()
 
 
 def test_a_forgotten_participant_leaves_no_trace_even_under_a_running_server(
