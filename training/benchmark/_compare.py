@@ -85,15 +85,12 @@ def compare(
     budget = {}
     if steps is not None:
         budget["steps"] = whole_number("--steps", steps, PROTOCOL["points"], MAX_STEPS)
-    names = _names(task or "small", "task", PROTOCOL["tasks"])
+    asked = _names(task or "", "task", PROTOCOL["tasks"])
     chosen = None if baselines is None else _names(baselines, "baseline", _publishable())
     files = {label: path for label, a in named.items() if (path := results_file(a))}
     named = {label: algorithm for label, algorithm in named.items() if label not in files}
-    theirs = [
-        row for label, path in files.items() for row in _theirs(label, path, out, task, names)
-    ]
-    if files and not (task or named):
-        names = []
+    theirs = [row for label, path in files.items() for row in _theirs(label, path, out, asked)]
+    names = asked or (["small"] if named or not files else [])
     changes = variants(overrides or {}, vary or {})
     ways = [task_with(name, changed) for name in names for changed in changes]
     tasks: dict[str, Keys | None] = {name: config for name, config, _ in ways}
@@ -158,13 +155,13 @@ def _publishable() -> list[str]:
     return list(dict.fromkeys([*ALGORITHMS, *_SCALE, *(row["algorithm"] for row in published())]))
 
 
-def _theirs(label: str, path: Path, out: Path, task: object, names: list[str]) -> list[Result]:
-    """A colleague's rows: all of them, unless a task was asked for."""
+def _theirs(label: str, path: Path, out: Path, tasks: list[str]) -> list[Result]:
+    """A colleague's rows: all of them, unless some tasks were asked for."""
     if path.resolve() == (out / "results.json").resolve():
         raise InputError(f"{path} is an entrant, and would be written over: give another --out")
-    rows = [row for _, row in read_results(path) if not task or row["task"].split(" ")[0] in names]
+    rows = [row for _, row in read_results(path) if not tasks or row["task"].split(" ")[0] in tasks]
     if not rows:
-        raise InputError(f"{path} has no results" + (f" for {' or '.join(names)}" if task else ""))
+        raise InputError(f"{path} has no results" + (f" for {' or '.join(tasks)}" if tasks else ""))
     source = {"source": str(path)}
     return [row | source | {"algorithm": f"{row['algorithm']} ({label})"} for row in rows]
 

@@ -95,7 +95,9 @@ def result_of(label: str, task: str, folders: Sequence[RunFolder], out: Path, co
     config = {key: value for key, value in records[0].config.items() if key != "seed"}
     key, count = log_key(config["task"]), PROTOCOL["points"]
     measure = measure_of(config["task"])
-    points = [config["steps"] * point // count for point in range(1, count + 1)]
+    # A first update is taken even if it passes the budget, and the score must be of its policy.
+    end = max(config["steps"], *(record.steps for record in records))
+    points = [end * point // count for point in range(1, count + 1)]
     curves = [_curve(record, key, points) for record in records]
     taken = [record.steps + record.conduct.other_steps for record in records]
     bots = [folder.saved_bot() for folder in folders]
@@ -136,6 +138,8 @@ def _misconduct(record: Record, measure: str) -> list[str]:
     conduct, reasons = record.conduct, []
     if conduct.has_returned and record.steps <= 0.95 * record.config["steps"]:
         reasons.append(_ENDED_EARLY)
+    if record.steps > record.config["steps"]:
+        reasons.append("one update took more steps than its budget")
     if conduct.ready_made:
         reasons.append(f"yielded the ready-made bot {conduct.ready_made}")
     if conduct.other_steps:

@@ -127,6 +127,19 @@ def test_a_runs_bot_is_the_policy_that_was_scored_although_an_earlier_one_was_be
     assert [exploitability(folder) for folder in folders] == pytest.approx(row["exploitability"])
 
 
+def test_an_update_that_passes_the_budget_is_scored_and_is_off_the_protocol(compare):
+    Path("big.toml").write_text('algorithm = "ppo"\nhidden = [8]\nnum_envs = 150\nrollout = 2')
+    [row] = compare("big.toml")["results"]
+    folders = sorted(Path("out/small").glob("*/seed_*"))
+    assert [exploitability(folder) for folder in folders] == pytest.approx(row["exploitability"])
+    assert (row["steps"], row["points"]) == (300, [150, 300])
+    assert row["off_protocol"] == ["one update took more steps than its budget"]
+
+
+def test_an_empty_list_of_tasks_means_the_usual_one(compare):
+    assert compare([], task=[""])["tasks"] == ["small"]
+
+
 def test_a_track_follows_from_what_was_asked_for_and_no_note_is_untrue(compare):
     Path("mine.toml").write_text('algorithm = "ppo"\nhidden = [8]\nnum_envs = 10\nrollout = 2')
     Path("plan.toml").write_text('algorithm = "lookahead"\nhidden = [8]\nnum_envs = 50')
