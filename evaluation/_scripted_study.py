@@ -13,6 +13,7 @@ from ..bots._bot import Bot, Probabilities
 from ..bots._seating import NOBODY, Seating
 from ..envs._history import carried
 from ..envs._playthrough import Playthrough
+from ._match import MAX_GAMES
 from .aivat._estimator import estimator_of
 from .aivat._results import Results
 from .records._record import GameRecord
@@ -39,7 +40,7 @@ class Round:
 def play_study(
     players: Sequence[Bot], against: Sequence[Bot], games: int, together: int, room: int, seed: int
 ) -> list[Results]:
-    whole_number("games", games, 1)
+    whole_number("games", games, 1, MAX_GAMES)
     whole_number("room", room, 1)
     whole_number("seed", seed, 0)
     return [

@@ -27,11 +27,15 @@ def from_movers_seat(game: AnyGame, states: GameState) -> GameState:
 
 
 def distinct_from_movers_seat(game: AnyGame, states: GameState) -> tuple[GameState, Ids]:
-    """The different states as their movers see them, and which of those each given one is."""
+    """The different states as their movers see them, and which of those each given one is.
+
+    They are sorted, since states that are alike lead to many of the same states.
+    """
     different, which = distinct(states)
     turned = [from_movers_seat(game, different[some]) for some in slices(len(different), _CHUNK)]
     different, same = distinct(np.concatenate(turned))
-    return different, same[which]
+    order = np.lexsort(different.T)
+    return different[order], np.argsort(order).astype(np.int32)[same][which]
 
 
 class StateGraph:

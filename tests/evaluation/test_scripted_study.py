@@ -105,6 +105,7 @@ def test_the_same_members_of_the_crowd_meet_every_bot():
         (["crowd"] * 4, {"people_at_table": 2}, "people_at_table must be"),
         (["crowd"] * 5, {"people_at_table": 2, "num_players": 3}, "5 players do not fill"),
         (["crowd"], {"games": 0}, "games must be"),
+        (["crowd"], {"games": 10**22}, "games must be"),
     ],
 )
 def test_a_study_that_cannot_be_seated_is_refused(players, options, cause):
