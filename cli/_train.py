@@ -141,13 +141,9 @@ def _result(record: "Record", out: Path) -> dict[str, Any]:
     from ..training._run_folder import RunFolder
 
     latest = {key: value for row in record.log for key, value in row.items()}
-    bot = RunFolder(out).bot
     result: dict[str, Any] = {"bot": None, "steps": record.steps, "seconds": record.seconds}
-    if bot.exists():  # It is the best snapshot, which need not be the last.
+    if bot := RunFolder(out).saved_bot():  # It is the best snapshot, which need not be the last.
         result |= {"bot": str(bot), "bot_steps": Checkpoint.load(bot).steps or 0}
-    if not bot.exists():
-        result |= {key: latest[key] for key in _EXACT if key in latest}
-    elif record.best_exploitability is not None:
-        result |= {key: record.best_exploitability for key in _EXACT if key in latest}
-    last = ("held_out_reward", *_reported(record))
-    return result | {key: latest[key] for key in last if key in latest}
+        latest |= {key: record.best_exploitability for key in _EXACT if key in latest}
+    keys = (*_EXACT, "held_out_reward", *_reported(record))
+    return result | {key: latest[key] for key in keys if latest.get(key) is not None}

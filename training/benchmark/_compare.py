@@ -86,7 +86,8 @@ def compare(
     if steps is not None:
         budget["steps"] = whole_number("--steps", steps, PROTOCOL["points"], MAX_STEPS)
     asked = _names(task or "", "task", PROTOCOL["tasks"])
-    chosen = None if baselines is None else _names(baselines, "baseline", _publishable())
+    known = dict.fromkeys([*ALGORITHMS, *_SCALE, *(row["algorithm"] for row in published())])
+    chosen = None if baselines is None else _names(baselines, "baseline", known)
     files = {label: path for label, a in named.items() if (path := results_file(a))}
     named = {label: algorithm for label, algorithm in named.items() if label not in files}
     theirs = [row for label, path in files.items() for row in _theirs(label, path, out, asked)]
@@ -149,10 +150,6 @@ def _names(given: str | Sequence[str], what: str, known: Any) -> list[str]:
         if plain_name(part) not in usual:
             raise unknown(what, part.strip(), known)
     return list(dict.fromkeys(usual[plain_name(part)] for part in parts if part.strip()))
-
-
-def _publishable() -> list[str]:
-    return list(dict.fromkeys([*ALGORITHMS, *_SCALE, *(row["algorithm"] for row in published())]))
 
 
 def _theirs(label: str, path: Path, out: Path, tasks: list[str]) -> list[Result]:

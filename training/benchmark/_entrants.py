@@ -81,24 +81,28 @@ def game_in(config: Mapping[str, Any]) -> AnyGame:
     return configure(config["game"], config["num_players"], None, config["settings"])
 
 
+def _changed(task: Keys, changes: Keys) -> Keys:
+    """Another game does not take over the task's settings."""
+    is_other_game = game_type(changes.get("game", task["game"])) is not game_type(task["game"])
+    return merged(task | {"settings": {}} if is_other_game else task, changes)
+
+
 def task_with(name: str, changes: Keys) -> tuple[str, Keys, Keys]:
     """The task with these changes: its name and its config, and the changes that are not its."""
     task = PROTOCOL["tasks"][name]
     keys = with_overrides({"game": task["game"]}, changes)
     asked = {key: keys.pop(key) for key in _OF_THE_GAME if key in keys}
-    is_other_game = game_type(asked["game"]) is not game_type(task["game"])
-    own = merged(task | {"settings": {}} if is_other_game else task, asked)
+    own = _changed(task, asked)
     game, usual = game_in(own), game_in(task)
     if game == usual:
         return name, task, keys
     differing = {key: own[key] for key in ("game", "num_players") if own[key] != task[key]}
-    before = {} if is_other_game else usual.all_settings()
-    differing |= {key: v for key, v in game.all_settings().items() if before.get(key, v) != v}
-    return (
-        labelled(name, differing | asked.get("settings", {}) if is_other_game else differing),
-        own,
-        keys,
-    )
+    if type(game) is type(usual):
+        before = usual.all_settings()
+        differing |= {key: v for key, v in game.all_settings().items() if before.get(key, v) != v}
+    else:
+        differing |= asked.get("settings", {})
+    return labelled(name, differing), own, keys
 
 
 def labelled(name: str, keys: Keys) -> str:
@@ -129,8 +133,7 @@ def request_for(algorithm: Algorithm, task: Keys, keys: Keys) -> Request:
 def _refuse_another_game(request: Request, task: Keys) -> None:
     stated = {key: request.values[key] for key in _OF_THE_GAME if key in request.values}
     try:
-        is_other_game = game_type(stated.get("game", task["game"])) is not game_type(task["game"])
-        game = game_in(merged(task | {"settings": {}} if is_other_game else task, stated))
+        game = game_in(_changed(task, stated))
     except InputError as error:
         raise InputError(f"{request.source}: {error}") from None
     if difference := game.difference(game_in(task)):

@@ -29,8 +29,7 @@ _HELD_OUT = range(CROWD["training_members"], 10**9)
 
 def tuned_keys(task: str, algorithm: str) -> dict[str, Any]:
     """What the search chose for this algorithm on this task, if it has been tuned there."""
-    file = FOLDER / "tuned.toml"
-    tuned = tomllib.loads(file.read_text("utf-8")) if file.is_file() else {}
+    tuned = tomllib.loads((FOLDER / "tuned.toml").read_text("utf-8"))
     return tuned.get(task, {}).get(algorithm, {})
 
 

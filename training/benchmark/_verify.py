@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath, expanded
 
@@ -61,16 +63,11 @@ def verify(folder: StrPath, *, progress: Callable[[float], None] | None = None) 
 def _inconsistencies(written: Result, row: Result) -> Iterator[str]:
     """What the file says, and its own seeds' figures do not bear out."""
     for key in "mean", "interval":
-        said, found = (_numbers(each.get(key)) for each in (written, row))
-        gaps = [abs(a - b) for a, b in zip(said, found, strict=False)]
-        if len(said) != len(found) or max(gaps, default=0) > 1e-5:
+        said, found = (np.array(each.get(key), float) for each in (written, row))  # None is NaN.
+        if said.shape != found.shape or not np.allclose(said, found, 0, 1e-5, equal_nan=True):
             yield f"its {key} is {written.get(key)}, and its seeds give {row[key]}"
     if written.get("on_protocol") and not row["on_protocol"]:
         yield f"it claims to be on the protocol, and is not: {', '.join(row['off_protocol'])}"
-
-
-def _numbers(value: Any) -> list[float]:
-    return [] if value is None else list(map(float, value if isinstance(value, list) else [value]))
 
 
 def _measure_again(row: Result, index: int, folder: Path) -> None:
