@@ -53,7 +53,7 @@ class Estimator(ABC, Generic[_Source]):
     """
 
     heeds_as_played = False
-    moves_at_once = 4096  # More take more memory, but have more states in common.
+    moves_at_once = 2**20  # More take more memory, but have more states in common.
 
     def __init__(self, game: AnyGame, source: _Source) -> None:
         self.game, self.source = game, source

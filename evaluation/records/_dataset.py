@@ -37,9 +37,15 @@ class Rows(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
-        columns = zip(zip(*parts, strict=True), _TYPES, strict=True)
-        rows = cls._make(np.concatenate(each).astype(kind, copy=False) for each, kind in columns)
-        return rows.take(np.argsort(rows.game, kind="stable"))
+        """In the order of the games. Each row goes straight to its place, to save memory."""
+        places = np.argsort(np.argsort(np.concatenate([p.game for p in parts]), kind="stable"))
+        shapes = [(len(places), *column.shape[1:]) for column in parts[0]]
+        rows, first = cls._make(map(np.empty, shapes, _TYPES)), 0
+        for part in parts:
+            for column, own in zip(rows, part, strict=True):
+                column[places[first : first + len(own)]] = own
+            first += len(part.game)
+        return rows
 
     def take(self, which: NDArray[Any]) -> "Rows":
         return self._make(column[which] for column in self)

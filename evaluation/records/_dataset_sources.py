@@ -56,7 +56,7 @@ def record_bots(
             name = bots[seated.item(env, seat)].name_in(seating.state_of(env, seat))
             players[env, seat] = numbers.setdefault(name, len(numbers))
         dice, longest = int(rng.integers(2**63)), max(history, seating.history)
-        batch = BatchEnv(game, len(which), dice, history=longest, series=series)
+        batch = BatchEnv(game, len(which), dice, history=longest, series=series, brief=True)
         seating.follow(batch, game.observed_size(history))
         step, everywhere = batch.reset(), np.ones(len(which), np.bool_)
         for number in range(series):

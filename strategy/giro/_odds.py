@@ -69,7 +69,8 @@ def simulated_odds(game: Giro, races: int, seed: int) -> tuple[Odds, list[Values
     """The odds from one race in each of many environments, and the 95% interval of each."""
     rng = np.random.default_rng(seed)
     sizes = [min(_ENVS_AT_ONCE, races - first) for first in range(0, races, _ENVS_AT_ONCE)]
-    parts = [_one_race_each(BatchEnv(game, n, int(rng.integers(2**63)), copy=False)) for n in sizes]
+    batches = (BatchEnv(game, n, int(rng.integers(2**63)), copy=False, brief=True) for n in sizes)
+    parts = map(_one_race_each, batches)
     winners, throws = (np.concatenate(part) for part in zip(*parts, strict=True))
     count = winners.sum(axis=1)
     events = (winners & (count == 1)[:, None], count > 1, count == 0)

@@ -7,7 +7,7 @@ same squares as the rivals' average play would have it. The first to finish wins
 import numpy as np
 
 from ...envs._game import AnyGame
-from ...envs._kernel import kernel
+from ...envs._kernel import bare, kernel
 from ...envs._state import TO_ACT, GameState
 from ...envs.giro._race import FINISH, POSITION, ROLE, TRAP, WAITS
 from ...solvers._state_graph import Values
@@ -18,16 +18,15 @@ _SETTLING_PASSES = 4
 
 
 @kernel
-def _write_shares(racing: Values, squares: GameState, waits: GameState, shares: Values) -> None:
-    """`racing[square, n]` is the probability of not having finished after n rounds."""
+def _write_shares(hazards: Values, squares: GameState, waits: GameState, shares: Values) -> None:
+    """`hazards[square, n]` is the probability of finishing in round n, if still racing then."""
     for i in range(len(squares)):
-        all_racing = 1.0
-        for done in range(racing.shape[1] - 1):
+        all_racing, at, missed, own = 1.0, bare(squares[i]), bare(waits[i]), bare(shares[i])
+        for done in range(hazards.shape[1]):
             for rider in range(squares.shape[1]):
-                own, throws = racing[squares[i, rider]], done - waits[i, rider]
-                if throws >= 0:
-                    finishes = all_racing * (1 - own[throws + 1] / max(own[throws], 1e-300))
-                    shares[i, rider] += finishes
+                if done >= missed[rider]:
+                    finishes = all_racing * hazards[at[rider], done - missed[rider]]
+                    own[rider] += finishes
                     all_racing -= finishes
             if all_racing < 1e-3:
                 break
@@ -64,11 +63,12 @@ class SoloRace:
                 where = where @ a_round
                 visits += where * where[:finish].sum() ** (game.num_players - 1)
             visits[finish] = 0
-        self._racing = np.ones((finish + 1, _ROUNDS + 1))
-        self._racing[finish] = 0
+        racing = np.ones((finish + 1, _ROUNDS + 1))  # The probability, after so many rounds.
+        racing[finish] = 0
         for rounds in range(1, _ROUNDS + 1):
-            later = self._racing[:, np.maximum(rounds - 1 - np.arange(throw.shape[1]), 0)]
-            self._racing[:, rounds] = np.tensordot(throw, (swaps @ later).T, 2)
+            later = racing[:, np.maximum(rounds - 1 - np.arange(throw.shape[1]), 0)]
+            racing[:, rounds] = np.tensordot(throw, (swaps @ later).T, 2)
+        self._hazards = 1 - racing[:, 1:] / np.maximum(racing[:, :-1], 1e-300)
 
     def __call__(self, states: GameState) -> Values:
         """[state, seat counted from the mover, 1]: each rider's expected `win` reward."""
@@ -76,5 +76,5 @@ class SoloRace:
         seats = (states[:, TO_ACT, None] + np.arange(players)) % players
         squares, waits = (np.take_along_axis(states, at + seats, 1) for at in (POSITION, WAITS))
         shares = np.zeros(seats.shape)
-        _write_shares(self._racing, squares, waits, shares)
+        _write_shares(self._hazards, squares, waits, shares)
         return loss + (win - loss) * shares[..., None]

@@ -6,10 +6,12 @@ from contextlib import suppress
 import numpy as np
 
 from ciaogiro._errors import OutOfReach
+from ciaogiro._threads import in_threads
 
 from ...bots._bot import Bot
 from ...envs._game import AnyGame
 from ...envs._state import GameState
+from ...envs.giro._race import LOW
 from ...evaluation.aivat._estimator import Estimator, GameValues
 from ...evaluation.aivat._value_functions import ValueFunction, value_of, win_shares
 from ...evaluation.records._moves import Moves, Numbers
@@ -55,13 +57,18 @@ class GiroEstimator(Estimator[RaceValues]):
         return GameValues(self._values(game.states[:-1])[:, game.record.seat].tolist(), {})
 
     def luck_of_turns(self, moves: Moves) -> tuple[Numbers, list[Values]]:
+        return moves.games, [np.concatenate([*in_threads(self._luck, moves.pieces(1024))])]
+
+    def _luck(self, moves: Moves) -> Values:
         game, own = self.game, (np.arange(len(moves.games)), ..., moves.player[moves.games])
-        expected = self._values(successors(game, moves.states))[own] @ THROW_PROBABILITIES
+        after = successors(game, moves.states)
+        after[..., LOW:] = 0  # Without the record of the dice, throws of one sum lead to one state.
+        expected = self._values(after)[own] @ THROW_PROBABILITIES
         # The dice fall after the move, so where they led is the next state, or else the result.
         is_last = np.diff(moves.games, append=-1) != 0
         results = value_of(game, moves.shares[moves.games])
         reached = np.where(is_last, results, np.roll(self._values(moves.states)[own], -1))
-        return moves.games, [np.nan_to_num(reached - expected)]
+        return np.nan_to_num(reached - expected)
 
 
 def new_estimator(game: AnyGame, of_people: bool, bot: Bot | None) -> GiroEstimator:

@@ -108,7 +108,7 @@ def _write_luck(
 class CiaoCiaoEstimator(Estimator[AgainstBot | AmongEquals]):
     """A source gives the `models` by which luck is measured, and `strong_play` for a review."""
 
-    heeds_as_played, moves_at_once = True, 2**20
+    heeds_as_played = True
 
     def held_dice(self, view: Json) -> list[int]:
         return [] if view.get("die") is None else [view["die"]]
