@@ -125,3 +125,8 @@ class ParallelGameEnv(ParallelEnv[str, Any, Any]):
                 stacklevel=3,
             )
         return dict.fromkeys(self.agents, -worst / (len(self.agents) - 1)) | {mover: worst}
+
+
+def observations_of(env: ParallelGameEnv) -> tuple[ByAgent, ByAgent]:
+    """The observations and the infos as they are now, whatever a wrapper made of the last ones."""
+    return env._observations()

@@ -7,9 +7,8 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
-from ciaogiro._settings import merged, read_settings
 
-from ...envs._game import AnyGame
+from ...bots._loading import game_of
 from ...envs._registry import configure
 from ..single_agent._opponents import Opponent
 from ._export import checkpoint_of
@@ -84,29 +83,10 @@ def export(
         raise InputError(f"export takes a model such as MaskablePPO.load(path), not {model!r:.60}")
     if not isinstance(vec_normalize, VecNormalize | None):
         raise InputError(f"vec_normalize takes VecNormalize.load(path, env), not {vec_normalize!r}")
-    try:
-        played = _game(trained_game(model)[0], game, num_players, rules, settings)
-    except InputError as error:
-        raise type(error)(f"the model cannot be exported: {error}") from None
+    own = trained_game(model)[0]
+    if own is None and game is None:
+        raise InputError("the model has no environment to tell its game: give game and num_players")
+    if own and game and configure(game).full_name == own.full_name:
+        game = None  # Naming its game does not set aside the settings that it was trained on.
+    played = game_of(model, game, num_players, rules, settings)
     checkpoint_of(model, played, history, vec_normalize).save(path)
-
-
-def _game(
-    own: AnyGame | None,
-    name: str | None,
-    num_players: int | None,
-    rules: StrPath | None,
-    settings: dict[str, Any],
-) -> AnyGame:
-    if own is None:
-        if name is None:
-            raise InputError("it has no environment that tells its game: give game and num_players")
-        return configure(name, 2 if num_players is None else num_players, rules, settings)
-    same_game = name is None or configure(name).full_name == own.full_name
-    base = read_settings(rules) if rules else own.plain_settings() if same_game else {}
-    players = own.num_players if num_players is None else num_players
-    if difference := own.difference(
-        configure(name or own.full_name, players, None, merged(base, settings))
-    ):
-        raise InputError(f"it was trained on {difference}")
-    return own

@@ -1,6 +1,7 @@
 """Whether a model's wrappers change observations or actions, found by playing copies of them."""
 
 import copy
+import logging
 import random
 import warnings
 from collections.abc import Callable
@@ -14,6 +15,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
     VecEnv,
     VecEnvWrapper,
     VecMonitor,
@@ -25,6 +27,7 @@ from ciaogiro._errors import InputError
 
 from ...bots._bot import sample
 from ...envs._game import AnyGame
+from ...envs._parallel import observations_of
 from .._gymnasium import LearnerEnv
 from ._vec_env import EpisodeMonitor, LearnerVecEnv
 from ._wrappers import innermost_of, parallel_env_under, trained_game
@@ -32,6 +35,11 @@ from ._wrappers import innermost_of, parallel_env_under, trained_game
 _DECISIONS, _LEAST_STEPS = 256, 16
 _OBSERVATIONS = "a wrapper changes its observations, and only VecNormalize is kept"
 _ACTIONS = "a wrapper changes its actions, and a checkpoint cannot hold that"
+_UNCHECKED = (
+    "its wrappers cannot be checked, because a copy of them raised the error above. A copy has a "
+    "stand-in for each attribute that copy.deepcopy refuses, so give a file or a lock an attribute "
+    "of its own. Or, if they change only rewards, save the model and load it with no environment."
+)
 _RECORDERS = VecVideoRecorder, gymnasium.wrappers.RecordVideo, gymnasium.wrappers.HumanRendering
 # The wrappers whose `step` these modules define need no trial.
 _KNOWN = "gymnasium.core", "gymnasium.wrappers.common", "stable_baselines3.common.monitor"
@@ -44,8 +52,8 @@ def check_wrappers(model: BaseAlgorithm) -> None:
     if game is None:
         return
     if isinstance(innermost, VecEnv):
-        faults = (_Causing(fault, game, history) for fault in (_OBSERVATIONS, _ACTIONS))
-        fault = next((kind.fault for kind in faults if env.env_is_wrapped(kind, 0)[0]), None)
+        kinds = (_Causing(fault, game, history) for fault in (_UNCHECKED, _OBSERVATIONS, _ACTIONS))
+        fault = next((kind.fault for kind in kinds if env.env_is_wrapped(kind, 0)[0]), None)
     else:
         fault = _fault_of(partial(_try_parallel, parallel_env_under(innermost)))
     while type(env) in (EpisodeMonitor, VecMonitor) or env is model.get_vec_normalize_env():
@@ -74,8 +82,7 @@ class _Causing:
         return self.fault == _fault_of(partial(self._try, wrapper))
 
     def _try(self, wrapper: Any) -> str | None:
-        game, settings = self.game, self.game.plain_settings()
-        bare = LearnerEnv(game.full_name, game.num_players, history=self.history, **settings)
+        bare = _new_env(self.game, self.history)
         env, rng = _rebuilt(wrapper, bare, {}), np.random.default_rng(0)
         seen, played, learners = env.reset(seed=0)[0], _spy(bare, "step"), bare._opposition.learners
         for _ in range(_DECISIONS):
@@ -90,22 +97,34 @@ class _Causing:
         return None
 
 
+def _new_env(game: AnyGame, history: int) -> LearnerEnv:
+    return LearnerEnv(game.full_name, game.num_players, history=history, **game.plain_settings())
+
+
 def _try_vector(model: BaseAlgorithm, game: AnyGame, history: int) -> str | None:
-    bare = LearnerVecEnv(game, model.n_envs, "random", None, history)
-    if isinstance(innermost := innermost_of(model.env), LearnerVecEnv):
-        bare._attributes = copy.deepcopy(innermost._attributes)
+    innermost = innermost_of(model.env)
     copies: dict[int, Any] = {id(model): model}
+    # The new games are of the same kind, since a wrapper may read their infos and attributes.
+    if isinstance(innermost, VecEnv) and not isinstance(innermost, LearnerVecEnv):
+        games = [_new_env(game, history) for _ in range(model.n_envs)]
+        pairs = zip(getattr(innermost, "envs", games), games, strict=True)
+        bare = DummyVecEnv([partial(_rebuilt, own, new, copies) for own, new in pairs])
+    else:
+        games = [bare := LearnerVecEnv(game, model.n_envs, "random", None, history)]
+        bare._attributes = copy.deepcopy(getattr(innermost, "_attributes", bare._attributes))
     env, rng = _rebuilt(model.env, bare, copies), np.random.default_rng(0)
     normalizer = copies.get(id(model.get_vec_normalize_env()))
     scaled = normalizer.normalize_obs if isinstance(normalizer, VecNormalize) else np.asarray
     bare.seed(0)
-    seen, played, learners = env.reset(), _spy(bare, "step_async"), bare.opposition.learners
+    seen, played = env.reset(), _spy(bare, "step_async")
+    learners = [each._opposition.learners for each in games]
     # A learner that reads no masks sends forbidden actions too, and a wrapper might replace those.
     slack = 0 if hasattr(model.policy.action_dist, "apply_masking") else 0.05
     for _ in range(max(_DECISIONS // model.n_envs, _LEAST_STEPS)):
-        if _differ(seen, scaled(learners.observation)):
+        if _differ(seen, scaled(np.concatenate([each.observation for each in learners]))):
             return _OBSERVATIONS
-        actions, before = sample(learners.mask + slack, rng), len(played)
+        masks = np.concatenate([each.mask for each in learners])
+        actions, before = sample(masks + slack, rng), len(played)
         seen = env.step(actions.copy())[0]
         if _differ(actions, played[before]):
             return _ACTIONS
@@ -116,7 +135,7 @@ def _try_parallel(original: Any) -> str | None:
     env, rng = copy.deepcopy(original), np.random.default_rng(0)
     bare, seen, played = env.unwrapped, env.reset(seed=0)[0], _spy(env.unwrapped, "step")
     for _ in range(_DECISIONS):
-        true, infos = bare._observations()
+        true, infos = observations_of(bare)
         if any(_differ(seen[agent], true[agent]) for agent in true):
             return _OBSERVATIONS
         masks = np.array([info["action_mask"] for info in infos.values()])
@@ -151,13 +170,9 @@ def _fault_of(trial: Callable[[], str | None]) -> str | None:
     try:
         with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
             return trial()
-    except Exception as error:  # It is whatever the user's wrapper raises.
-        warnings.warn(
-            f"the model's wrappers could not be checked, because a copy of them raised {error!r}. "
-            "If one changes observations or actions, the bot is not the policy that was trained.",
-            stacklevel=2,
-        )
-        return None
+    except Exception:  # It is whatever the user's wrapper raises, and would end a worker process.
+        logging.getLogger(__name__).exception("A copy of the model's wrappers failed.")
+        return _UNCHECKED
     finally:
         random.setstate(generators[0])
         np.random.set_state(generators[1])

@@ -75,7 +75,7 @@ class SelfPlay(BaseCallback):
         if self._trains is None:
             raise InputError("SelfPlay has no bot yet: call model.learn(steps, callback=it) first")
         game, history = self._game, self._history
-        latest = checkpoint_of(self._trains[0], game)
+        latest = checkpoint_of(self._trains[0], game, history)
         network = self.average.perceptron() or network_of(self.average, game, history)
         own = {key: getattr(self, key) for key in ("pool", "pool_every", "averaging")}
         return replace(latest, network=network, config={**(latest.config or {}), **own})

@@ -31,7 +31,7 @@ def test_export_finds_the_game_and_leaves_out_the_wait(tmp_path, activation):
 
 def test_export_refuses_scaled_and_nested_observations(tmp_path):
     scaled = supersuit.normalize_obs_v0(make_parallel("ciao_ciao", flat=True), -1, 1)
-    with pytest.raises(InputError, match="other bounds"):
+    with pytest.raises(InputError, match="a wrapper changes its observations"):
         export(PPO("MlpPolicy", vector(scaled)), tmp_path / "bot.safetensors")
     with pytest.raises(InputError, match="flat=True"):
         export(PPO("MultiInputPolicy", vector(make_parallel("ciao_ciao"))), tmp_path / "bot")

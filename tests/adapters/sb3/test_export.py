@@ -1,5 +1,6 @@
 import json
 import sys
+import threading
 from functools import partial
 
 import gymnasium
@@ -9,8 +10,10 @@ import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
     SubprocVecEnv,
     VecEnvWrapper,
     VecFrameStack,
@@ -284,6 +287,62 @@ def test_a_wrapper_in_a_worker_process_is_seen(path):
         env.close()
 
 
+class Guarded(gymnasium.Wrapper):
+    """It halves observations. No copy of it runs, because its number is kept with a lock."""
+
+    def __init__(self, env):
+        super().__init__(env)
+        self.shared = {"lock": threading.Lock(), "divisor": 2}
+
+    def step(self, action):
+        observation, *rest = self.env.step(action)
+        return observation / max(self.shared["divisor"], 1), *rest
+
+
+@pytest.mark.parametrize("vector", [DummyVecEnv, partial(SubprocVecEnv, start_method="fork")])
+def test_a_wrapper_that_cannot_be_tried_is_refused_and_its_games_go_on(vector, path, caplog):
+    env = vector([partial(wrapped, Guarded)])
+    try:
+        with pytest.raises(InputError, match=r"cannot be checked.*an attribute of its own"):
+            export(model := opinionated(env), path)
+        assert model.learn(1).num_timesteps == 64
+    finally:
+        env.close()
+    assert not path.exists()
+    assert vector is not DummyVecEnv or caplog.text.count("TypeError") == 1
+
+
+class BySeat(VecEnvWrapper):
+    """It shapes rewards by what only Gymnasium's environments put in their infos."""
+
+    def reset(self):
+        return self.venv.reset()
+
+    def step_wait(self):
+        observations, rewards, dones, infos = self.venv.step_wait()
+        return observations, rewards + [info["seat"] for info in infos], dones, infos
+
+
+@pytest.mark.parametrize("vector", [DummyVecEnv, partial(SubprocVecEnv, start_method="fork")])
+def test_vector_wrappers_are_tried_around_the_kind_of_games_that_they_have(vector, path):
+    env = vector([partial(wrapped, Monitor)] * 2)
+    try:
+        export(model := opinionated(BySeat(env)), path)
+        assert_same_probabilities(path, model)
+        for wrapper, fault in ((Halved, "observations"), (Reversed, "actions")):
+            with pytest.raises(InputError, match=f"changes its {fault}"):
+                export(opinionated(wrapper(env)), path)
+    finally:
+        env.close()
+
+
+def test_naming_the_game_keeps_the_settings_that_it_was_trained_on(path):
+    export(model := opinionated(make_vec_env("ciao_ciao", 4, **TINY)), path, "ciao_ciao")
+    assert_same_probabilities(path, model, **TINY)
+    with pytest.raises(InputError, match="it was trained on"):
+        export(model, path, "ciao_ciao", planks=5)
+
+
 class Noted(VecEnvWrapper):
     """It shapes rewards with noise, counts its steps, and writes to a file."""
 
@@ -300,7 +359,7 @@ class Noted(VecEnvWrapper):
         return observations, rewards + np.random.normal(size=self.num_envs), dones, infos
 
 
-@pytest.mark.filterwarnings("error:the model's wrappers", "ignore:The environment is already")
+@pytest.mark.filterwarnings("ignore:The environment is already")
 def test_an_export_disturbs_neither_the_run_nor_its_statistics(path, tmp_path):
     def run(exports):
         with open(tmp_path / "notes", "w") as file:

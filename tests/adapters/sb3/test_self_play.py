@@ -1,3 +1,5 @@
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import KVWriter, Logger
-from stable_baselines3.common.vec_env import VecEnvWrapper, VecNormalize
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnvWrapper, VecNormalize
 
 from ciaogiro.adapters.sb3 import SelfPlay, make_vec_env
 from ciaogiro.bots import load_bot
@@ -161,3 +163,13 @@ def test_a_bad_argument_is_named(given):
 def test_there_is_no_bot_before_learning():
     with pytest.raises(InputError, match="no bot yet"):
         exploitability(SelfPlay().bot)
+
+
+def test_the_bot_keeps_its_history_after_the_workers_are_closed():
+    game = partial(gymnasium.make, "ciaogiro.adapters:CiaoCiao-v0", history=2)
+    env, self_play = SubprocVecEnv([game], "fork"), SelfPlay(measure_every=None)
+    try:
+        MaskablePPO("MlpPolicy", env, n_steps=64).learn(1, self_play)
+    finally:
+        env.close()
+    assert self_play.bot.history == 2
