@@ -1,6 +1,5 @@
 """`ciaogiro dataset`."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +8,7 @@ from typer import Argument, Option
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import expanded
+from ciaogiro._outputs import Output, check_outputs
 from ciaogiro._settings import merged, parse_overrides, read_settings
 
 from ._common import AsJson, GameOption, Players, Rules, Set, print_json, progress, say
@@ -66,7 +66,9 @@ def dataset(
     if flag := next((flag for flag, value in unused.items() if value is not None), None):
         raise InputError(f"{flag} goes with {'--db' if bots else 'bots'} only")
     out, settings = expanded(out), parse_overrides(set_ or [])
-    _check_out(out, db)
+    if out.suffix.lower() != ".npz":
+        raise InputError(f"--out must name a file that ends in .npz, not {out}")
+    check_outputs(Output("--out", out, r"(?s)PK.{0,28}about\.npy"), db=db and expanded(db))
     with progress("recording") as advance:
         if db is not None:
             from ..play._dataset import read_decisions
@@ -91,13 +93,6 @@ def dataset(
     config = f"{data.game.name}_{data.game.num_players}p_clone"
     say(f"Wrote {out}: {', '.join(f'{key} {count:,}' for key, count in counts.items())}.")
     say(f"Fit a bot to it with: ciaogiro train {config} --set dataset={out}")
-
-
-def _check_out(out: Path, db: Path | None) -> None:
-    if out.suffix.lower() != ".npz" or (out.exists() and not out.is_file()):
-        raise InputError(f"--out must name a file that ends in .npz, not {out}")
-    if db is not None and os.path.realpath(out) == os.path.realpath(expanded(db)):
-        raise InputError(f"--out {out} would write over the database. Name another.")
 
 
 def _choice_of_game(

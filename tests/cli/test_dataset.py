@@ -111,6 +111,18 @@ def test_a_database_of_several_games_asks_for_a_choice(written, ciaogiro):
     )
 
 
+def test_a_dataset_replaces_an_earlier_dataset_and_no_other_arrays(ciaogiro, tmp_path):
+    np.savez(weights := tmp_path / "weights.npz", weights=np.ones(3))
+    outcome = ciaogiro("dataset", "random", "--games", 2, "--out", weights)
+    assert outcome.status == 2 and "a file of another kind" in outcome.err
+    with np.load(weights) as file:
+        assert list(file) == ["weights"]
+    (earlier := tmp_path / "earlier.npz").write_bytes((FORMATS / "dataset_1.npz").read_bytes())
+    for games in (2, 3):
+        assert ciaogiro("dataset", "random", "--games", games, "--out", earlier).status == 0
+        assert len(set(Dataset.load(earlier).rows.game)) == games
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -120,7 +132,7 @@ def test_a_database_of_several_games_asks_for_a_choice(written, ciaogiro):
         (["--db", "a.db", "--games", 3], "--games goes with bots"),
         (["--db", "a.db"], "a.db"),
         (["random", "--out", "a.db"], "ends in .npz"),
-        (["--db", "out.npz"], "write over the database"),
+        (["--db", "out.npz"], "write over the file of --db"),
         (["random", "--game", "giro"], "no choices"),
         (["random", "--games", 0], "games"),
         (["random", "--history", -1], "history"),
