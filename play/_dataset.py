@@ -38,8 +38,7 @@ def read_decisions(
                 check_recordable(game, history)
                 table = tables.setdefault(stored.table, len(tables))
                 player = players.setdefault(stored.participant, len(players))
-                result = stored.reward if stored.status == "finished" else None
-                result = math.nan if result is None else result
+                result = math.nan if stored.reward is None else stored.reward
                 parts.append(rows_of(stored.record, history, table, player, result))
                 decisions += len(parts[-1].action)
                 check_size(decisions, game, history)

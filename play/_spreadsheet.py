@@ -3,14 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import chain
 from types import NoneType
 from typing import Any
-
-from ..envs._game import Json
 
 _SIGN, _EQUALS = "[-+\uff0b\uff0d]", "[=@\uff1d\uff20]"
 # Where a spreadsheet could see a formula begin. Some split a line at semicolons or tabs, and then
@@ -20,14 +18,6 @@ _ACTIVE = r"[^\n]*(?:\w\(|\||![$A-Za-z])|(?:[A-Za-z]{0,3}\d|[ .$()*/^&+-])+\s*(?
 _FORMULA = re.compile(
     rf'^(?=[\s"]*(?:{_SIGN}|{_EQUALS}))|(?<=[;\t\r\n])(?=[\s"]*(?:{_EQUALS}|{_SIGN}(?:{_ACTIVE})))'
 )
-
-
-def csv_lines(
-    columns: Sequence[str], rows: Iterable[Json], spreadsheet: bool = False
-) -> Iterator[str]:
-    """The file in pieces. A row's keys that are not among the columns are left out."""
-    rows = list(rows)
-    return csv_pieces(columns, [{c: [row.get(c) for row in rows] for c in columns}], spreadsheet)
 
 
 def csv_pieces(

@@ -48,10 +48,10 @@ def participants(
 
     Example: ciaogiro study participants --db study.db --approve ids.txt --bonuses bonuses.txt
     """
-    from ...play._spreadsheet import csv_lines
+    from ...play._spreadsheet import csv_pieces
     from ...play.store._store import Store
     from ...play.study._exclusion_list import use_files_lists
-    from ...play.study._participants import PLAIN_ID, flattened, participant_rows, to_pay
+    from ...play.study._participants import PLAIN_ID, by_column, participant_rows, to_pay
 
     if spreadsheet and csv is None:
         raise InputError("--spreadsheet is for --csv")
@@ -78,8 +78,9 @@ def participants(
     check_outputs(*outputs, db=expanded(db))
     if bonuses and name:
         _write_bonuses(expanded(bonuses), db, name, paid, again)
+    columns = by_column(rows)
     for path, lines in (
-        (csv, csv_lines(*flattened(rows), spreadsheet)),
+        (csv, csv_pieces(columns, [columns], spreadsheet)),
         (approve, (f"{one}\n" for one in ids)),
     ):
         if path:
@@ -92,22 +93,18 @@ def participants(
             row | {"bonus": None if row["bonus"] is None else float(row["bonus"])} for row in rows
         ]
         return print_json({"format": 1, "participants": amounts})
-    has_bonus = any(row["bonus"] is not None for row in rows)
+    shown = ["finished", "abandoned", "study", "to_play", "code"]
+    if "bonus" in columns:
+        shown.append("bonus")
     table = []
     for row in rows:
         notes = row["status"], row["excluded"] and f"excluded: {row['excluded']}"
         status = ", ".join(filter(None, [*notes, "scripted" if row["scripted"] else None]))
         who = row["participant"], row["nickname"], row["recruiting_id"]
-        counts = (row[key] for key in ("finished", "abandoned", "study", "to_play", "code"))
-        cells = [*who, row["joined"][:16].replace("T", " "), status, *counts]
-        if has_bonus:
-            cells.append(row["bonus"])
+        cells = [*who, row["joined"][:16].replace("T", " "), status, *(row[key] for key in shown)]
         table.append(["" if cell is None else cell for cell in cells])
-    header = ["participant", "nickname", "recruiting id", "joined (UTC)", "status", "finished"]
-    header += ["abandoned", "study", "to play", "code"]
-    if has_bonus:
-        header.append("bonus")
-    print_table(header, table)
+    header = ["participant", "nickname", "recruiting id", "joined (UTC)", "status"]
+    print_table([*header, *(key.replace("_", " ") for key in shown)], table)
 
 
 def _write_bonuses(path: Path, db: Path, study: str, earners: _Rows, again: int | None) -> None:

@@ -1,7 +1,5 @@
 """The words and tables that compare a study's bots, by its main outcome and by the others."""
 
-from collections.abc import Iterator
-
 from ciaogiro._table import Table
 
 from . import _wording as wording
@@ -23,25 +21,32 @@ def rates(study: StudyResults) -> list[Table]:
     """Where the main outcome is a habit, its rate against each bot."""
     rows, (which, cells) = [], labels(study)
     for label, condition in zip(cells, study.conditions, strict=True):
-        counts = condition.summary.counts
         if mean := condition.summary.rates_by_person.get(study.outcome):
-            sizes = mean.people, counts.games + counts.abandoned
             rate = NONE if mean.rate is None else wording.number(mean.rate, mean.interval, "z.3f")
-            rows.append([*label, *(f"{size:,}" for size in sizes), rate])
+            rows.append([*label, f"{mean.people:,}", f"{len(condition.scored):,}", rate])
     measure = wording.outcome(study.outcome)
-    whom = " against each bot" if any(c.summary.has_bots for c in study.conditions) else ""
     caption = (
-        f"{wording.capital(wording.peoples(study.scripted))} {measure}{whom}, as the "
-        f"mean of their own rates, with 95% intervals: {name(study)}."
+        f"{subject(study)}, as the mean of their own rates, with 95% intervals: {name(study)}."
     )
     header = [*which, wording.people(study.scripted), "games", f"mean {measure}"]
     return [Table(caption, header, rows)] if rows else []
 
 
+def subject(study: StudyResults) -> str:
+    """How the caption of a table of the main outcome begins."""
+    whom = " against each bot" if any(c.summary.has_bots for c in study.conditions) else ""
+    whose = wording.capital(wording.peoples(study.scripted))
+    return f"{whose} {wording.outcome(study.outcome)}{whom}"
+
+
 def differences(study: StudyResults) -> list[Table]:
     if not study.contrasts:
         return []
-    rows = [row for entry in study.contrasts for row in _rows(entry, study, _ways(entry, study))]
+    rows = [
+        [pair_name(entry, study), *([way] if way else []), *_cells(found)]
+        for entry in study.contrasts
+        for way, found in _ways(entry, study).items()
+    ]
     which = ["bots", "abandoned"] if len(rows) > len(study.contrasts) else ["bots"]
     is_adjusted = all(entry.main.adjusted for entry in study.contrasts)
     measure = "adjusted difference" if is_adjusted else "difference"
@@ -51,11 +56,10 @@ def differences(study: StudyResults) -> list[Table]:
 
 
 def secondary(study: StudyResults) -> list[Table]:
-    rows = [
-        ["adjusted reward" if entry.main.adjusted else entry.outcome.replace("_", " "), *row]
-        for entry in study.secondary
-        for row in _rows(entry, study, {"": entry.main})
-    ]
+    rows = []
+    for entry in study.secondary:
+        outcome = "adjusted reward" if entry.main.adjusted else entry.outcome.replace("_", " ")
+        rows.append([outcome, pair_name(entry, study), *_cells(entry.main)])
     header = ["secondary outcome", "bots", "difference", "p", wording.people(study.scripted)]
     return (
         [Table(f"Differences in secondary outcomes, {name(study)}", header, rows)] if rows else []
@@ -75,19 +79,13 @@ def _ways(entry: BotContrast, study: StudyResults) -> dict[str, Difference | Non
     return {counting: entry.main, "left out": entry.abandoned_left_out}
 
 
-def _rows(
-    entry: BotContrast, study: StudyResults, ways: dict[str, Difference | None]
-) -> Iterator[list[str]]:
-    pair = pair_name(entry, study)
-    for way, found in ways.items():
-        label = [pair, way] if way else [pair]
-        yield [*label, wording.difference(found), wording.p_value(found), _rests_on(found)]
-
-
-def _rests_on(found: Difference | None) -> str:
+def _cells(found: Difference | None) -> list[str]:
+    """The difference, its p-value, and the people that it rests on."""
     if found is None:
-        return NONE
-    return f"{found.people:,}, paired" if found.paired else f"{found.people:,}"
+        return [NONE, NONE, NONE]
+    p_value = "< 0.001" if found.p_value < 0.001 else f"{found.p_value:.3f}"
+    people = f"{found.people:,}, paired" if found.paired else f"{found.people:,}"
+    return [wording.number(found.difference, found.interval), p_value, people]
 
 
 def findings(study: StudyResults) -> list[str]:

@@ -46,7 +46,8 @@ def condition_of(
     """`guesses` say, by a game's id, whether the seat that was taken for a bot's was one."""
     first, rules, results = group.first, group.rules, group.results()
     entries = [entry for entry in group.entries if entry.game.participant not in excluded]
-    scored, games = [entry for entry in entries if entry.is_scored], [e.game for e in entries]
+    games = [entry.game for entry in entries]
+    scored = [game for game in games if game.is_scored]
     if results is not None:
         kept = np.array([person not in excluded for person in results.people.tolist()])
         results = results[kept] if scored else None
@@ -65,25 +66,25 @@ def condition_of(
         not_adjusted=group.not_adjusted if scored else "no game has ended",
         abandoned_as_losses=_scores(results, only_finished=False, forecast=forecast),
         abandoned_left_out=_scores(results, only_finished=True, forecast=forecast),
-        habits=_habits(scored, results) if results else None,
+        habits=_habits([e for e in entries if e.game.is_scored], results) if results else None,
         participants=_participants(games),
         scripted=first.scripted,
         people_at_table=sum(first.people),
-        tables=len({entry.game.table for entry in scored}),
-        taken_over=len({entry.game.table for entry in scored if entry.game.taken_over}),
-        fallback=len({entry.game.table for entry in scored if entry.game.fallback}),
+        tables=len({game.table for game in scored}),
+        taken_over=len({game.table for game in scored if game.taken_over}),
+        fallback=len({game.table for game in scored if game.fallback}),
         by_game_number=_by_game_number(results, forecast) if results else [],
-        recognised=_recognised([entry.game for entry in scored], guesses),
+        recognised=_recognised(scored, guesses),
         rates_by_person={h: _mean_rate(results, h) for h in habits_of(rules)} if results else {},
     )
-    return Condition(group, games, [entry.game for entry in scored], results, summary)
+    return Condition(group, games, scored, results, summary)
 
 
 def counts(games: Iterable[StoredGame]) -> Counts:
     statuses, people = Counter[str](), set()
     for game in games:
         statuses[game.status] += 1
-        if game.status in ("finished", "abandoned"):
+        if game.is_scored:
             people.add(game.participant)
     return Counts(
         games=statuses["finished"],
@@ -99,24 +100,20 @@ def _scores(
 ) -> Scores:
     if results is None or (only_finished and not results.finished.any()):
         return Scores(raw=None, adjusted=None)
-    how = only_finished, forecast, among
-    adjusted = None if results.luck is None else _score(results, True, *how)
-    return Scores(raw=_score(results, False, *how), adjusted=adjusted)
-
-
-def _score(
-    results: Results, adjusted: bool, only_finished: bool, forecast: bool, among: Selection
-) -> Score:
-    wins = results.estimate("share", adjusted, only_finished, among)
-    reward = results.estimate("reward", adjusted, only_finished, among)
     bounds = (-math.inf, math.inf) if results.game.pays_money else results.extremes("reward")
-    return Score(
-        win_rate=wins.mean,
-        win_rate_interval=wins.interval(0, 1),
-        mean_reward=reward.mean,
-        interval=reward.interval(*bounds),
-        games_to_settle=reward.games_to_settle() if forecast else None,
-    )
+
+    def score(adjusted: bool) -> Score:
+        wins = results.estimate("share", adjusted, only_finished, among)
+        reward = results.estimate("reward", adjusted, only_finished, among)
+        return Score(
+            win_rate=wins.mean,
+            win_rate_interval=wins.interval(0, 1),
+            mean_reward=reward.mean,
+            interval=reward.interval(*bounds),
+            games_to_settle=reward.games_to_settle() if forecast else None,
+        )
+
+    return Scores(raw=score(False), adjusted=None if results.luck is None else score(True))
 
 
 def _by_game_number(results: Results, forecast: bool) -> list[ScoresByNumber]:

@@ -33,10 +33,6 @@ class Entry:
     own_moves: int
     bots_habits: NDArray[np.int64] | None  # [habit, times or chances]
 
-    @property
-    def is_scored(self) -> bool:
-        return self.game.status in ("finished", "abandoned")
-
 
 @dataclass
 class GameGroup:
@@ -56,13 +52,11 @@ class GameGroup:
         return Results.joined(self._parts) if self._parts else None
 
     def add(self, games: list[tuple[StoredGame, Replay]]) -> None:
-        entries = [self._entry(*game) for game in games]
-        self.entries += entries
-        if scored := [pair for pair, entry in zip(games, entries, strict=True) if entry.is_scored]:
-            estimator = estimator_of(self.first.record) if bots_at(self.first) else "no bot played"
-            self.not_adjusted, estimator = (
-                (estimator, None) if isinstance(estimator, str) else (None, estimator)
-            )
+        self.entries += [self._entry(*game) for game in games]
+        if scored := [(game, replayed) for game, replayed in games if game.is_scored]:
+            found = estimator_of(self.first.record) if bots_at(self.first) else "no bot played"
+            self.not_adjusted = found if isinstance(found, str) else None
+            estimator = None if isinstance(found, str) else found
             people = [game.participant for game, _ in scored]
             tables = [game.table for game, _ in scored] if sum(self.first.people) > 1 else None
             self._parts.append(Results.of([pair[1] for pair in scored], people, estimator, tables))

@@ -7,7 +7,6 @@ from ciaogiro._table import Table, escape_latex, escape_markdown, latex_stand_in
 from . import _comparison_text as comparison
 from . import _study_text as text
 from . import _wording as wording
-from ._game_groups import bots_at
 from ._methods import methods
 from ._report import Report, StudyResults
 
@@ -63,15 +62,9 @@ def _short(header: Sequence[str]) -> list[str]:
 def _rewards(study: StudyResults) -> Table:
     rows, (which, cells) = [], text.labels(study)
     for label, condition in zip(cells, study.conditions, strict=True):
-        counts, losses = condition.summary.counts, condition.summary.abandoned_as_losses
-        sizes = counts.people, counts.games + counts.abandoned
+        people, losses = condition.summary.counts.people, condition.summary.abandoned_as_losses
         scores = wording.mean_reward(losses.raw), wording.mean_reward(losses.adjusted)
-        rows.append([*label, *(f"{size:,}" for size in sizes), *scores])
+        rows.append([*label, f"{people:,}", f"{len(condition.scored):,}", *scores])
     header = [*which, "players" if study.scripted else "people", "games", "raw", "luck-adjusted"]
-    has_bots = any(bots_at(condition.group.first) for condition in study.conditions)
-    subject = "mean reward against each bot" if has_bots else "mean reward"
-    caption = (
-        f"{wording.capital(wording.peoples(study.scripted))} {subject}, with 95% intervals: "
-        f"{text.name(study)}. Abandoned games count as losses."
-    )
-    return Table(caption, header, rows)
+    caption = f"{comparison.subject(study)}, with 95% intervals: {text.name(study)}."
+    return Table(f"{caption} Abandoned games count as losses.", header, rows)

@@ -1,26 +1,29 @@
-"""The rows of the tables that become CSV files and data frames."""
+"""The columns and the rows of the tables that become CSV files and data frames."""
 
+import csv
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import groupby, islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...envs._game import Json
-from ...envs._parts import has_part, part
+from ...envs._parts import all_parts, has_part, part
 from ...evaluation._match import Progress
 from ...evaluation.records._columns import Column, Details
 from ..store._records import StoredGame
 from ..store._store import Store
-from ._codebook import TABLES, columns_of
 from ._conditions import counts
 from ._game_groups import bot_names, checked_replay, is_bots_move
 from ._report import Report
 
 Piece = dict[str, list[Any]]  # Some rows' values, by column.
+TABLES = ("participants", "games", "decisions", "moves", "answers")
+_IDS = ("recruiting_id", "link_parameters")
 _AT_ONCE = 200  # Games whose moves are in one piece.
 
 
@@ -52,6 +55,33 @@ def codebook(report: Report, tables: Iterable[str] = TABLES) -> Sheet:
     return _from_rows(
         dict.fromkeys(["table", "column", "type", "meaning"], Column("text", "")), rows
     )
+
+
+def columns_of(table: str, seats: dict[str, int], ids: bool) -> dict[str, Column]:
+    """Those of `codebook.csv` and of the games. `seats` is as `Report.seats` gives it."""
+    with Path(__file__).with_name("codebook.csv").open(encoding="utf-8", newline="") as file:
+        rows: list[Any] = [row for row in csv.DictReader(file) if table in row["tables"].split()]
+    columns = {}
+    for row in rows:
+        if row["column"] == "*":
+            columns |= _of_games(seats)
+        elif ids or row["column"] not in _IDS:
+            columns[row["column"]] = Column(row["type"], row["meaning"])
+    return columns
+
+
+def _of_games(seats: dict[str, int]) -> dict[str, Column]:
+    """A few of every game, played or not, and then the whole position of those that are played."""
+    games = {
+        n: one.load(one.parts["moves"]) for n, one in all_parts().items() if "moves" in one.parts
+    }
+    sets = [game.MOVE_COLUMNS for game in games.values()]
+    sets += [game.position_columns(seats[name]) for name, game in games.items() if name in seats]
+    columns = {name: column for each in sets for name, column in each.items()}
+    for name, column in columns.items():
+        meanings = dict.fromkeys(each[name].meaning for each in sets if name in each)
+        columns[name] = column._replace(meaning=" ".join(meanings))
+    return columns
 
 
 def _from_rows(columns: dict[str, Column], rows: Iterable[Json]) -> Sheet:

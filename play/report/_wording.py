@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ...envs._game import AnyGame
-from ._summary import ConditionSummary, Difference, Score, Scores
+from ._summary import ConditionSummary, Score, Scores
 
 NONE = "-"
 
@@ -78,13 +78,3 @@ def win_rate(score: Score | None) -> str:
 
 def mean_reward(score: Score | None) -> str:
     return number(score.mean_reward, score.interval) if score else NONE
-
-
-def difference(contrast: Difference | None) -> str:
-    return number(contrast.difference, contrast.interval) if contrast else NONE
-
-
-def p_value(contrast: Difference | None) -> str:
-    if not contrast or not contrast.interval:
-        return NONE
-    return "< 0.001" if contrast.p_value < 0.001 else f"{contrast.p_value:.3f}"

@@ -266,7 +266,6 @@ class GameQueries(OpponentQueries):
             record=record,
             table=table.id,
             scripted=bool(row["scripted"]),
-            shared=table.shared,
             fallback=table.fallback,
             people=tuple(one is None for one in seated),
             seat_bots=tuple(one and one.name for one in seated),

@@ -96,12 +96,15 @@ class StoredGame:
     table: int  # The same for all who played together.
     scripted: bool
     block: int | None
-    shared: bool
     fallback: bool
     people: tuple[bool, ...]  # For each seat, whether a person sat down there.
     seat_bots: tuple[str | None, ...]  # For each seat, the name of the bot that began there.
     taken_over: dict[int, int]  # For a seat whose person left, the moves made until then.
     left: Left | None
+
+    @property
+    def is_scored(self) -> bool:
+        return self.status in ("finished", "abandoned")
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import json
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 from ...envs._game import Json
-from ._bonus_queries import BonusQueries
 from ._game_queries import PLACE_STATUS, GameQueries
 from ._ids import folded_id
 from ._participant_queries import ParticipantQueries
@@ -60,7 +60,7 @@ FROM progress AS own WHERE participant = ?
 """
 
 
-class Store(ParticipantQueries, GameQueries, BonusQueries):
+class Store(ParticipantQueries, GameQueries):
     """A database. Call its methods inside `reading` or `writing`, from any thread."""
 
     @cached_property
@@ -87,6 +87,32 @@ class Store(ParticipantQueries, GameQueries, BonusQueries):
     def may_be_garbled(self) -> list[str]:
         """The studies whose file was last read by a release that guessed at its encoding."""
         return [name for [name] in self._run("SELECT name FROM studies WHERE may_be_garbled")]
+
+    def reword(self, old: str, change: Callable[[Any], Any], keys: Sequence[str]) -> None:
+        """Apply `change` to a study's name, these keys of its design, and people's choices.
+
+        What people typed stays, and so does the consent text that they saw.
+        """
+        run, name = self._run, change(old)
+        design = json.loads(run("SELECT design FROM studies WHERE name = ?", old).fetchone()[0])
+        changed = design | {key: change(design[key]) for key in keys if key in design}
+        query = "UPDATE studies SET design = ?, may_be_garbled = 0 WHERE name = ?"
+        run(query, json.dumps(changed), old)
+        before, after = (json.dumps(one["settings"], sort_keys=True) for one in (design, changed))
+        run("UPDATE opponents SET settings = ? WHERE settings = ?", after, before)
+        choices = {one["id"] for one in design.get("questions", []) if one["kind"] == "choice"}
+        own = "answers JOIN participants ON participant = id WHERE study = ?"
+        for row, question, value in run(
+            f"SELECT answers.rowid, question, value FROM {own}", old
+        ).fetchall():
+            if question in choices:
+                chosen = json.dumps(change(json.loads(value)))
+                run("UPDATE answers SET value = ? WHERE rowid = ?", chosen, row)
+        if name != old:
+            run("PRAGMA defer_foreign_keys = ON")
+            run("UPDATE studies SET name = ?, former_name = name WHERE name = ?", name, old)
+            for table in ("participants", "progress", "consents", "bonus_lists"):
+                run(f"UPDATE {table} SET study = ? WHERE study = ?", name, old)
 
     def former_name(self, study: str) -> str | None:
         return self._run("SELECT former_name FROM studies WHERE name = ?", study).fetchone()[0]

@@ -11,7 +11,6 @@ from typing import Any
 
 from ciaogiro._errors import InputError
 
-from ..store._rewording import reword
 from ..store._store import Store
 from ._design import Study
 
@@ -63,7 +62,7 @@ def repair_garbled_text(store: Store, study: Study) -> None:
         witness = consent if consent in store.consents(old) else ""
         for code_page, texts in _readings([*found, witness]):
             if texts == [*wanted, witness]:
-                return reword(store, old, partial(_read_in, code_page), _TEXTS)
+                return store.reword(old, partial(_read_in, code_page), _TEXTS)
         if old != name and witness.isascii():
             raise InputError(
                 f"people have joined the study {name!r} in {store.path}, where its name was "

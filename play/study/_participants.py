@@ -5,6 +5,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Any
 
 from ...envs._game import Json
 from .._spreadsheet import utc
@@ -19,24 +20,24 @@ COLUMNS = [
     *("to_play", "code", "status", "excluded", "moves", "check_failures", "minutes", "scripted"),
 ]
 
-
 # A comma or a line break would let a participant write a line of the payments themselves.
 PLAIN_ID = re.compile(r"[A-Za-z0-9][\w.@-]*", re.ASCII)
 
 
 def participant_rows(store: Store) -> list[Json]:
     """For each person, the `COLUMNS`, their link's `parameters` and their `bonus`."""
-    with store.reading():
-        statuses = store.all_statuses()
-        return [_row(store, person, statuses.get(person.id)) for person in store.participants()]
+    statuses = store.all_statuses()
+    return [_row(store, person, statuses.get(person.id)) for person in store.participants()]
 
 
-def flattened(rows: Sequence[Json]) -> tuple[list[str], list[Json]]:
-    """The columns and rows of a spreadsheet, with a column `link_NAME` for each parameter."""
-    names = dict.fromkeys(name for row in rows for name in row["parameters"])
-    flat = [row | {f"link_{n}": row["parameters"].get(n) for n in names} for row in rows]
-    bonus = ["bonus"] if any(row["bonus"] is not None for row in rows) else []
-    return [*COLUMNS, *(f"link_{name}" for name in names), *bonus], flat
+def by_column(rows: Sequence[Json]) -> dict[str, list[Any]]:
+    """The rows for a spreadsheet, with a column `link_NAME` for each parameter."""
+    columns = {name: [row[name] for row in rows] for name in COLUMNS}
+    for name in dict.fromkeys(name for row in rows for name in row["parameters"]):
+        columns[f"link_{name}"] = [row["parameters"].get(name) for row in rows]
+    if any(row["bonus"] is not None for row in rows):
+        columns["bonus"] = [row["bonus"] for row in rows]
+    return columns
 
 
 def to_pay(rows: Sequence[Json]) -> tuple[list[Json], list[Json]]:

@@ -12,7 +12,7 @@ import pytest
 from ciaogiro.envs import InputError, make
 from ciaogiro.evaluation.records._replay import replay
 from ciaogiro.play import load_results
-from ciaogiro.play.report._codebook import TABLES, columns_of
+from ciaogiro.play.report._tidy import TABLES, columns_of
 from ciaogiro.solvers import decisions as every_decision
 from tests.evaluation.scripted import short_bridge, short_race
 from tests.play.reporting import change, read_games, rows
