@@ -45,13 +45,14 @@ def progress(title: str) -> Generator[Advance]:
     """A bar on a terminal, and elsewhere a line now and then."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.table import Column
 
     columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn()
     console, last_line = Console(stderr=True), time.monotonic()
     with Progress(
         TextColumn(title),
         *columns,
-        TextColumn("{task.description}", markup=False),
+        TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=False)),
         console=console,
         transient=True,
         refresh_per_second=2,
