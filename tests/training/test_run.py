@@ -233,7 +233,9 @@ def test_a_flipped_bit_in_a_name_is_refused_without_a_checksum_too(tmp_path, old
 
 
 @pytest.mark.parametrize("by_name", [False, True])
-@pytest.mark.parametrize("run", ["run_1_ppo", "run_1_lookahead", "run_2_ppo", "run_3_ppo"])
+@pytest.mark.parametrize(
+    "run", ["run_1_ppo", "run_1_lookahead", "run_2_ppo", "run_3_ppo", "run_4_ppo"]
+)
 def test_a_stored_run_resumes_with_its_own_config(tmp_path, run, by_name):
     folder = shutil.copytree(FORMATS / run, tmp_path / "run")
     earlier, config = log_of(folder), tomllib.loads((folder / "config.toml").read_text())
