@@ -125,7 +125,7 @@ class Search:
     def gain(self, runs: list[Run], published: float) -> float:
         """By what share of the published figure these runs are better."""
         found = mean(loss(self.task, run["score"]) for run in runs)
-        return (loss(self.task, published) - found) / published
+        return (loss(self.task, published) - found) / abs(published)
 
 
 def carry_out(run: Run) -> Run:

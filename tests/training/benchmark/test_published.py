@@ -87,6 +87,7 @@ def test_on_adapt_more_is_better():
     search.trials = [{"score": score} for score in (0.2, None, 0.4)]
     assert search.finalists() == [{"score": 0.4}, {"score": 0.2}]
     assert search.gain(search.trials[2:], published=0.32) == pytest.approx(0.25)
+    assert search.gain(search.trials[2:], published=-0.4) == pytest.approx(2)
 
 
 @pytest.mark.parametrize(("cap", "is_capped"), [(10**6, False), (0, True)])
