@@ -4,9 +4,12 @@ import copy
 import logging
 import random
 import warnings
+from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, is_dataclass
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 from unittest.mock import MagicMock
 
@@ -36,9 +39,9 @@ _DECISIONS, _LEAST_STEPS = 256, 16
 _OBSERVATIONS = "a wrapper changes its observations, and only VecNormalize is kept"
 _ACTIONS = "a wrapper changes its actions, and a checkpoint cannot hold that"
 _UNCHECKED = (
-    "its wrappers cannot be checked, because a copy of them raised the error above. A copy has a "
-    "stand-in for each attribute that copy.deepcopy refuses, so give a file or a lock an attribute "
-    "of its own. Or, if they change only rewards, save the model and load it with no environment."
+    "its wrappers cannot be checked, because a copy of them raised the error above. Let them read "
+    "only what copy.deepcopy can copy, which a generator or an open file is not. Or, if they "
+    "change only rewards, save the model, load it with no environment, and export that."
 )
 _RECORDERS = VecVideoRecorder, gymnasium.wrappers.RecordVideo, gymnasium.wrappers.HumanRendering
 # The wrappers whose `step` these modules define need no trial.
@@ -186,9 +189,21 @@ def _rebuilt(layer: Any, bare: Any, copies: dict[int, Any]) -> Any:
     if isinstance(layer, _RECORDERS) or type(layer).__module__.startswith("supersuit."):
         return copies.setdefault(id(layer), inner)
     made = copies[id(layer)] = object.__new__(type(layer))
-    for name, value in vars(layer).items():
-        try:
-            vars(made)[name] = copy.deepcopy(value, copies)
-        except Exception:  # An open file, a lock or a logger: the trial must not write to it.
-            vars(made)[name] = MagicMock()
+    vars(made).update({name: _copied(value, copies) for name, value in vars(layer).items()})
     return made
+
+
+def _copied(value: Any, copies: dict[int, Any]) -> Any:
+    """A file, a lock or a logger gets a stand-in, because the trial must not write to it."""
+    with suppress(Exception):
+        made = copy.deepcopy(value, memo := copies.copy())  # A failure leaves half-made copies.
+        copies.update(memo)
+        return made
+    # The settings that are kept beside such a thing may decide what the wrapper does.
+    if isinstance(value, dict):
+        return {key: _copied(inner, copies) for key, inner in value.items()}
+    if is_dataclass(value) or isinstance(value, SimpleNamespace | Namespace):
+        made = copy.copy(value)
+        vars(made).update(_copied(vars(value), copies))
+        return made
+    return MagicMock()

@@ -1,7 +1,7 @@
 import json
-import sys
 import threading
 from functools import partial
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -14,7 +14,6 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import (
     DummyVecEnv,
-    SubprocVecEnv,
     VecEnvWrapper,
     VecFrameStack,
     VecMonitor,
@@ -27,6 +26,7 @@ from ciaogiro.bots import load_bot
 from ciaogiro.envs import InputError
 from ciaogiro.evaluation import explain, exploitability, match
 from tests.adapters.helpers import IDS, TINY, random_play
+from tests.adapters.sb3.workers import in_workers
 
 
 @pytest.fixture
@@ -279,7 +279,7 @@ def test_a_loaded_model_that_was_trained_on_changed_observations_is_refused(path
 
 
 def test_a_wrapper_in_a_worker_process_is_seen(path):
-    env = SubprocVecEnv([partial(wrapped, Blurred)], "fork" if sys.platform == "linux" else "spawn")
+    env = in_workers([partial(wrapped, Blurred)])
     try:
         with pytest.raises(InputError, match="changes its observations"):
             export(opinionated(env), path)
@@ -287,29 +287,47 @@ def test_a_wrapper_in_a_worker_process_is_seen(path):
         env.close()
 
 
-class Guarded(gymnasium.Wrapper):
-    """It halves observations. No copy of it runs, because its number is kept with a lock."""
+class Scheduled(gymnasium.Wrapper):
+    """It divides observations. No copy of it runs, because a generator cannot be copied."""
 
     def __init__(self, env):
         super().__init__(env)
-        self.shared = {"lock": threading.Lock(), "divisor": 2}
+        self.divisors = (step % 3 for step in range(10**9))
 
     def step(self, action):
         observation, *rest = self.env.step(action)
-        return observation / max(self.shared["divisor"], 1), *rest
+        return observation / max(next(self.divisors), 1), *rest
 
 
-@pytest.mark.parametrize("vector", [DummyVecEnv, partial(SubprocVecEnv, start_method="fork")])
+@pytest.mark.parametrize("vector", [DummyVecEnv, in_workers])
 def test_a_wrapper_that_cannot_be_tried_is_refused_and_its_games_go_on(vector, path, caplog):
-    env = vector([partial(wrapped, Guarded)])
+    env = vector([partial(wrapped, Scheduled)])
     try:
-        with pytest.raises(InputError, match=r"cannot be checked.*an attribute of its own"):
+        with pytest.raises(InputError, match=r"cannot be checked.*load it with no environment"):
             export(model := opinionated(env), path)
         assert model.learn(1).num_timesteps == 64
     finally:
         env.close()
     assert not path.exists()
     assert vector is not DummyVecEnv or caplog.text.count("TypeError") == 1
+
+
+class Configured(gymnasium.Wrapper):
+    def __init__(self, env, mode):
+        super().__init__(env)
+        self.config = SimpleNamespace(inputs={"mode": mode, "lock": threading.Lock()})
+
+    def step(self, action):
+        observation, *rest = self.env.step(action)
+        with self.config.inputs["lock"]:
+            return observation / (2 if self.config.inputs["mode"] == "halve" else 1), *rest
+
+
+def test_a_setting_that_is_kept_beside_a_lock_still_counts(path):
+    export(model := opinionated(wrapped(partial(Configured, mode="keep"))), path)
+    assert_same_probabilities(path, model)
+    with pytest.raises(InputError, match="changes its observations"):
+        export(opinionated(wrapped(partial(Configured, mode="halve"))), path)
 
 
 class BySeat(VecEnvWrapper):
@@ -323,7 +341,7 @@ class BySeat(VecEnvWrapper):
         return observations, rewards + [info["seat"] for info in infos], dones, infos
 
 
-@pytest.mark.parametrize("vector", [DummyVecEnv, partial(SubprocVecEnv, start_method="fork")])
+@pytest.mark.parametrize("vector", [DummyVecEnv, in_workers])
 def test_vector_wrappers_are_tried_around_the_kind_of_games_that_they_have(vector, path):
     env = vector([partial(wrapped, Monitor)] * 2)
     try:

@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import CallbackList
 from stable_baselines3.common.logger import KVWriter, Logger
-from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnvWrapper, VecNormalize
+from stable_baselines3.common.vec_env import VecEnvWrapper, VecNormalize
 
 from ciaogiro.adapters.sb3 import SelfPlay, make_vec_env
 from ciaogiro.bots import load_bot
@@ -17,6 +17,7 @@ from ciaogiro.envs import InputError
 from ciaogiro.evaluation import exploitability
 from tests.adapters.helpers import IDS, TINY, random_play
 from tests.adapters.sb3.test_export import Features, Halved
+from tests.adapters.sb3.workers import in_workers
 
 UPDATE = 64 * 8
 KEY = "ciaogiro/exploitability"
@@ -167,7 +168,7 @@ def test_there_is_no_bot_before_learning():
 
 def test_the_bot_keeps_its_history_after_the_workers_are_closed():
     game = partial(gymnasium.make, "ciaogiro.adapters:CiaoCiao-v0", history=2)
-    env, self_play = SubprocVecEnv([game], "fork"), SelfPlay(measure_every=None)
+    env, self_play = in_workers([game]), SelfPlay(measure_every=None)
     try:
         MaskablePPO("MlpPolicy", env, n_steps=64).learn(1, self_play)
     finally:
