@@ -29,6 +29,7 @@ MOST_PEOPLE = 100_000
 _GAMES = 2000  # About as many are simulated against each bot, unless the user says.
 _FEWEST_PLAYERS, _MOST_PLAYERS = 96, 1200
 _MOST_TRIALS = 20
+_LARGEST_SHIFT = 0.5  # Any rate can move this far in one direction or the other.
 _TABLES_IN_A_ROOM = 4  # Only people who are online together can meet.
 
 # What the time is worked out from. The pace of the page's animations gives the first.
@@ -198,13 +199,14 @@ def plan(
     progress: Progress,
 ) -> Json:
     """What `ciaogiro study plan --json` prints."""
-    if (outcome := study.settings.outcome) != "reward" and difference > 0.5:
+    if (outcome := study.settings.outcome) != "reward" and difference > _LARGEST_SHIFT:
         raise InputError(
-            f"--difference is in the rate of {outcome}, so 0.05 is 5 points. It can be 0.5 at "
-            f"most, not {difference:g}"
+            f"--difference is in the rate of {outcome}, so 0.05 is 5 points. It can be "
+            f"{_LARGEST_SHIFT} at most, not {difference:g}"
         )
     simulation, cap = Simulation(study, sample, seed, progress), study.settings.max_participants
     adjusted = simulation.can_adjust
+    largest = math.inf if outcome == "reward" else _LARGEST_SHIFT
     sizes = [
         {
             "difference": size,
@@ -212,6 +214,7 @@ def plan(
             "people_raw": simulation.people_needed(size, power, False),
         }
         for size in (difference / 2, difference, difference * 2)
+        if size <= largest
     ]
     minutes, at_most = simulation.minutes(seconds_a_move)
     return {

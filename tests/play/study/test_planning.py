@@ -46,6 +46,11 @@ def test_the_plan_for_a_habit_is_the_textbook_size_where_the_habit_really_differ
     assert plan["outcome"] == "challenges" and plan["people"] == pytest.approx(textbook, rel=0.2)
 
 
+def test_a_plan_shows_no_difference_that_a_rate_cannot_have(run):
+    plan = run("plan", "--sample", 20, "--difference", 0.4, outcome="challenges")
+    assert [row["difference"] for row in plan["by_difference"]] == [0.2, 0.4]
+
+
 def test_the_plans_time_follows_the_moves_and_the_questions(run):
     quick, slow = (run("plan", "--sample", 20, "--thinking", s)["minutes"] for s in (0, 60))
     asking = run("plan", "--sample", 20, "--thinking", 0, questions=QUESTIONS[1:4])["minutes"]
