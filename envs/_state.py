@@ -72,4 +72,4 @@ def marked(observation: Floats, start: int, size: int) -> int:
     run, found = bare(observation), np.int32(size)
     for entry in range(size):  # With no early exit, this compiles to vector instructions.
         found = min(found, np.int32(entry if run[start + entry] > 0.5 else size))
-    return found if found < size else NOBODY
+    return found if found < size else NOBODY  # pyright: ignore[reportReturnType]

@@ -19,7 +19,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, config, serialize
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 from ciaogiro._files import write_whole
 from ciaogiro._progress import tell_of_compiling

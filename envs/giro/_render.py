@@ -97,7 +97,7 @@ def _empty_board(board: GiroSettings) -> "tuple[Canvas, list[tuple[float, float]
 def picture(
     view: dict[str, Any], names: Sequence[str], board: GiroSettings, caption: Sequence[str]
 ) -> NDArray[np.uint8]:
-    empty, centres, pitch = _empty_board(board)
+    empty, centres, pitch = _empty_board(board)  # pyright: ignore[reportArgumentType]
     canvas = empty.copy()
     for seat, name in enumerate(names):
         x, y = centres[view["positions"][seat]]

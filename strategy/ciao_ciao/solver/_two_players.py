@@ -173,7 +173,7 @@ class CiaoCiaoSolver:
     def equilibrium(self) -> tuple[Strategy, Values]:
         strategy = Strategy.blank(len(self.graph), 2)
         payoffs, values = np.empty((2, CLAIMS, OUTCOMES)), np.empty((2, len(self.graph), 2))
-        work = new_workspace(), (*payoffs,), (*values,)
+        work = new_workspace(), (payoffs[0], payoffs[1]), (values[0], values[1])
         _equilibrium(self._links, self._order, strategy, self._die, *work)
         return strategy, values[0].copy()
 
