@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ciaogiro._errors import InputError, whole_number
+from ciaogiro._language import _, ngettext
 from ciaogiro._settings import Settings
 
 from ._history import MAX_HISTORY
@@ -309,7 +310,7 @@ class Game(ABC, Generic[_S]):
 
     def narrate(self, event: Json, names: Sequence[str]) -> str:
         """An event of the history as a sentence."""
-        return f"{names[event['seat']]} moved."
+        return _("{who} moved.", who=names[event["seat"]])
 
     def text(self, view: Json, names: Sequence[str]) -> str:
         """The public part of a view, drawn for a terminal."""
@@ -325,17 +326,17 @@ class Game(ABC, Generic[_S]):
         """What just happened, and who is to act or has won."""
         lines = [self.narrate(event, names) for event in view["history"][-1:]]
         if view["winners"] is None:
-            return [*lines, f"To act: {names[view['to_act']]}."]
+            return [*lines, _("To act: {name}.", name=names[view["to_act"]])]
         seats: list[int] = view["winners"]
         winners = ", ".join(names[seat] for seat in seats)
-        verdict = "Winner" if len(seats) == 1 else "Shared by"
-        return [*lines, f"{verdict}: {winners}." if winners else "Called off: nobody wins."]
+        verdict = ngettext("Winner: {names}.", "Shared by: {names}.", len(seats), names=winners)
+        return [*lines, verdict if winners else _("Called off: nobody wins.")]
 
 
 def _lay_out(slices: list[Slice]) -> tuple[dict[str, slice], Floats]:
     layout: dict[str, slice] = {}
     high: list[float] = []
-    for name, size, most, *_ in slices:
+    for name, size, most, *_units in slices:
         layout[name] = slice(len(high), len(high) + size)
         high += [most] * size
     return layout, np.array(high, np.float32)

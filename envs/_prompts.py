@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ciaogiro._errors import InputError, OutOfReach
+from ciaogiro._language import ENGLISH, speaking
 
 from ._game import AnyGame
 from ._state import TO_ACT
@@ -56,6 +57,7 @@ class Prompter:
         rules = (f"{topic}: {text}" for topic, text in game.words.rules_for_prompts())
         self.preamble = "\n".join([opening, "", title, *rules, "", ""]).lstrip()
 
+    @speaking(ENGLISH)
     def question(self, observation: ArrayLike, mask: ArrayLike) -> Question:
         game, words, seen = self.game, self.game.words, np.asarray(observation, np.float32)
         state = game.recall_states(seen[None, : game.observation_size].copy())[0]

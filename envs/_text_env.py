@@ -11,6 +11,7 @@ from pettingzoo.utils import BaseWrapper
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
+from ciaogiro._language import ENGLISH, speaking
 
 from ._aec import GameEnv, playthrough_of
 from ._game import AnyGame
@@ -58,6 +59,7 @@ class TextEnv(BaseWrapper[str, Any, Any]):
         self._asked_again, self._forfeited = False, None
         self._inform()
 
+    @speaking(ENGLISH)
     def observe(self, agent: str) -> str:
         """The agent's prompt, or how the game ended for it."""
         view, prompter = self._inner.view(agent), self._prompter

@@ -1,7 +1,9 @@
 """What a game tells the person who plays it, in the page and in the terminal."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+from ciaogiro._language import ENGLISH, _, listed, ngettext, speaking
 
 from ._state import Floats, GameState
 
@@ -21,6 +23,7 @@ class Words(Generic[_G]):
 
     All of it goes to the player, so a method that is given the state reads only what the seat in
     question can see. Sentences about a seat are in the past tense, which suits "You" and "Fox".
+    What is for language models stays in English, and the rest is in the player's language.
     """
 
     def __init__(self, game: _G) -> None:
@@ -30,6 +33,7 @@ class Words(Generic[_G]):
         """The whole rules, with this table's settings."""
         return []
 
+    @speaking(ENGLISH)
     def rules_for_prompts(self) -> list[Passage]:
         """The rules for language models. Their replies are cached by this text, so it stays."""
         return self.rules()
@@ -40,7 +44,11 @@ class Words(Generic[_G]):
 
     def prompt(self, view: _Json, names: Sequence[str]) -> str:
         """What the seat to act is asked."""
-        return "Your turn."
+        return _("Your turn.")
+
+    def label(self, action: int) -> str:
+        """An action's name, for a person to read or to type."""
+        return cast(Any, self.game).action_names[action]
 
     def choice(self, state: GameState, action: int, names: Sequence[str]) -> _Json:
         """What the seat to act can tell of an action beforehand: a `hint`, and more for a board."""
@@ -75,10 +83,17 @@ class Words(Generic[_G]):
         winners, seat = view["winners"], view["seat"]
         others = listed([names[winner] for winner in winners if winner != seat])
         if not winners:
-            return "Called off: nobody wins."
+            return _("Called off: nobody wins.")
         if seat not in winners:
-            return f"You lose. {others} {'wins' if len(winners) == 1 else 'share the win'}."
-        return f"A draw: you share the win with {others}." if others else "You win!"
+            return ngettext(
+                "You lose. {names} wins.",
+                "You lose. {names} share the win.",
+                len(winners),
+                names=others,
+            )
+        return (
+            _("A draw: you share the win with {names}.", names=others) if others else _("You win!")
+        )
 
     def situation(self, view: _Json, names: Sequence[str]) -> list[str]:
         """For a language model: all that an observation holds, briefly and with no advice.
@@ -94,9 +109,3 @@ class Words(Generic[_G]):
 
 def counted(number: int, thing: str) -> str:
     return f"{number} {thing}" if number == 1 else f"{number} {thing}s"
-
-
-def listed(items: Sequence[object]) -> str:
-    """The items as in a sentence: "a", "a and b", "a, b and c"."""
-    words = list(map(str, items))
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

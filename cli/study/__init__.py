@@ -5,7 +5,7 @@ from typer import Typer
 from ._monitor import backup, close, open_, watch
 from ._participants import forget, link, participants
 from ._plan import plan
-from ._serve import preview, rehearse, serve
+from ._serve import preview, rehearse, serve, translate
 
 __all__: list[str] = []
 
@@ -16,7 +16,7 @@ study_app = Typer(
     "Example: ciaogiro study serve study.toml --db study.db",
 )
 for _command in (
-    *(plan, preview, rehearse, serve),
+    *(plan, translate, preview, rehearse, serve),
     *(watch, close, open_, backup, participants, link, forget),
 ):
     study_app.command(_command.__name__.rstrip("_"))(_command)

@@ -1,4 +1,4 @@
-"""`ciaogiro study serve`, `preview` and `rehearse`: running a study for people, or to try it."""
+"""`ciaogiro study serve`, `preview`, `rehearse` and `translate`: preparing and running a study."""
 
 import random
 import shlex
@@ -7,9 +7,10 @@ import tempfile
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from ciaogiro._errors import whole_number
+from ciaogiro._files import expanded
 
 from .. import _hosting as hosting
 from .._common import AsJson, Seed, print_json, progress, say, tell
@@ -62,6 +63,20 @@ def rehearse(
         if given := (result["ending"] or {}).get(key):
             say(f"The last player's {key}: {given}")
     say(f"For their report, run: ciaogiro report --scripted --db {shlex.quote(str(db))}")
+
+
+def translate(
+    language: Annotated[str, Argument(metavar="LANGUAGE", help="A code, such as fr or pt-BR.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The .po file. Its translations are kept.")],
+) -> None:
+    """Write all that a participant reads to a .po file, for you to translate.
+
+    Example: ciaogiro study translate fr --out fr.po
+    """
+    from ...play.common._catalogues import language_code, write_catalogue
+
+    write_catalogue(language_code(language), expanded(out))
+    say(f"Fill in {out}, and give it as `translations` in the study's file.")
 
 
 def preview(

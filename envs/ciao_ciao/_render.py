@@ -6,37 +6,43 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ciaogiro._language import N_, _
+
 
 def narrate(event: dict[str, Any], names: Sequence[str]) -> str:
     who, claim = names[event["seat"]], event["claim"]
     if event["action"] == "announce":
-        parts = [f"{who} announced {claim}."]
+        parts = [_("{who} announced {claim}.", who=who, claim=claim)]
     elif event["action"] == "accept":
-        parts = [f"{who} accepted the {claim}."]
+        parts = [_("{who} accepted the {claim}.", who=who, claim=claim)]
     else:
-        verdict = "the truth" if event["die"] == claim else "a bluff"
-        parts = [f"{who} challenged the {claim} and saw a {event['die'] or 'cross'}: {verdict}."]
-        parts.append(f"{names[event['lost_pawn']]} lost a pawn.")
+        seen = N_("{who} challenged the {claim} and saw a {die}: a bluff.")
+        if event["die"] == claim:
+            seen = N_("{who} challenged the {claim} and saw a {die}: the truth.")
+        elif not event["die"]:
+            seen = N_("{who} challenged the {claim} and saw a cross: a bluff.")
+        parts = [_(seen, who=who, claim=claim, die=event["die"])]
+        parts.append(_("{who} lost a pawn.", who=names[event["lost_pawn"]]))
     if event["advanced"] is not None:
-        move = "reached the podium" if event["arrived"] else f"advanced {claim}"
-        parts.append(f"{names[event['advanced']]} {move}.")
+        move = N_("{who} reached the podium.") if event["arrived"] else N_("{who} advanced {n}.")
+        parts.append(_(move, who=names[event["advanced"]], n=claim))
     return " ".join(parts)
 
 
 def text(view: dict[str, Any], names: Sequence[str], planks: int, spaces: int) -> str:
-    width = max(len("podium"), *map(len, names))
+    width = max(len(podium := _("podium")), *map(len, names))
     numbers = "".join(f"{plank:^3} " for plank in range(1, planks + 1))
-    lines = [f"{'':{width}} start {numbers}".rstrip()]
+    lines = [f"{_('start'):>{width + 6}} {numbers}".rstrip()]
     for seat, name in enumerate(names):
         at = view["positions"][seat] if view["pawns"][seat] else None
         bridge = "".join(f"({seat})|" if n == at else "===|" for n in range(1, planks + 1))
         bank = f" ({seat}) " if at == 0 else "     "
-        status = f"pawns {view['pawns'][seat]}, points {view['points'][seat]}"
+        status = _("pawns {n}, points {points}", n=view["pawns"][seat], points=view["points"][seat])
         lines.append(f"{name:{width}} {bank}|{bridge}  {status}")
     owners = [" x " if owner is None else f"({owner})" for owner in view["podium"]]
     owners += ["___"] * (spaces - len(owners))
     steps = " ".join(f"{points}:{owner}" for points, owner in enumerate(owners, 1))
-    return "\n".join([*lines, f"{'podium':{width}} {steps}"])
+    return "\n".join([*lines, f"{podium:{width}} {steps}"])
 
 
 def picture(

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ciaogiro._language import ENGLISH, N_, _, listed, ngettext, speaking
+
 from .._game import Json
 from .._state import TO_ACT, Floats, GameState
-from .._words import Passage, Words, counted, listed
+from .._words import Passage, Words, counted
 from ._foresight import possible_winners
 from ._rules import ACCEPT, CHALLENGE, CLAIMS
 
@@ -28,67 +30,70 @@ def _outlook(results: set[str]) -> str | None:
     if results == {"play on"}:
         return None
     if results == {"win"}:
-        return "wins the game"
+        return _("wins the game")
     if results == {"lose"}:
-        return "loses the game"
+        return _("loses the game")
     if results == {"draw"}:
-        return "ends in a draw"
+        return _("ends in a draw")
     if {"win", "lose"} <= results:
-        return "may win or lose the game"
+        return _("may win or lose the game")
     if {"draw", "lose"} <= results:
-        return "may draw or lose the game"
+        return _("may draw or lose the game")
     if "lose" in results:
-        return "may lose the game"
+        return _("may lose the game")
     if {"win", "draw"} <= results:
-        return "may win or draw the game"
-    return "may win the game" if "win" in results else "may end in a draw"
+        return _("may win or draw the game")
+    return _("may win the game") if "win" in results else _("may end in a draw")
+
+
+def _rolled(die: int) -> str:
+    return _("You rolled a {die}.", die=die) if die else _("You rolled a cross.")
 
 
 class CiaoCiaoWords(Words["CiaoCiao"]):
     def rules(self) -> list[Passage]:
         settings = self.game.settings
-        return [
-            Passage(
-                "The aim",
-                f"Be the first to bring {counted(settings.pawns_to_win, 'pawn')} over the bridge "
-                f"to the podium. You have {settings.pawns}, and one races at a time.",
+        rules = {
+            _("The aim"): ngettext(
+                "Be the first to bring {n} pawn over the bridge to the podium. You have "
+                "{pawns}, and one races at a time.",
+                "Be the first to bring {n} pawns over the bridge to the podium. You have "
+                "{pawns}, and one races at a time.",
+                settings.pawns_to_win,
+                pawns=settings.pawns,
             ),
-            Passage(
-                "Your turn",
-                f"Roll a die in secret, and announce 1 to 4: the truth, or a bluff. {self._die()}",
+            _("Your turn"): _("Roll a die in secret, and announce 1 to 4: the truth, or a bluff.")
+            + f" {self._die()}",
+            _("The answer"): _(
+                "The others accept or challenge, one by one. If all accept, you advance by "
+                "what you said, and nobody sees the die."
             ),
-            Passage(
-                "The answer",
-                "The others accept or challenge, one by one. If all accept, you advance by what "
-                "you said, and nobody sees the die.",
-            ),
-            Passage(
-                "A challenge",
+            _("A challenge"): _(
                 "The die is shown. Whoever was wrong loses the racing pawn to the river. The "
-                "other advances by the number announced.",
+                "other advances by the number announced."
             ),
-            Passage(
-                "The podium",
-                f"Past plank {settings.planks}, a pawn takes the podium's next space. The first "
-                f"is worth 1 point and the last {settings.podium_spaces}.",
+            _("The podium"): _(
+                "Past plank {planks}, a pawn takes the podium's next space. The first is worth "
+                "1 point and the last {spaces}.",
+                planks=settings.planks,
+                spaces=settings.podium_spaces,
             ),
-            Passage(
-                "The next pawn",
-                "When your pawn falls or reaches the podium, your next one starts afresh at the "
-                "start. No planks are carried over.",
+            _("The next pawn"): _(
+                "When your pawn falls or reaches the podium, your next one starts afresh at "
+                "the start. No planks are carried over."
             ),
-            Passage(
-                "Out of pawns",
-                "With no pawn left to race you have no turn, but you may challenge while you have "
-                "one on the podium. A wrong challenge then costs the one worth least.",
+            _("Out of pawns"): _(
+                "With no pawn left to race you have no turn, but you may challenge while you "
+                "have one on the podium. A wrong challenge then costs the one worth least."
             ),
-            Passage(
-                "Points",
-                "If nobody has a pawn left to race, or the podium is full, most points win. A tie "
-                "is shared.",
+            _("Points"): _(
+                "If nobody has a pawn left to race, or the podium is full, most points win. A "
+                "tie is shared."
             ),
-        ]
+        }
+        return [Passage(*rule) for rule in rules.items()]
 
+    @speaking(ENGLISH)
     def rules_for_prompts(self) -> list[Passage]:
         crosses = self.game.settings.crosses
         some = "a cross" if crosses == 1 else f"{crosses} crosses"
@@ -99,61 +104,66 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
 
     def guide(self) -> list[Passage]:
         settings = self.game.settings
-        needed = counted(settings.pawns_to_win, "pawn")
+        aim = ngettext(
+            "To win, bring {n} pawn over the bridge to the podium.",
+            "To win, bring {n} pawns over the bridge to the podium.",
+            settings.pawns_to_win,
+        )
+        roll = _("You roll a die in secret, and say 1 to 4: the truth, or a bluff.")
+        answer = _(
+            "If the others accept, you walk that many planks. On their turns, you choose whether "
+            "to accept or to challenge."
+        )
+        challenge = _(
+            "A challenge shows the die. Whoever was right walks. Whoever was wrong falls in the "
+            "river, and their next pawn starts afresh."
+        )
+        pawns = ngettext("You have only {n} pawn.", "You have only {n} pawns.", settings.pawns)
+        points = _(
+            "If everyone runs out, or the podium fills, most points win. Each step shows its "
+            "points."
+        )
         return [
-            Passage(
-                "podium",
-                f"To win, bring {needed} over the bridge to the podium.",
-            ),
-            Passage(
-                "shaker",
-                f"You roll a die in secret, and say 1 to 4: the truth, or a bluff. {self._die()}",
-            ),
-            Passage(
-                "bridge",
-                "If the others accept, you walk that many planks. On their turns, you choose "
-                "whether to accept or to challenge.",
-            ),
-            Passage(
-                "river",
-                "A challenge shows the die. Whoever was right walks. Whoever was wrong falls in "
-                "the river, and their next pawn starts afresh.",
-            ),
-            Passage(
-                "podium",
-                f"You have only {counted(settings.pawns, 'pawn')}. If everyone runs out, or the "
-                "podium fills, most points win. Each step shows its points.",
-            ),
+            Passage("podium", aim),
+            Passage("shaker", f"{roll} {self._die()}"),
+            Passage("bridge", answer),
+            Passage("river", challenge),
+            Passage("podium", f"{pawns} {points}"),
         ]
 
     def _die(self) -> str:
         crosses = self.game.settings.crosses
         if not crosses:
-            return "Its faces show 1 to 4. It has no cross, so you never have to bluff."
-        if crosses == 1:
-            return "Four of its faces show 1 to 4. The other is a cross, on which you must bluff."
-        return (
-            f"Four of its faces show 1 to 4. The other {crosses} are crosses, on which you must "
-            "bluff."
+            return _("Its faces show 1 to 4. It has no cross, so you never have to bluff.")
+        return ngettext(
+            "Four of its faces show 1 to 4. The other is a cross, on which you must bluff.",
+            "Four of its faces show 1 to 4. The other {n} are crosses, on which you must bluff.",
+            crosses,
         )
+
+    def label(self, action: int) -> str:
+        answers = {ACCEPT: _("accept"), CHALLENGE: _("challenge")}
+        return answers.get(action) or _("announce {n}", n=action + 1)
 
     def prompt(self, view: Json, names: Sequence[str]) -> str:
         actions = (ACCEPT, CHALLENGE) if view["claim"] else range(CLAIMS)
         ways = (possible_winners(self.game, view, view["seat"], action) for action in actions)
         at_stake = any(map(any, ways))
         if claim := view["claim"]:
-            claimed = f"{names[view['announcer']]} claims a {claim}"
+            asked = N_("{name} claims a {claim}. Is it true?")
             if at_stake:
-                claimed += ", and the game is at stake"
-            return f"{claimed}. Is it true?"
-        rolled = f"You rolled a {view['die'] or 'cross'}"
+                asked = N_("{name} claims a {claim}, and the game is at stake. Is it true?")
+            return _(asked, name=names[view["announcer"]], claim=claim)
+        die = view["die"]
+        if at_stake and die:
+            return _("You rolled a {die}, and the game is at stake. What do you say?", die=die)
         if at_stake:
-            return f"{rolled}, and the game is at stake. What do you say?"
+            return _("You rolled a cross, and the game is at stake. What do you say?")
         if not self._may_be_challenged(view):
-            return f"{rolled}. Nobody is left to challenge you, so any number will do."
-        if view["die"]:
-            return f"{rolled}. Tell the truth, or bluff?"
-        return f"{rolled}, so you must bluff. What do you say?"
+            return f"{_rolled(die)} " + _("Nobody is left to challenge you, so any number will do.")
+        if die:
+            return f"{_rolled(die)} " + _("Tell the truth, or bluff?")
+        return _("You rolled a cross, so you must bluff. What do you say?")
 
     def choice(self, state: GameState, action: int, names: Sequence[str]) -> Json:
         seat = state.item(TO_ACT)
@@ -163,22 +173,25 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         outlook = _outlook(results)
         choice: Json = {"risky": "lose" in results}
         if action == CHALLENGE:
-            risk = {0: "risks a podium pawn", 1: "risks your last pawn"}
-            hint = outlook or risk.get(view["pawns"][seat], "lift the shaker")
+            risk = {0: _("risks a podium pawn"), 1: _("risks your last pawn")}
+            hint = outlook or risk.get(view["pawns"][seat], _("lift the shaker"))
             return choice | {"hint": hint, "risky": results != {"win"}}
         if action == ACCEPT:
-            announcer, hint = view["announcer"], outlook or "let it pass"
+            announcer, hint = view["announcer"], outlook or _("let it pass")
             arrives = view["positions"][announcer] + view["claim"] > self.game.settings.planks
             if ways[0] and all(winners == ways[0] for winners in ways):
-                hint = f"{listed([names[winner] for winner in ways[0]])} would win the game"
+                first, *others = winners = [names[winner] for winner in ways[0]]
+                shared = _("{names} would win the game", names=listed(winners))
+                hint = shared if others else _("{who} would win the game", who=first)
             elif arrives and not outlook:
-                hint = f"{names[announcer]} may reach the podium"
+                hint = _("{name} may reach the podium", name=names[announcer])
             return choice | {"hint": hint}
         choice["die"] = action + 1
         if not self._may_be_challenged(view):
-            return choice | {"hint": outlook or "safe"}
-        hint = "the truth" if action + 1 == view["die"] else "bluff"
-        if hint == "bluff" and results != {"win"}:
+            return choice | {"hint": outlook or _("safe")}
+        is_true = action + 1 == view["die"]
+        hint = _("the truth") if is_true else _("bluff")
+        if not is_true and results != {"win"}:
             choice["risky"] = True
         return choice | {"hint": f"{hint}: {outlook}" if outlook else hint}
 
@@ -191,7 +204,7 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         view = self.game.view(state, seat)
         if view["die"] is None or view["claim"] is not None:
             return super().holding(state, seat)
-        return {"dice": [view["die"]], "sentence": f"You rolled a {view['die'] or 'cross'}."}
+        return {"dice": [view["die"]], "sentence": _rolled(view["die"])}
 
     def aside(self, before: GameState, event: Json) -> str:
         if self.game.view(before, event["announcer"])["die"] == event["claim"]:
@@ -212,30 +225,42 @@ class CiaoCiaoWords(Words["CiaoCiao"]):
         told = []
         for seat, name in enumerate(names):
             if points := max(before["points"][seat] - event["points"][seat], 0):
-                told.append(f"{name} had staked a podium pawn, worth {counted(points, 'point')}.")
+                told.append(
+                    ngettext(
+                        "{who} had staked a podium pawn, worth {n} point.",
+                        "{who} had staked a podium pawn, worth {n} points.",
+                        points,
+                        who=name,
+                    )
+                )
             if not event["pawns"][seat] and (points or before["pawns"][seat]):
                 if seat not in event["podium"]:
-                    told.append(f"{name} went out of the game.")
+                    told.append(_("{who} went out of the game.", who=name))
                 elif not points:
-                    told.append(f"{name} ran out of pawns to race.")
+                    told.append(_("{who} ran out of pawns to race.", who=name))
         return told
 
     def sidelined(self, public: Json, seat: int) -> str | None:
         if public["pawns"][seat]:
             return None
         if seat in public["podium"]:
-            return "You have no pawn left to race, but you may still challenge."
-        return "You are out: you have no pawn left. The others play on."
+            return _("You have no pawn left to race, but you may still challenge.")
+        return _("You are out: you have no pawn left. The others play on.")
 
     def ending(self, view: Json, names: Sequence[str]) -> str:
         settings, first = self.game.settings, view["winners"][0]
         if view["podium"].count(first) == settings.pawns_to_win:
-            return f"{names[first]} brought {counted(settings.pawns_to_win, 'pawn')} to the podium."
-        full = len(view["podium"]) == settings.podium_spaces
-        reason = "The podium is full" if full else "Nobody has a pawn left to race"
+            return ngettext(
+                "{who} brought {n} pawn to the podium.",
+                "{who} brought {n} pawns to the podium.",
+                settings.pawns_to_win,
+                who=names[first],
+            )
         ranked = sorted(zip(view["points"], names, strict=True), key=lambda pair: -pair[0])
         scores = ", ".join(f"{name} {points}" for points, name in ranked)
-        return f"{reason}, so points decide: {scores}."
+        if len(view["podium"]) == settings.podium_spaces:
+            return _("The podium is full, so points decide: {scores}.", scores=scores)
+        return _("Nobody has a pawn left to race, so points decide: {scores}.", scores=scores)
 
     def situation(self, view: Json, names: Sequence[str]) -> list[str]:
         lines = [

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from ciaogiro._language import N_, _, ngettext
 from ciaogiro._settings import Settings
 
 MAX_FINISH = 255
@@ -28,7 +29,7 @@ class BlackSquare(Settings):
     """A square that costs an ante, and may send a rider away, hold it up or trap it."""
 
     square: int
-    name: str = Field("black square", min_length=1, max_length=40)
+    name: str = Field(N_("black square"), min_length=1, max_length=40)
     go_to: int | None = None
     miss: int = Field(0, ge=0, le=MAX_MISSED_TURNS)
     trap: bool = False
@@ -45,23 +46,24 @@ class BlackSquare(Settings):
     def effect(self) -> str:
         """What happens to a rider here, in a few words."""
         if self.go_to is not None:
-            return f"{'on' if self.go_to > self.square else 'back'} to {self.go_to}"
+            way = N_("on to {square}") if self.go_to > self.square else N_("back to {square}")
+            return _(way, square=self.go_to)
         if self.miss:
-            return "miss 1 turn" if self.miss == 1 else f"miss {self.miss} turns"
-        return "trapped" if self.trap else "one ante"
+            return ngettext("miss {n} turn", "miss {n} turns", self.miss)
+        return _("trapped") if self.trap else _("one ante")
 
 
 _OPENINGS: Any = [{"dice": (6, 3), "go_to": 26}, {"dice": (5, 4), "go_to": 53}]
 _BLACK_SQUARES: Any = [
-    {"square": 7, "name": "level crossing", "go_to": 12},
-    {"square": 19, "name": "inn", "miss": 2},
-    {"square": 23, "name": "illegal push", "go_to": 17},
-    {"square": 25, "name": "fall", "go_to": 1},
-    {"square": 31, "name": "cold water well", "trap": True},
-    {"square": 34, "name": "puncture", "miss": 1},
-    {"square": 42, "name": "refreshment", "go_to": 30},
-    {"square": 52, "name": "sin of pride", "trap": True},
-    {"square": 58, "name": "fall", "go_to": 1},
+    {"square": 7, "name": N_("level crossing"), "go_to": 12},
+    {"square": 19, "name": N_("inn"), "miss": 2},
+    {"square": 23, "name": N_("illegal push"), "go_to": 17},
+    {"square": 25, "name": N_("fall"), "go_to": 1},
+    {"square": 31, "name": N_("cold water well"), "trap": True},
+    {"square": 34, "name": N_("puncture"), "miss": 1},
+    {"square": 42, "name": N_("refreshment"), "go_to": 30},
+    {"square": 52, "name": N_("sin of pride"), "trap": True},
+    {"square": 58, "name": N_("fall"), "go_to": 1},
 ]
 
 

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ciaogiro._language import N_, _, listed, ngettext
+
 from ._board import GiroSettings
 
 if TYPE_CHECKING:
@@ -16,22 +18,40 @@ if TYPE_CHECKING:
 
 
 def narrate(event: dict[str, Any], names: Sequence[str], board: GiroSettings) -> str:
-    low, high = event["dice"]
-    steps = [f"{names[event['seat']]} played {low} and {high}"]
+    def paying(square: object) -> object:
+        return _("{square}, paying {n}", square=square, n=board.ante) if board.ante else square
+
+    square = event["landed"]
+    if black := board.black_square(square):
+        square = paying(f"{square} ({_(black.name)}: {black.effect})")
+    sentence = _ride(event, who=names[event["seat"]], dice=listed(event["dice"]), square=square)
+    if event["displaced"] is None:
+        return sentence
+    swap = N_("{who} lost square {lost} and went to {square}.")
+    origin = paying(event["from"] or _("the start"))
+    return f"{sentence} {_(swap, who=names[event['displaced']], lost=event['to'], square=origin)}"
+
+
+def _ride(event: dict[str, Any], **facts: object) -> str:
     if event["opening"]:
-        steps.append("took the opening")
+        return _("{who} played {dice}, took the opening, and reached {square}.", **facts)
+    if event["bounced"] and event["aces"]:
+        return ngettext(
+            "{who} played {dice}, bounced off the finish, rode an ace, and reached {square}.",
+            "{who} played {dice}, bounced off the finish, rode {n} aces, and reached {square}.",
+            event["aces"],
+            **facts,
+        )
     if event["bounced"]:
-        steps.append("bounced off the finish")
+        return _("{who} played {dice}, bounced off the finish, and reached {square}.", **facts)
     if event["aces"]:
-        steps.append("rode an ace" if event["aces"] == 1 else f"rode {event['aces']} aces")
-    black = board.black_square(event["landed"])
-    paying = f", paying {board.ante}" if board.ante else ""
-    incident = f" ({black.name}: {black.effect}){paying}" if black else ""
-    sentence = f"{', '.join(steps)}, and reached {event['landed']}{incident}."
-    if event["displaced"] is not None:
-        who, origin = names[event["displaced"]], event["from"] or "the start"
-        sentence += f" {who} lost square {event['to']} and went to {origin}{paying}."
-    return sentence
+        return ngettext(
+            "{who} played {dice}, rode an ace, and reached {square}.",
+            "{who} played {dice}, rode {n} aces, and reached {square}.",
+            event["aces"],
+            **facts,
+        )
+    return _("{who} played {dice}, and reached {square}.", **facts)
 
 
 def paid(public: dict[str, Any], board: GiroSettings) -> list[int]:
@@ -40,9 +60,10 @@ def paid(public: dict[str, Any], board: GiroSettings) -> list[int]:
 
 
 def _status(view: dict[str, Any], seat: int, board: GiroSettings) -> str:
-    held = ", trapped" if view["trapped"][seat] else ""
-    held += f", misses {view['waits'][seat]}" if view["waits"][seat] else ""
-    return f"square {view['positions'][seat]}{held}, paid {paid(view, board)[seat]}"
+    held = [_("trapped")] if view["trapped"][seat] else []
+    held += [_("misses {n}", n=view["waits"][seat])] if view["waits"][seat] else []
+    square = _("square {n}", n=view["positions"][seat])
+    return ", ".join([square, *held, _("paid {n}", n=paid(view, board)[seat])])
 
 
 def _winding(square: int, columns: int) -> tuple[int, int]:
@@ -53,7 +74,7 @@ def _winding(square: int, columns: int) -> tuple[int, int]:
 
 def text(view: dict[str, Any], names: Sequence[str], board: GiroSettings) -> str:
     columns = 8 if board.finish < 64 else 10
-    rows = [[" " * 8] * columns for _ in range(board.finish // columns + 1)]
+    rows = [[" " * 8] * columns for _row in range(board.finish // columns + 1)]
     for square in range(board.finish + 1):
         riders = "".join(str(s) for s, at in enumerate(view["positions"]) if at == square)
         mark = "*" if square in board.aces else "#" if board.black_square(square) else " "
@@ -62,10 +83,10 @@ def text(view: dict[str, Any], names: Sequence[str], board: GiroSettings) -> str
         here = "(+)" if len(riders) > 1 else f"({riders})" if riders else "   "
         rows[row][column] = f"[{square:>{2 if board.finish < 100 else 3}}{mark}{here}]"
     lines = [f"{'<' if n % 2 else '>'} {''.join(row)}".rstrip() for n, row in enumerate(rows)]
-    key = "; ".join(f"#{b.square} {b.name}: {b.effect}" for b in board.black_squares)
-    lines += textwrap.wrap(f"* ace; ! finish; {key}", 8 * columns + 2)
+    key = "; ".join(f"#{b.square} {_(b.name)}: {b.effect}" for b in board.black_squares)
+    lines += textwrap.wrap(f"{_('* ace; ! finish')}; {key}", 8 * columns + 2)
     lines += [f"({seat}) {name}: {_status(view, seat, board)}" for seat, name in enumerate(names)]
-    return "\n".join([*lines, f"Pot: {view['pot']}"])
+    return "\n".join([*lines, _("Pot: {n}", n=view["pot"])])
 
 
 @lru_cache(maxsize=2)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ciaogiro._language import N_, _, listed, ngettext
+
 from .._game import Json
 from .._state import Floats
-from .._words import Passage, Words, counted, listed
+from .._words import Passage, Words, counted
 from ._render import paid
 
 if TYPE_CHECKING:
@@ -13,70 +15,74 @@ if TYPE_CHECKING:
 
 
 class GiroWords(Words["Giro"]):
-    turn = Passage("dice", "On your turn you throw two dice. There are no choices: it is all luck.")
+    turn = N_("On your turn you throw two dice. There are no choices: it is all luck.")
+    turn_topic = "dice"
 
     def rules(self) -> list[Passage]:
         board = self.game.settings
-        aim = (
-            f"Be the first to stop exactly on square {board.finish}, and take the pot. Each rider "
-            f"pays a stake of {board.stake} into it."
+        aim = _(
+            "Be the first to stop exactly on square {finish}, and take the pot. Each rider pays a "
+            "stake of {stake} into it.",
+            finish=board.finish,
+            stake=board.stake,
         )
         if board.reward == "money":
-            aim += " Your score is what you take from the pot, less all that you paid."
-        openings = "; ".join(f"{listed(one.dice)} go to {one.go_to}" for one in board.openings)
-        blacks = [
-            Passage(f"Square {black.square}, {black.name}", f"{black.effect.capitalize()}.")
-            for black in board.black_squares
-        ]
-        passages = [
-            Passage("The aim", aim),
-            Passage("The dice", self.turn.text),
-            Passage(
-                "Riding",
-                "Ride on by the sum of the two dice. At the finish you bounce, and ride backwards "
-                "what is left over.",
-            ),
-            openings and Passage("Openings", f"From the start, {openings}."),
-            board.aces
-            and Passage(
-                "Aces",
-                f"On {listed(board.aces)}, ride the same distance again, in the same direction.",
-            ),
-            Passage(
-                "Swaps",
-                f"End on another rider, and they pay an ante of {board.ante} and go to where you "
-                "began.",
-            ),
-            blacks and Passage("Black squares", f"Each costs an ante of {board.ante}."),
-            *blacks,
-            any(black.trap for black in board.black_squares)
-            and Passage(
-                "Traps",
+            aim += " " + _("Your score is what you take from the pot, less all that you paid.")
+        rules = {_("The aim"): aim, _("The dice"): _(self.turn)}
+        rules[_("Riding")] = _(
+            "Ride on by the sum of the two dice. At the finish you bounce, and ride backwards what "
+            "is left over."
+        )
+        if board.openings:
+            ways = (_("{dice} go to {n}", dice=listed(o.dice), n=o.go_to) for o in board.openings)
+            rules[_("Openings")] = _("From the start, {openings}.", openings="; ".join(ways))
+        if board.aces:
+            rules[_("Aces")] = _(
+                "On {squares}, ride the same distance again, in the same direction.",
+                squares=listed(board.aces),
+            )
+        rules[_("Swaps")] = _(
+            "End on another rider, and they pay an ante of {ante} and go to where you began.",
+            ante=board.ante,
+        )
+        if board.black_squares:
+            rules[_("Black squares")] = _("Each costs an ante of {ante}.", ante=board.ante)
+        for black in board.black_squares:
+            topic = _("Square {square}, {name}", square=black.square, name=_(black.name))
+            rules[topic] = f"{black.effect[0].upper()}{black.effect[1:]}."
+        if any(black.trap for black in board.black_squares):
+            rules[_("Traps")] = _(
                 "A trap holds you until another rider lands there and takes your place. If "
-                "everyone is trapped, the race is a draw.",
-            ),
-            Passage("A long race", f"It is called off after {counted(board.max_turns, 'throw')}."),
-        ]
-        return [passage for passage in passages if isinstance(passage, Passage)]
+                "everyone is trapped, the race is a draw."
+            )
+        rules[_("A long race")] = ngettext(
+            "It is called off after {n} throw.",
+            "It is called off after {n} throws.",
+            board.max_turns,
+        )
+        return [Passage(*rule) for rule in rules.items()]
 
     def guide(self) -> list[Passage]:
         board = self.game.settings
-        aim = (
-            f"Be the first to stop exactly on {board.finish}. With too high a throw you bounce "
-            "back."
+        aim = _(
+            "Be the first to stop exactly on {finish}. With too high a throw you bounce back.",
+            finish=board.finish,
         )
-        passages = [Passage("finish", aim), self.turn]
+        passages = [Passage("finish", aim), Passage(self.turn_topic, _(self.turn))]
         if board.openings:
             first = board.openings[0]
-            jump = f"{listed(first.dice)} take you straight to {first.go_to}"
-            passages.append(Passage("start", f"From the start, an opening jumps ahead: {jump}."))
+            jump = N_("From the start, an opening jumps ahead: {dice} take you straight to {n}.")
+            passages.append(Passage("start", _(jump, dice=listed(first.dice), n=first.go_to)))
         if board.aces:
-            passages.append(Passage("ace", "A yellow ace sends you the same distance again."))
-        swap = "If you land on another rider, they go to where you began."
+            passages.append(Passage("ace", _("A yellow ace sends you the same distance again.")))
+        swap = _("If you land on another rider, they go to where you began.")
         if board.black_squares:
-            black = f"A black square costs {board.ante}, and says what else it does. {swap}"
-            return [*passages, Passage("black", black)]
+            black = _("A black square costs {ante}, and says what else it does.", ante=board.ante)
+            return [*passages, Passage("black", f"{black} {swap}")]
         return [*passages, Passage("start", swap)]
+
+    def label(self, action: int) -> str:
+        return _("keep {n}", n=action) if action else _("throw")
 
     def drawing(self, public: Json) -> Json:
         drawn: Json = {"paid": paid(public, self.game.settings)}
@@ -95,30 +101,39 @@ class GiroWords(Words["Giro"]):
         seat = event["displaced"]
         if seat is None or not (before["trapped"][seat] or before["waits"][seat]):
             return []
-        return [f"{names[seat]} got free."]
+        return [_("{who} got free.", who=names[seat])]
 
     def sidelined(self, public: Json, seat: int) -> str | None:
         if public["trapped"][seat]:
-            return f"You are trapped until another rider lands on {public['positions'][seat]}."
+            return _(
+                "You are trapped until another rider lands on {square}.",
+                square=public["positions"][seat],
+            )
         waits = public["waits"][seat]
-        return f"You miss {counted(waits, 'turn')}." if waits else None
+        return ngettext("You miss {n} turn.", "You miss {n} turns.", waits) if waits else None
 
     def ending(self, view: Json, names: Sequence[str]) -> str:
         board, winners, pot = self.game.settings, view["winners"], view["pot"]
         for_money = board.reward == "money"
         if not winners:
-            nothing = " Nobody gains or loses money." if for_money else ""
-            return f"Nobody finished in {counted(board.max_turns, 'throw')}.{nothing}"
+            reason = ngettext(
+                "Nobody finished in {n} throw.", "Nobody finished in {n} throws.", board.max_turns
+            )
+            return f"{reason} {_('Nobody gains or loses money.')}" if for_money else reason
         if len(winners) == 1:
-            reason = f"{names[winners[0]]} reached the finish and took the pot of {pot}."
+            reason = _(
+                "{who} reached the finish and took the pot of {n}.", who=names[winners[0]], n=pot
+            )
         else:
-            reason = f"Every rider is trapped, so the pot of {pot} is split."
+            reason = _("Every rider is trapped, so the pot of {pot} is split.", pot=pot)
         if not for_money:
             return reason
         cost = paid(view, board)[view["seat"]]
         taken = round(pot / len(winners), 2) if view["seat"] in winners else 0
-        result = f"{'lose' if taken < cost else 'gain'} {abs(taken - cost):.12g}"
-        return f"{reason} You paid {cost} and got {taken:.12g}, so you {result}."
+        result = N_("You paid {cost} and got {taken}, so you gain {n}.")
+        if taken < cost:
+            result = N_("You paid {cost} and got {taken}, so you lose {n}.")
+        return f"{reason} {_(result, cost=cost, taken=taken, n=abs(taken - cost))}"
 
     def situation(self, view: Json, names: Sequence[str]) -> list[str]:
         lines = []

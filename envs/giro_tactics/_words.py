@@ -2,23 +2,24 @@
 
 from collections.abc import Sequence
 
+from ciaogiro._language import N_, _, listed, ngettext
+
 from .._game import Json
 from .._playthrough import Playthrough
 from .._state import TO_ACT, GameState
-from .._words import Passage, listed
 from ..giro._words import GiroWords
 from ._rules import POCKET
 
 
 class GiroTacticsWords(GiroWords):
-    turn = Passage(
-        "pocket",
+    turn = N_(
         "You have a hidden die in your pocket, and roll two more. Keep any one of the three for "
-        "your next turn, and ride the other two.",
+        "your next turn, and ride the other two."
     )
+    turn_topic = "pocket"
 
     def prompt(self, view: Json, names: Sequence[str]) -> str:
-        return f"You hold {listed(view['hand'])}. Which do you keep in your pocket?"
+        return _("You hold {dice}. Which do you keep in your pocket?", dice=listed(view["hand"]))
 
     def choice(self, state: GameState, action: int, names: Sequence[str]) -> Json:
         trial, board = Playthrough(self.game, state.copy()), self.game.settings
@@ -26,24 +27,24 @@ class GiroTacticsWords(GiroWords):
         [event] = trial.history()
         way = ["+".join(map(str, event["dice"]))]
         if event["opening"]:
-            way.append("opening")
+            way.append(_("opening"))
         if event["bounced"]:
-            way.append("bounce")
+            way.append(_("bounce"))
         if event["aces"]:
-            way.append("ace" if event["aces"] == 1 else f"{event['aces']} aces")
-        hint = f"{', '.join(way)} to {event['landed']}"
+            way.append(ngettext("ace", "{n} aces", event["aces"]))
+        hints = [_("{way} to {square}", way=", ".join(way), square=event["landed"])]
         if black := board.black_square(event["landed"]):
-            hint += f", {black.effect}"
+            hints.append(black.effect)
         if event["displaced"] is not None:
-            hint += f", swap with {names[event['displaced']]}"
+            hints.append(_("swap with {name}", name=names[event["displaced"]]))
         if event["to"] == board.finish:
-            hint += ", the finish!"
+            hints.append(_("the finish!"))
         elif trial.winners():
-            hint += ", all are trapped: a draw"
+            hints.append(_("all are trapped: a draw"))
         elif trial.over:
-            hint += ", the race is called off"
+            hints.append(_("the race is called off"))
         leads_to = {key: event[key] for key in ("dice", "landed", "to", "displaced")}
-        return {"hint": hint, "die": action, "leads_to": leads_to}
+        return {"hint": ", ".join(hints), "die": action, "leads_to": leads_to}
 
     def holding(self, state: GameState, seat: int) -> Json:
         pocket, hand = state.item(POCKET + seat), self.game.view(state, seat)["hand"]
@@ -51,5 +52,7 @@ class GiroTacticsWords(GiroWords):
             return {**super().holding(state, seat), "pocket": pocket}
         rolled = hand.copy()
         rolled.remove(pocket)
-        sentence = f"You rolled {listed(rolled)}, with a {pocket} in your pocket."
+        sentence = _(
+            "You rolled {dice}, with a {pocket} in your pocket.", dice=listed(rolled), pocket=pocket
+        )
         return {"dice": hand, "sentence": sentence, "pocket": pocket, "rolled": rolled}

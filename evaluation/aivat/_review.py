@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from ciaogiro._language import N_, _
+
 from ...bots._bot import Bot
 from ...envs._game import AnyGame, Json
 from ...envs._state import win_reward
@@ -82,20 +84,31 @@ def _verdict(game: AnyGame, by_action: dict[int, float], taken: int) -> Json:
 
 
 def _note(game: AnyGame, source: ValueSource, as_played: bool) -> str:
-    chance = "An estimate of your chance" if source.is_estimate else "Your chance"
-    draw = "draw counts half" if game.num_players == 2 else "shared win counts as your share"
-    if not game.has_choices:
-        return f"{chance} of winning, where a {draw}. This game has no choices."
-    rival = "this bot" if source.knows_bot else "a strong player, who stands in for your opponent"
-    play = f"best play from there on against {rival}"
+    chance = _("An estimate of your chance") if source.is_estimate else _("Your chance")
+    draw = _("A draw counts half.")
     if game.num_players > 2:
-        play = "strong play by everyone after this turn"
-    sentences = [
-        f"{chance} of winning with {play}, judged only on what you could see.",
-        f"A {draw}, and antes are left out." if game.pays_money else f"A {draw}.",
-    ]
+        draw = _("A shared win counts as your share.")
+    if not game.has_choices:
+        return f"{_('{chance} of winning. This game has no choices.', chance=chance)} {draw}"
+    meaning = N_(
+        "{chance} of winning with best play from there on against a strong player, who stands in "
+        "for your opponent, judged only on what you could see."
+    )
+    if game.num_players > 2:
+        meaning = N_(
+            "{chance} of winning with strong play by everyone after this turn, judged only on what "
+            "you could see."
+        )
+    elif source.knows_bot:
+        meaning = N_(
+            "{chance} of winning with best play from there on against this bot, judged only on "
+            "what you could see."
+        )
+    sentences = [_(meaning, chance=chance), draw]
+    if game.pays_money:
+        sentences.append(_("Antes are left out."))
     if as_played:
-        sentences.append("Each choice is judged against how the bot really played that turn.")
+        sentences.append(_("Each choice is judged against how the bot really played that turn."))
     if source.is_estimate:
-        sentences.append("Small differences may be the estimate's error.")
+        sentences.append(_("Small differences may be the estimate's error."))
     return " ".join(sentences)

@@ -12,6 +12,7 @@ class MenuEntry(Body):
     rules_id: str
     name: str
     title: str
+    costume: str  # The title in English, by which the page draws the bot.
     strength: int | None  # From 1, very easy, to 5. Only the shipped bots have one.
     about: str | None
 

@@ -5,6 +5,7 @@ import unicodedata
 from http import HTTPStatus
 
 from ciaogiro._errors import InputError
+from ciaogiro._language import N_, _
 from ciaogiro._text import printable
 
 MAX_NICKNAME = 40
@@ -53,6 +54,6 @@ def checked_name(what: str, text: str, longest: int) -> str:
     name = text.strip()
     is_visible = any(not unicodedata.category(c).startswith(("Z", "Cf")) for c in name)
     if not is_visible or len(name) > longest or "\n" in name or printable(name) != name:
-        message = f"A {what} needs 1 to {longest} characters, and no control characters."
-        raise Refusal("invalid", message)
+        message = N_("A {what} needs 1 to {n} characters, and no control characters.")
+        raise Refusal("invalid", _(message, what=what, n=longest))
     return name

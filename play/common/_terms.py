@@ -2,13 +2,15 @@
 
 from typing import Literal
 
+from ciaogiro._language import N_, _
+
 Status = Literal["finished", "abandoned", "in progress", "failed"]
 Left = Literal["gave up", "timed out", "never fetched"]
 When = Literal["before", "check", "game", "block", "end"]
 
-OTHER_SEATS = ("Fox", "Owl", "Hare", "Boar", "Lynx")
+_SEATS = N_("You"), N_("Fox"), N_("Owl"), N_("Hare"), N_("Boar"), N_("Lynx")
 
 
 def seat_names(players: int, seat: int) -> list[str]:
     """What the player calls each seat. It says nothing of who sits there."""
-    return [("You", *OTHER_SEATS)[(other - seat) % players] for other in range(players)]
+    return [_(_SEATS[(other - seat) % players]) for other in range(players)]

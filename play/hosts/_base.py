@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from ciaogiro._language import N_, Language, _, ngettext
+
 from ..common._game_responses import GameView, Review
 from ..common._person_responses import Me, Offer, ResumeLink
 from ..common._refusal import MAX_NICKNAME, Refusal, checked_name, without_direction_marks
@@ -24,8 +26,8 @@ MAX_GAMES_EACH = 10_000
 
 _T = TypeVar("_T")
 _RETIRED = {
-    "erased": "The researcher has erased your entry, with all its games and answers.",
-    "moved": "You have gone on in another browser, so this one no longer has your games.",
+    "erased": N_("The researcher has erased your entry, with all its games and answers."),
+    "moved": N_("You have gone on in another browser, so this one no longer has your games."),
 }
 
 
@@ -52,7 +54,10 @@ class Host(ABC):
         pace: The seconds for which an answer with bots' moves must be held back, counted from
             the request, so that a slow bot and a fast one look alike. It may be 0.
         has_slow_bots: Whether a move may have to wait for a bot that is slow, or that hangs.
+        language: The one in which everybody is addressed, or None if each person has their own.
     """
+
+    language: Language | None = None
 
     def __init__(
         self,
@@ -112,7 +117,7 @@ class Host(ABC):
             if person := store.participant(key, self._study_name):
                 return self._me(person)
             why = store.why_retired(key)
-        return Me(stage=why or "join", notice=why and _RETIRED[why])
+        return Me(stage=why or "join", notice=why and _(_RETIRED[why]))
 
     def _join(
         self, key: str, nickname: str | None, admission: Callable[[], dict[str, Any]] = dict
@@ -125,10 +130,11 @@ class Host(ABC):
         with store.writing():
             is_new = store.participant(key, self._study_name) is None
             entry = admission() if is_new else {}
-            name = checked_name("nickname", without_direction_marks(nickname or ""), MAX_NICKNAME)
+            typed = without_direction_marks(nickname or "")
+            name = checked_name(_("nickname"), typed, MAX_NICKNAME)
             if is_new:
                 if store.count_participants(self._study_name, scripted) >= MAX_PARTICIPANTS:
-                    raise Refusal("full", "There is no room for more players.")
+                    raise Refusal("full", _("There is no room for more players."))
                 if not scripted:
                     self._rate.admit()
                 store.add_participant(key, name, scripted=scripted, **entry)
@@ -147,14 +153,16 @@ class Host(ABC):
         with store.writing():
             holder = store.participant(key, self._study_name)
             if holder and holder != store.resume_link(token, key, self._study_name):
-                raise Refusal("other_person", "This key is somebody's already. Send a fresh one.")
+                raise Refusal(
+                    "other_person", _("This key is somebody's already. Send a fresh one.")
+                )
             store.use_resume_link(self._linked(key, token).id, key)
         return self.me(key)
 
     def _linked(self, key: str, token: str) -> Participant:
         if person := self._store.resume_link(token, key, self._study_name):
             return person
-        message = "This link has been used, or is too old. Please ask for a new one."
+        message = _("This link has been used, or is too old. Please ask for a new one.")
         raise Refusal("bad_link", message)
 
     # Games
@@ -213,15 +221,15 @@ class Host(ABC):
             session = self.tables.session(place.table)
             can_play = self.tables.can_play(place.table)
         if place.status != "in progress":
-            raise Refusal("over", notice(place) or f"This game is {place.status}.")
+            raise Refusal("over", notice(place) or _("This game is over."))
         if step != place.table.steps:
-            raise Refusal("stale", "The game has moved on since that was shown.")
+            raise Refusal("stale", _("The game has moved on since that was shown."))
         if not can_play:
-            raise Refusal("over", "This game's bot is no longer on offer.")
+            raise Refusal("over", _("This game's bot is no longer on offer."))
         if session.play.to_act != place.seat:
-            raise Refusal("not_now", "It is not your turn.")
+            raise Refusal("not_now", _("It is not your turn."))
         if action not in session.play.legal_actions():
-            raise Refusal("invalid", "That action is not legal now.")
+            raise Refusal("invalid", _("That action is not legal now."))
         if (snapshot := self.tables.move(place, session, action, seconds)) is None:
             return self.look(key, number, since)
         [place] = (one for one in snapshot.places if one.id == place.id)
@@ -232,9 +240,9 @@ class Host(ABC):
         with store.reading():
             place = self._place(key, number)
             if not self._views.may_review(place):
-                raise Refusal("refused", "Reviews open after your last game.")
+                raise Refusal("refused", _("Reviews open after your last game."))
             if place.status != "finished":
-                raise Refusal("not_now", "Only finished games have a review.")
+                raise Refusal("not_now", _("Only finished games have a review."))
             names_at = partial(self._views.names, place, self.tables.snapshot(place))
             record = store.game(place).record
             opponent = store.opponent(place.table.opponent)
@@ -244,18 +252,20 @@ class Host(ABC):
         if person := self._store.participant(key, self._study_name):
             return person
         if why := self._store.why_retired(key):
-            raise Refusal(why, _RETIRED[why])
-        raise Refusal("join_first", "Please join first.")
+            raise Refusal(why, _(_RETIRED[why]))
+        raise Refusal("join_first", _("Please join first."))
 
     def _place(self, key: str, number: int, game: str | None = None) -> Place:
         place = self._store.place_by_key(key, self._study_name, number)
         if place is None:
             self._person(key)
         if game is not None and (place is None or game != game_id(place)):
-            message = "That game is somebody else's. Another tab has changed who is playing here."
+            message = _(
+                "That game is somebody else's. Another tab has changed who is playing here."
+            )
             raise Refusal("other_game", message)
         if place is None:
-            raise Refusal("no_game", f"You have no game {number}.")
+            raise Refusal("no_game", _("You have no game {n}.", n=number))
         return place
 
     def _snapshot(self, key: str, number: int) -> tuple[Place, Snapshot, bool]:
@@ -299,10 +309,13 @@ class _JoinRate:
                 times.popleft()
             if len(times) >= self._per_minute:
                 seconds = math.ceil(times[0] + 60 - now)
-                raise Refusal(
-                    "too_fast",
-                    f"Too many people are joining at once: the limit is {self._per_minute} a "
-                    f"minute. Please try again in {seconds} seconds.",
+                message = ngettext(
+                    "Too many people are joining at once: the limit is {limit} a minute. Please "
+                    "try again in {n} second.",
+                    "Too many people are joining at once: the limit is {limit} a minute. Please "
+                    "try again in {n} seconds.",
                     seconds,
+                    limit=self._per_minute,
                 )
+                raise Refusal("too_fast", message, seconds)
             times.append(now)

@@ -4,6 +4,8 @@ import random
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from ciaogiro._language import _
+
 from ..common._game_responses import GameView
 from ..common._open_play_responses import Commitment
 from ..common._person_responses import Me, Offer
@@ -58,7 +60,7 @@ class OpenPlayHost(Host):
         """Someone who began as a guest needs a name before meeting friends."""
         with self._store.writing():
             person = self._person(key)
-            self._store.rename(person.id, checked_name("nickname", nickname, MAX_NICKNAME))
+            self._store.rename(person.id, checked_name(_("nickname"), nickname, MAX_NICKNAME))
         return self.me(key)
 
     def start(self, key: str, choice: Opponent | None = None) -> GameView:
@@ -92,20 +94,20 @@ class OpenPlayHost(Host):
             game=game,
             table=table,
             played=played,
-            notice=notice(shared[-1], "Your game with friends") if shared else None,
+            notice=notice(shared[-1], _("Your game with friends")) if shared else None,
             quiet=not (tables or recent or game),
         )
         return found, [*(one.token for one in tables), *(rematch_token(o.token) for o in recent)]
 
     def _me(self, person: Participant) -> Me:
-        return self._with_games(Me(stage="menu"), person, lambda number: "Your last game")
+        return self._with_games(Me(stage="menu"), person, lambda number: _("Your last game"))
 
     def _places_to_resume(self, person: Participant) -> Sequence[Place]:
         return [place for place in self._store.places(person.id) if not place.table.shared]
 
     def _pairing(self, choice: Opponent | None, person: Participant, number: int) -> Pairing:
         if choice is None:
-            raise Refusal("invalid", "Choose an opponent on offer.")
+            raise Refusal("invalid", _("Choose an opponent on offer."))
         self._check_room(person)
         opponent = self._store.add_opponent(choice)
         return Pairing(opponent, self._rng.randrange(choice.game.num_players))
@@ -116,7 +118,7 @@ class OpenPlayHost(Host):
 
     def _check_room(self, person: Participant) -> None:
         if self._store.place(person.id, MAX_GAMES_EACH):
-            raise Refusal("refused", f"The limit is {MAX_GAMES_EACH:,} games each.")
+            raise Refusal("refused", _("The limit is {n} games each.", n=MAX_GAMES_EACH))
 
 
 def _menu_id(opponent: Opponent) -> str:

@@ -4,6 +4,8 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ciaogiro._language import N_, _
+
 from ..common._game_responses import GameView, PastGame, Review
 from ..common._person_responses import Me, Offer
 from ..common._refusal import MAX_NICKNAME, Refusal, checked_name
@@ -28,10 +30,10 @@ SCRIPTED_WAIT_SECONDS = 2.0
 
 _KEPT_HISTORIES = 2000
 _WHY_NO_GAME = {
-    "questions": "There are questions to answer first.",
-    "waiting": "This game is played with others. Please wait for a table.",
-    "done": "You have played all of this study's games.",
-    "screened_out": "The study has ended for you.",
+    "questions": N_("There are questions to answer first."),
+    "waiting": N_("This game is played with others. Please wait for a table."),
+    "done": N_("You have played all of this study's games."),
+    "screened_out": N_("The study has ended for you."),
 }
 
 
@@ -61,6 +63,7 @@ class StudyHost(Host):
         tables = LiveGames(store, rng, 60 * settings.abandon_minutes, settings.bot_seconds, pauses)
         views, rate = BlindViews(store, tables), joins_per_minute or settings.joins_per_minute
         super().__init__(store, opponents, timing, tables, views, rate, settings.name, scripted)
+        self.language = study.language
         self._flow = ParticipantFlow(store, study, rng, scripted)
         self._histories: dict[tuple[int, str | None], list[PastGame]] = {}
         self._waiting_room = None
@@ -97,7 +100,7 @@ class StudyHost(Host):
     ) -> Me:
         """`consent` is the `consent_id` of the text that they agreed to, or True for today's."""
         if recruiting_id is not None:
-            checked_name("recruiting id", recruiting_id, MAX_RECRUITING_ID)
+            checked_name(_("recruiting id"), recruiting_id, MAX_RECRUITING_ID)
             recruiting_id = self._as_stored(recruiting_id)
         if nickname is None and recruiting_id:
             nickname = recruiting_id[:MAX_NICKNAME]
@@ -116,7 +119,7 @@ class StudyHost(Host):
         recruiting_id, parameters = id_in(link, settings), parameters_in(link, settings)
         me = self.join(key, nickname, recruiting_id, consent, parameters)
         if me.recruiting_id != self._as_stored(recruiting_id):
-            message = "Somebody else has joined in this tab. Please open your own link again."
+            message = _("Somebody else has joined in this tab. Please open your own link again.")
             raise Refusal("other_person", message)
         return me
 
@@ -194,7 +197,7 @@ class StudyHost(Host):
     def _pairing(self, person: Participant, number: int) -> Pairing:
         settings = self.study.settings
         if reason := _WHY_NO_GAME.get(stage_of(self._store, settings, person).stage):
-            raise Refusal("not_now", reason)
+            raise Refusal("not_now", _(reason))
         opponent, seat = self._flow.game_for(person, number)
         block = settings.block(number)
         return Pairing(opponent, seat, practice=block is None, block=block)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from ...envs._words import listed
+from ciaogiro._language import listed
+
 from ...evaluation.records._habits import habits_of
 from ..study._file import StudySettings
 from . import _comparison_text as comparison

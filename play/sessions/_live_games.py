@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
+from ciaogiro._language import _
 from ciaogiro._text import printable
 
 from ..common._refusal import Refusal
@@ -241,7 +242,7 @@ class LiveGames:
         store, record, results = self._store, (session.dice, session.moves), session.results()
         with store.writing():
             if not store.awaits(table, person):
-                raise Refusal("stale", "The game has moved on since that was shown.")
+                raise Refusal("stale", _("The game has moved on since that was shown."))
             store.add_moves(table.id, table.steps, record, results, self._seconds_allowed)
             snapshot = Snapshot(store.places_at(table.id), session)
         self._sessions.put(table.id, session)

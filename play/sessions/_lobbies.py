@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from ciaogiro._language import N_, _
+
 from ..common._open_play_responses import Lobby, LobbySeat
 from ..common._refusal import Refusal
 from ..store._hashes import sha256
@@ -15,9 +17,9 @@ from ._live_games import LiveGames
 
 INVITATION_SECONDS = 24 * 60 * 60
 _GRACE_SECONDS = 4.0  # For a page to load, or to send its next request.
-_RULES_CHANGED = (
-    "The rules or the bots on offer have changed since that game, so there is no rematch. "
-    "Please make a new table."
+_RULES_CHANGED = N_(
+    "The rules or the bots on offer have changed since that game, so there is no rematch. Please "
+    "make a new table."
 )
 
 Sitter = Opponent | Literal["you", "friend"]
@@ -63,10 +65,10 @@ class Lobbies:
         following, begun, changed = rematch_token(token), None, []
         with self._store.writing():
             if (stored := self._store.invitation(token)) and not self._is_offered(stored):
-                raise Refusal("no_table", _RULES_CHANGED)
+                raise Refusal("no_table", _(_RULES_CHANGED))
             person, played = self._person(key), self._find(token)
             if person.id not in played.people or not played.table:
-                raise Refusal("refused", "A rematch is for those who played at this table.")
+                raise Refusal("refused", _("A rematch is for those who played at this table."))
             made = self._store.invitation(following)
             if made is None or self._state(made) == "closed":
                 changed = self._commit(person)
@@ -116,7 +118,7 @@ class Lobbies:
             place = person and self._store.place(person.id, number)
             invitation = place and self._store.invitation_at(place.table.id)
             if not invitation:
-                raise Refusal("no_table", "That game was not played with friends.")
+                raise Refusal("no_table", _("That game was not played with friends."))
             return self._shown(invitation, person)
 
     def look(self, key: str, token: str) -> Lobby:
@@ -165,7 +167,7 @@ class Lobbies:
         """
         store = self._store
         if self.timed_game(store.places(person.id)):
-            message = "You are in a game with friends. Please finish it, or give it up, first."
+            message = _("You are in a game with friends. Please finish it, or give it up, first.")
             raise Refusal("busy", message)
         seats = store.unused_invitations(person.id)
         store.drop_unused_invitations(person.id)
@@ -180,10 +182,10 @@ class Lobbies:
     ) -> Invitation:
         store, game = self._store, opponent.game
         if len(seats) != game.num_players or list(seats).count("you") != 1:
-            message = f"This table has {game.num_players} seats, and one of them is yours."
+            message = _("This table has {n} seats, and one of them is yours.", n=game.num_players)
             raise Refusal("invalid", message)
         if any(isinstance(sitter, Opponent) and sitter.game != game for sitter in seats):
-            raise Refusal("invalid", "Every bot must play this game at this table size.")
+            raise Refusal("invalid", _("Every bot must play this game at this table size."))
         return Invitation(
             secrets.token_urlsafe(12),
             maker.id,
@@ -198,7 +200,7 @@ class Lobbies:
     def _find(self, token: str) -> Invitation:
         invitation = self._store.invitation(token)
         if invitation is None or not self._is_offered(invitation):
-            raise Refusal("no_table", "There is no such table. Please ask for a new link.")
+            raise Refusal("no_table", _("There is no such table. Please ask for a new link."))
         # The seat of someone who was erased is free again.
         people = (n if n and self._store.participant_by_id(n) else None for n in invitation.people)
         return replace(invitation, people=tuple(people))
@@ -207,7 +209,7 @@ class Lobbies:
         if person.id in invitation.people:
             return invitation
         if self._state(invitation) != "waiting":
-            raise Refusal("table_full", "This table has begun without you, or was closed.")
+            raise Refusal("table_full", _("This table has begun without you, or was closed."))
         people = list(invitation.people)
         people[_free_seats(invitation)[0]] = person.id
         return self._keep(replace(invitation, people=tuple(people)))
@@ -222,7 +224,7 @@ class Lobbies:
 
     def _start(self, invitation: Invitation, person: Participant) -> Invitation:
         if person.id != invitation.maker:
-            raise Refusal("refused", "Only the person who made the table can start it early.")
+            raise Refusal("refused", _("Only the person who made the table can start it early."))
         if self._state(invitation) != "waiting":
             return invitation
         bots = list(invitation.bots)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
+from ciaogiro._language import ENGLISH, N_, _, speaking
 from ciaogiro._settings import merged, read_settings
 
 from ...bots._loading import checkpoint_path, default_game, game_of_all, has_heuristic
@@ -19,13 +20,21 @@ from ._views import rules_id
 
 # The title, the strength and the character of each shipped bot.
 _PORTRAITS = {
-    "random": ("Joker", 1, "Picks any legal move. The easiest to beat."),
-    "heuristic": ("Rookie", 2, "Follows rules of thumb. A good first opponent."),
-    "crowd": ("Regular", 2, "Has habits of its own, which you can learn to read."),
-    "ppo": ("Veteran", 3, "Learned by playing itself, and answers without looking ahead."),
-    "adaptive": ("Mind reader", 4, "Learns your habits, and tells you in the review what it saw."),
-    "nash": ("Professor", 4, "Cannot be outguessed, and does not try to read you."),
-    "best": ("Champ", 5, "The hardest to beat. It learned by playing itself, and looks ahead."),
+    "random": (N_("Joker"), 1, N_("Picks any legal move. The easiest to beat.")),
+    "heuristic": (N_("Rookie"), 2, N_("Follows rules of thumb. A good first opponent.")),
+    "crowd": (N_("Regular"), 2, N_("Has habits of its own, which you can learn to read.")),
+    "ppo": (N_("Veteran"), 3, N_("Learned by playing itself, and answers without looking ahead.")),
+    "adaptive": (
+        N_("Mind reader"),
+        4,
+        N_("Learns your habits, and tells you in the review what it saw."),
+    ),
+    "nash": (N_("Professor"), 4, N_("Cannot be outguessed, and does not try to read you.")),
+    "best": (
+        N_("Champ"),
+        5,
+        N_("The hardest to beat. It learned by playing itself, and looks ahead."),
+    ),
 }
 
 
@@ -72,21 +81,27 @@ def menu_entry(handle: str, opponent: Opponent) -> MenuEntry:
         rules_id=rules_id(game),
         name=name,
         title=title,
+        costume=costume(opponent),
         strength=strength,
         about=about,
     )
 
 
-@lru_cache(maxsize=256)
 def portrait(opponent: Opponent) -> tuple[str, int | None, str]:
     """A bot's title, its strength, and a sentence about it."""
     family = re.sub(r"-\d+$", "", opponent.name)
     if family in _PORTRAITS:
         title, strength, about = _PORTRAITS[family]
-        return title + opponent.name.removeprefix(family).replace("-", " "), strength, about
+        return _(title) + opponent.name.removeprefix(family).replace("-", " "), strength, _(about)
     own = (bot.about for bot in parts_of(opponent.game).bots if bot.answers_to(opponent.name))
-    about = next(own, "a bot that the host of this page has brought")
+    about = next(own, _("a bot that the host of this page has brought"))
     return opponent.label, None, f"{about[0].upper()}{about[1:]}."
+
+
+@lru_cache(maxsize=256)
+@speaking(ENGLISH)
+def costume(opponent: Opponent) -> str:
+    return portrait(opponent)[0]
 
 
 def _games_for(

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from string import ascii_uppercase
 
+from ciaogiro._language import _
+
 from ..common._game_responses import Seat
 from ..store._records import Place, StoredTable
 from ._live_games import Snapshot
-from ._menu import portrait
+from ._menu import costume, portrait
 from ._views import FACES, Views
 
 
@@ -23,9 +25,9 @@ class NamedViews(Views):
 
         def given_name(seat: int) -> str:
             if not seats[seat]:
-                return people[seat].nickname if seat in people else "Somebody"
+                return people[seat].nickname if seat in people else _("Somebody")
             if (title := titles[seat]) is None:
-                return faces[seat].title()
+                return _(faces[seat].title())
             if titles.count(title) == 1:
                 return title
             return f"{title} {ascii_uppercase[titles[:seat].count(title)]}"
@@ -36,10 +38,10 @@ class NamedViews(Views):
             left_at = people[seat].left_at if seat in people else 0  # Or else they were erased.
             has_left = left_at is not None and step >= left_at
             if seat == place.seat:
-                return "Your bot" if has_left and place.table.shared else "You"
-            is_unclear = ["You", *given].count(given[seat]) > 1
+                return _("Your bot") if has_left and place.table.shared else _("You")
+            is_unclear = [_("You"), *given].count(given[seat]) > 1
             person = f"{given[seat]} ({seat + 1})" if is_unclear else given[seat]
-            return f"{person}'s bot" if has_left else person
+            return _("{name}'s bot", name=person) if has_left else person
 
         return [given[seat] if bot else name(seat) for seat, bot in enumerate(seats)]
 
@@ -52,7 +54,7 @@ class NamedViews(Views):
 
     def _opponent(self, place: Place) -> str:
         others = [number for seat, number in enumerate(place.table.seats) if seat != place.seat]
-        labels = [self._store.opponent(n).label if n else "friends" for n in others]
+        labels = [self._store.opponent(n).label if n else _("friends") for n in others]
         return ", ".join(dict.fromkeys(labels))
 
     def _seats(self, place: Place, company: Sequence[Place]) -> list[Seat]:
@@ -64,10 +66,12 @@ class NamedViews(Views):
                 return Seat(kind="you", face=face, taken_over=table.shared and bool(place.left))
             if seat in present:
                 return Seat(kind="person", face=face, away=self._tables.is_away(present[seat]))
-            bot = self._store.opponent(table.seats[seat] or table.opponent).label
+            bot = self._store.opponent(table.seats[seat] or table.opponent)
             if table.seats[seat]:
-                return Seat(kind="bot", face=face, costume=titles[seat], bot=bot)
-            return Seat(kind="person", face=face, bot=bot, taken_over=True)
+                return Seat(
+                    kind="bot", face=face, costume=titles[seat] and costume(bot), bot=bot.label
+                )
+            return Seat(kind="person", face=face, bot=bot.label, taken_over=True)
 
         return [shown(seat, face) for seat, face in enumerate(_faces(table, [place, *company]))]
 

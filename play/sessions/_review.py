@@ -3,11 +3,13 @@
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextvars import copy_context
 from functools import partial
+
+from ciaogiro._language import N_, _, decimal, listed, ngettext
 
 from ...bots._bot import Bot
 from ...envs._game import Json
-from ...envs._words import counted, listed
 from ...evaluation.aivat._review import review
 from ...evaluation.records._record import GameRecord
 from ...evaluation.records._replay import replay
@@ -25,7 +27,17 @@ REVIEW_SECONDS = 180.0
 # with the figures.
 _NEAR = 5
 _MARKS = 3
-_NO_VALUES = "Your chances are not known for this table's rules, so here are the moves alone."
+_NO_VALUES = N_("Your chances are not known for this table's rules, so here are the moves alone.")
+_BETTER = (  # Against a bot and against people, each with exact and with estimated chances.
+    (
+        N_("It was better to {action}: {best}, not {chosen}."),
+        N_("It was probably better to {action}: {best}, not {chosen}."),
+    ),
+    (
+        N_("Against a strong player, it was better to {action}: {best}, not {chosen}."),
+        N_("Against a strong player, it was probably better to {action}: {best}, not {chosen}."),
+    ),
+)
 
 
 class Reviews:
@@ -35,14 +47,14 @@ class Reviews:
 
     def of(self, place: Place, opponent: Opponent, record: GameRecord, names_at: NamesAt) -> Review:
         as_played, noticed = self._go_over(place, opponent, record)
-        work = partial(shown_review, record, names_at, as_played, noticed)
+        work = partial(copy_context().run, shown_review, record, names_at, as_played, noticed)
         # The first review against a bot solves the game, and the next ones should wait for that.
         with self._solving[opponent]:
             try:
                 is_users = opponent.kind == "function"
                 found = within(REVIEW_SECONDS, work) if is_users else work()
             except Hung:
-                raise Refusal("not_now", "The review took too long, and was stopped.") from None
+                raise Refusal("not_now", _("The review took too long, and was stopped.")) from None
         return Review(**found)
 
     def _go_over(
@@ -77,18 +89,17 @@ def shown_review(
     found, game, replayed = review(record, as_played or {}), record.game, replay(record)
     names_at = names_at or (lambda step: seat_names(game.num_players, record.seat))
     told = [None, *sentences(game, replayed.end.history(), names_at)]
-    hedge = "probably " if found["estimated"] else ""
     # A person's strategy is not known, and may bluff where the stand-in never does.
     has_people = any(m.probabilities is None and m.seat != record.seat for m in record.moves)
-    it = "Against a strong player, it" if has_people else "It"
+    doubts = has_people, found["estimated"]
     decisions = {
-        move: _judged(one, choices(game, replayed.states[move], names_at(move)), it, hedge)
+        move: _judged(one, choices(game, replayed.states[move], names_at(move)), *doubts)
         for move, one in ((one["move"], one) for one in found["decisions"])
     }
     costly = [move for move, decision in decisions.items() if decision["better"]]
     return {
         "available": found["available"],
-        "note": found["note"] if found["available"] else _NO_VALUES,
+        "note": found["note"] if found["available"] else _(_NO_VALUES),
         "steps": [
             {
                 "sentence": told[step],
@@ -108,28 +119,41 @@ def _verdict(decisions: list[Json], may_praise: bool) -> str:
     """There is no praise beside a bot's notes on how to beat this player."""
     near, total = _percent(_NEAR), round(1000 * sum(one["cost"] for one in decisions))
     if costly := sum(one["better"] is not None for one in decisions):
-        return f"{costly} of your {counted(len(decisions), 'decision')} cost {near} or more."
+        return ngettext(
+            "{costly} of your {n} decision cost {near} or more.",
+            "{costly} of your {n} decisions cost {near} or more.",
+            len(decisions),
+            costly=costly,
+            near=near,
+        )
     if total >= _NEAR:
-        return f"No decision cost {near} by itself, but together they cost {_percent(total)}."
+        return _(
+            "No decision cost {near} by itself, but together they cost {total}.",
+            near=near,
+            total=_percent(total),
+        )
     if not decisions:
         return ""
-    verdict = f"Your decisions cost less than {near}."
-    return f"{verdict} Well played!" if may_praise else verdict
+    verdict = _("Your decisions cost less than {near}.", near=near)
+    return f"{verdict} {_('Well played!')}" if may_praise else verdict
 
 
-def _judged(decision: Json, legal: list[Json], it: str, hedge: str) -> Json:
-    taken = decision["action"]
+def _judged(decision: Json, legal: list[Json], has_people: bool, estimated: bool) -> Json:
+    taken, labels = decision["action"], {row["name"]: row["label"] for row in legal}
     tenths = {name: round(1000 * chance) for name, chance in decision["options"].items()}
     best = max(tenths, key=decision["options"].__getitem__)
     lost = tenths[best] - tenths[taken]
     equal = [name for name in tenths if name != taken and abs(tenths[name] - tenths[taken]) < _NEAR]
     if lost >= _NEAR:
-        figures = f"{_percent(tenths[best])}, not {_percent(tenths[taken])}"
-        verdict = f"{it} was {hedge}better to {best}: {figures}."
+        figures = {"best": _percent(tenths[best]), "chosen": _percent(tenths[taken])}
+        verdict = _(_BETTER[has_people][estimated], action=labels[best], **figures)
     elif equal:
-        verdict = f"That was as good as {listed(equal)}, to within {_percent(_NEAR)}."
+        others, near = listed([labels[name] for name in equal]), _percent(_NEAR)
+        verdict = _("That was as good as {others}, to within {near}.", others=others, near=near)
     else:
-        verdict = f"That was {hedge}the best move."
+        verdict = (
+            _("That was probably the best move.") if estimated else _("That was the best move.")
+        )
 
     def mark(name: str) -> str:
         if name == taken:
@@ -140,7 +164,7 @@ def _judged(decision: Json, legal: list[Json], it: str, hedge: str) -> Json:
         **decision,
         "better": best if lost >= _NEAR else None,
         "lost": _percent(lost),
-        "advice": f"You chose to {taken}. {verdict}",
+        "advice": f"{_('You chose to {action}.', action=labels[taken])} {verdict}",
         "rows": [
             {**row, "chance": _percent(tenths[row["name"]]), "mark": mark(row["name"])}
             for row in legal
@@ -149,4 +173,4 @@ def _judged(decision: Json, legal: list[Json], it: str, hedge: str) -> Json:
 
 
 def _percent(tenths: int) -> str:
-    return f"{tenths / 10:.1f}%"
+    return _("{n}%", n=decimal(tenths / 10, ".1f"))

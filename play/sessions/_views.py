@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
+from ciaogiro._language import Language, _, spoken
+
 from ...envs._game import AnyGame, Json
 from ...envs._playthrough import Playthrough
 from ...envs._state import GameState
@@ -23,8 +25,12 @@ FACES = ("star", "fox", "owl", "hare", "boar", "lynx")
 NamesAt = Callable[[int], Sequence[str]]  # What each seat is called after so many moves.
 
 
-@lru_cache(maxsize=64)
 def introduction(game: AnyGame) -> About:
+    return _introduction(game, spoken())
+
+
+@lru_cache(maxsize=64)
+def _introduction(game: AnyGame, language: Language) -> About:
     words, start = game.words, game.view(game.new_state(), None)
     return About(
         game=game.name,
@@ -80,7 +86,8 @@ def choices(game: AnyGame, state: GameState, names: Sequence[str]) -> list[Json]
     """The legal actions of the seat to act, each with what that seat can foresee of it."""
     words = game.words
     return [
-        {"action": action, "name": game.action_names[action], **words.choice(state, action, names)}
+        {"action": action, "name": game.action_names[action], "label": words.label(action)}
+        | words.choice(state, action, names)
         for action in Playthrough(game, state).legal_actions()
     ]
 
@@ -243,21 +250,27 @@ class BlindViews(Views):
 
 
 def _departure(place: Place, names_at: NamesAt) -> str:
-    how = "gave up" if place.left == "gave up" else "ran out of time"
-    return f"{names_at(-1)[place.seat]} {how}, and a bot has taken that seat."
+    name = names_at(-1)[place.seat]
+    if place.left == "gave up":
+        return _("{name} gave up, and a bot has taken that seat.", name=name)
+    return _("{name} ran out of time, and a bot has taken that seat.", name=name)
 
 
-def notice(place: Place, name: str = "This game") -> str | None:
+def notice(place: Place, name: str | None = None) -> str | None:
     """What ended a game while its player may have been looking away."""
+    game = name or _("This game")
     if place.left == "never fetched":
-        return (
-            f"{name} began while your page was not connected, and went on without you. "
-            "It does not count against you."
+        return _(
+            "{game} began while your page was not connected, and went on without you. It does not "
+            "count against you.",
+            game=game,
         )
     if place.status == "failed":
-        return f"{name} was stopped by a fault on our side. It does not count against you."
+        return _(
+            "{game} was stopped by a fault on our side. It does not count against you.", game=game
+        )
     if place.left != "timed out":
         return None
     if place.table.shared:
-        return f"{name} went on without you, because the time for your move ran out."
-    return f"{name} was left too long without a move, so it is recorded as abandoned."
+        return _("{game} went on without you, because the time for your move ran out.", game=game)
+    return _("{game} was left too long without a move, so it is recorded as abandoned.", game=game)

@@ -22,6 +22,7 @@ _DESIGN: Json = {
     "assignment": "within",
     "order": "mixed",
     "outcome": "reward",
+    "language": "en",
     "check_tries": 2,
     "table": None,
     "bonus": None,

@@ -10,17 +10,19 @@ from typing import Self
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath, expanded
+from ciaogiro._language import ENGLISH, Language
 
 from ...envs._game import AnyGame, Json
 from ...envs._registry import configure
 from ...evaluation.records._habits import check_outcome
+from ..common._catalogues import read_language, shipped_language
 from ..store._opponent import Opponent, load_opponents
 from ._file import StudySettings
 from ._recruiting import breaches_of_prolifics_rules
 
 _LOCKED = {
     *("practice_games", "games", "abandon_minutes", "assignment", "order", "check_tries"),
-    *("exclude", "table", "questions", "bonus", "outcome"),
+    *("exclude", "table", "questions", "bonus", "outcome", "language"),
 }
 
 
@@ -31,6 +33,7 @@ class Study:
     opponents: list[Opponent]
     practice_opponent: Opponent
     path: Path | None = None  # Of its file, resolved.
+    language: Language = ENGLISH
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
@@ -42,6 +45,11 @@ class Study:
         try:
             rules = None if settings.rules is None else folder / expanded(settings.rules)
             game = configure(settings.game, settings.num_players, rules, settings.settings)
+            code, own = settings.language, settings.translations
+            key = "translations: " if own else "language: "
+            language = (
+                read_language(code, folder / expanded(own)) if own else shipped_language(code)
+            )
             key = "outcome: "
             check_outcome(game, settings.outcome)
             key = "bots: "
@@ -50,7 +58,7 @@ class Study:
             practice = Opponent.load(settings.practice_bot, game, folder)
         except InputError as error:
             raise InputError(f"{path}: {key}{error}") from None
-        return cls(settings, game, opponents, practice, expanded(path).resolve())
+        return cls(settings, game, opponents, practice, expanded(path).resolve(), language)
 
     @property
     def total_games(self) -> int:

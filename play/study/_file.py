@@ -9,14 +9,16 @@ from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from ciaogiro._errors import InputError, unknown
 from ciaogiro._files import StrPath
+from ciaogiro._language import PLACEHOLDER, _, decimal
 from ciaogiro._settings import Settings, read_settings
 
 from ...envs._game import Json
 from ...envs._registry import GAMES
+from ..common._catalogues import language_code
 
 MAX_GAMES = 1000
 MAX_BOTS = 32
@@ -24,7 +26,6 @@ MAX_QUESTIONS = 100
 MAX_SCALE_POINTS = 11
 JOINS_PER_MINUTE = 600
 BOT_SECONDS = 10.0
-PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
 def _text(longest: int) -> Any:
@@ -148,8 +149,10 @@ class BonusSettings(Settings):
         return Decimal(math.floor(cents + Fraction(1, 2))).scaleb(-2)
 
     def shown(self, wins: float) -> str:
-        amount, is_word = self.earned(wins), self.currency[-1].isalpha()
-        return f"{amount} {self.currency}" if is_word else f"{self.currency}{amount}"
+        amount = decimal(self.earned(wins), "f")
+        if self.currency[-1].isalpha():
+            return f"{amount} {self.currency}"
+        return _("{symbol}{amount}", symbol=self.currency, amount=amount)
 
 
 class StudySettings(Settings):
@@ -186,6 +189,8 @@ class StudySettings(Settings):
     bonus: BonusSettings | None = None
     debrief: Annotated[str, _text(50_000)] | None = None
     hide_bots: bool = False
+    language: Annotated[str, AfterValidator(language_code)] = "en"
+    translations: _Sentence | None = None
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
@@ -219,7 +224,7 @@ class StudySettings(Settings):
 
     def label(self, number: int) -> str:
         counted = number - self.practice_games
-        return f"Game {counted}" if counted > 0 else f"Practice {number}"
+        return _("Game {n}", n=counted) if counted > 0 else _("Practice {n}", n=number)
 
     @model_validator(mode="after")
     def _hangs_together(self) -> Self:

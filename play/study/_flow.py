@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from ciaogiro._language import N_, _
+
 from ..common._person_responses import Me
 from ..common._refusal import Refusal
 from ..common._study_responses import Farewell, NextGame, StudyOffer
@@ -21,7 +23,7 @@ from ._recruiting import declined, farewell, id_in, random_code
 
 LAPSE_SECONDS = 6.0  # A place in the waiting room is lost after so long with no visit.
 
-_ALREADY_JOINED = (
+_ALREADY_JOINED = N_(
     "This id has joined already. Please go on in the browser where you began, or ask the "
     "researcher for a link to go on here. To withdraw, ask the researcher to erase your data."
 )
@@ -53,29 +55,35 @@ def stage_of(store: Store, settings: StudySettings, person: Participant) -> Me:
 def _company(settings: StudySettings) -> str:
     """Whom a participant is told that they will face."""
     if settings.hide_bots:
-        return "Your opponents are other players."
+        return _("Your opponents are other players.")
     if settings.table is None:
-        return "Your opponents are computer programs."
+        return _("Your opponents are computer programs.")
+    told = [
+        _("Your opponents are other people."),
+        _("A program takes the seat of anyone who leaves."),
+    ]
     if settings.table.people < settings.num_players:
-        counted = "people and computer programs, and you will not be told which is which"
-    else:
-        counted = "other people"
-    comes = " or does not come" if settings.table.fallback == "bots" else ""
-    practice = " Practice is against a program." if settings.practice_games else ""
-    return (
-        f"Your opponents are {counted}. A program takes the seat of anyone who leaves{comes}."
-        f"{practice}"
-    )
+        told[0] = _(
+            "Your opponents are people and computer programs, and you will not be told which is "
+            "which."
+        )
+    if settings.table.fallback == "bots":
+        told[1] = _("A program takes the seat of anyone who leaves or does not come.")
+    if settings.practice_games:
+        told.append(_("Practice is against a program."))
+    return " ".join(told)
 
 
 def _promise(settings: StudySettings) -> str | None:
     if (bonus := settings.bonus) is None:
         return None
-    practice = " Practice does not count." if settings.practice_games else ""
-    return (
-        f"If you finish the study, you get a bonus of {bonus.shown(1)} for each game that you win, "
-        f"up to {bonus.shown(settings.games)}. A tie splits it.{practice}"
+    promise = _(
+        "If you finish the study, you get a bonus of {amount} for each game that you win, up to "
+        "{most}. A tie splits it.",
+        amount=bonus.shown(1),
+        most=bonus.shown(settings.games),
     )
+    return f"{promise} {_('Practice does not count.')}" if settings.practice_games else promise
 
 
 class ParticipantFlow:
@@ -99,7 +107,7 @@ class ParticipantFlow:
             closed=closed,
             company=_company(settings),
             bonus=_promise(settings),
-            already_joined=_ALREADY_JOINED if self._has_joined(link_id) else None,
+            already_joined=_(_ALREADY_JOINED) if self._has_joined(link_id) else None,
             former_name=self._store.former_name(settings.name),
         )
 
@@ -113,31 +121,36 @@ class ParticipantFlow:
     def decline(self, link: Mapping[str, str]) -> Farewell:
         ending = declined(self.settings, link)
         if self._has_joined(id_in(link, self.settings)):
-            raise Refusal("id_taken", _ALREADY_JOINED)
+            raise Refusal("id_taken", _(_ALREADY_JOINED))
         return ending
 
     def admission(self, recruiting_id: str | None, consent: bool | str) -> dict[str, Any]:
         """What to store of a newcomer who may join. `consent` may name the wording agreed to."""
         store, settings = self._store, self.settings
         if not consent:
-            raise Refusal("invalid", "Taking part needs your consent.")
+            raise Refusal("invalid", _("Taking part needs your consent."))
         if settings.require_id and not recruiting_id:
             raise Refusal(
                 "id_required",
-                f"This study needs your id, and the link has no {settings.id_parameter}. Please "
-                "open it again from the site where you signed up.",
+                _(
+                    "This study needs your id, and the link has no {parameter}. Please open it "
+                    "again from the site where you signed up.",
+                    parameter=settings.id_parameter,
+                ),
             )
         # An id travels in links, so knowing one must not be enough to take over its games.
         if self._has_joined(recruiting_id):
-            raise Refusal("id_taken", _ALREADY_JOINED)
+            raise Refusal("id_taken", _(_ALREADY_JOINED))
         if self._is_closed():
-            raise Refusal("full", "This study is not taking new participants now.")
+            raise Refusal("full", _("This study is not taking new participants now."))
         if self._is_full():
-            raise Refusal("full", "This study has all the participants that it needs.")
+            raise Refusal("full", _("This study has all the participants that it needs."))
         wordings = {_consent_id(text): text for text in store.consents(settings.name)}
         text = settings.consent if consent is True else wordings.get(consent)
         if text is None:
-            raise Refusal("consent_changed", "The consent text has changed. Please read it again.")
+            raise Refusal(
+                "consent_changed", _("The consent text has changed. Please read it again.")
+            )
         return {
             "study": settings.name,
             "consent": text,

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from ciaogiro._language import _
 from ciaogiro._text import printable
 
 from ..common._refusal import Refusal, without_direction_marks
@@ -37,12 +38,13 @@ class DueForm:
         return f"{self.when}-{self.game.number if self.game else self.block or self.attempt}"
 
     def shown(self) -> Form:
+        counted = self.game and self.game.number - self.settings.practice_games
         title = {
-            "before": "Before you play",
-            "check": "A check on the rules",
-            "game": f"About {self.settings.label(self.game.number if self.game else 0).lower()}",
-            "block": "About the games that you have just played",
-            "end": "Before you go",
+            "before": _("Before you play"),
+            "check": _("A check on the rules"),
+            "game": _("About game {n}", n=counted),
+            "block": _("About the games that you have just played"),
+            "end": _("Before you go"),
         }[self.when]
         tries_left = self.settings.check_tries - self.attempt + 1
         return Form(
@@ -57,7 +59,9 @@ class DueForm:
     def answers(self, given: Mapping[str, Value], participant: int, now: float) -> list[Answer]:
         """What to store of a reply, or a refusal that says what to put right."""
         if stray := given.keys() - {question.id for question in self.questions}:
-            raise Refusal("bad_answer", printable(f"There is no question {min(stray):.40}."))
+            raise Refusal(
+                "bad_answer", _("There is no question {id}.", id=printable(min(stray)[:40]))
+            )
         whose = participant, self.settings.name
         moment = self.when, self.game and self.game.number, self.block, self.attempt
         answers = []
@@ -93,11 +97,11 @@ class DueForm:
         if value is None:
             if not question.required:
                 return None
-            need = "an answer"
+            need = _("an answer")
         elif choices := [choice.value for choice in self._choices(question)]:
             if value in choices:
                 return choices[choices.index(value)]  # pyright: ignore[reportArgumentType]
-            need = "one of its choices"
+            need = _("one of its choices")
         elif question.kind == "number":
             if not isinstance(value, str) and is_within(question.min, question.max, value):
                 return value
@@ -106,13 +110,19 @@ class DueForm:
             text = str(value).replace("\t", " ")
             if len(text) <= MAX_ANSWER and printable(text) == text:
                 return text
-            need = f"at most {MAX_ANSWER} characters, and no control characters"
-        raise Refusal("bad_answer", f"\u201c{question.text:.80}\u201d needs {need}.")
+            need = _("at most {n} characters, and no control characters", n=MAX_ANSWER)
+        raise Refusal(
+            "bad_answer",
+            _("\u201c{question}\u201d needs {what}.", question=question.text[:80], what=need),
+        )
 
 
 def a_number(low: float | None, high: float | None) -> str:
-    bounds = {" from": low, " up to": high}
-    return "a number" + "".join(f"{word} {n:g}" for word, n in bounds.items() if n is not None)
+    if low is not None and high is not None:
+        return _("a number from {low} up to {high}", low=low, high=high)
+    if high is not None:
+        return _("a number up to {high}", high=high)
+    return _("a number") if low is None else _("a number from {low}", low=low)
 
 
 def typed_number(text: str) -> float:

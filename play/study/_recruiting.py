@@ -6,11 +6,13 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 from urllib.parse import quote
 
+from ciaogiro._language import N_, PLACEHOLDER, _, ngettext
+
 from ..common._refusal import checked_name, without_direction_marks
 from ..common._study_responses import Farewell
 from ..store._ids import visible_id
 from ..store._records import Participant
-from ._file import PLACEHOLDER, StudySettings
+from ._file import StudySettings
 
 MAX_RECRUITING_ID = 128
 
@@ -18,15 +20,17 @@ _CODE_LETTERS = "ACDEFHJKLMNPRTUVWXY3479"  # None is easily taken for another.
 # What a recruiting site puts an id in place of. A preview or a copied link still has it.
 _UNFILLED = re.compile(r"\{\{.*\}\}|%\w+%")
 _FAREWELLS = {
-    "finished": "That was the last game. Thank you for taking part.",
-    "no table": "Too few other players came, so the study ends here. Thank you for waiting.",
-    "failed the check": "The answers about the rules were not right, so the study ends here.",
-    "too few moves": "Too few moves were made for these games to count, so the study ends here.",
+    "finished": N_("That was the last game. Thank you for taking part."),
+    "no table": N_("Too few other players came, so the study ends here. Thank you for waiting."),
+    "failed the check": N_("The answers about the rules were not right, so the study ends here."),
+    "too few moves": N_(
+        "Too few moves were made for these games to count, so the study ends here."
+    ),
 }
 
 
 def random_code() -> str:
-    return "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+    return "".join(secrets.choice(_CODE_LETTERS) for _place in range(8))
 
 
 def _parameter(link: Mapping[str, str], name: str) -> str | None:
@@ -43,35 +47,37 @@ def parameters_in(link: Mapping[str, str], settings: StudySettings) -> dict[str,
     """Those that the study asks for, under its own spelling."""
     found = {name: _parameter(link, name) for name in settings.link_parameters}
     return {
-        name: checked_name(f"link's {name}", value, MAX_RECRUITING_ID)
+        name: checked_name(_("link's {name}", name=name), value, MAX_RECRUITING_ID)
         for name, value in found.items()
         if value
     }
 
 
 def declined(settings: StudySettings, link: Mapping[str, str]) -> Farewell:
-    text = "You chose not to take part. Nothing has been recorded."
+    text = _("You chose not to take part. Nothing has been recorded.")
     recruiting_id = id_in(link, settings)
     if recruiting_id:
-        checked_name("recruiting id", recruiting_id, MAX_RECRUITING_ID)
+        checked_name(_("recruiting id"), recruiting_id, MAX_RECRUITING_ID)
     values = recruiting_id and visible_id(recruiting_id), parameters_in(link, settings)
     return _ending(settings, "declined", text, settings.declined_code, *values)
 
 
 def farewell(settings: StudySettings, person: Participant, wins: float) -> Farewell:
-    text, values = (
-        _FAREWELLS[person.ending or "finished"],
-        (person.recruiting_id, person.parameters),
-    )
+    text = _(_FAREWELLS[person.ending or "finished"])
+    values = person.recruiting_id, person.parameters
     if person.ending == "failed the check" and _is_for_prolific(settings):
-        text += " Please return your submission on Prolific."
+        text += " " + _("Please return your submission on Prolific.")
     if person.screened_out:
         return _ending(settings, "screened_out", text, settings.screened_out_code, *values)
     code = settings.completion_code or person.completion_code
     ending = _ending(settings, "completion", text, code, *values)
     if bonus := settings.bonus:
-        won = "1 win" if wins == 1 else f"{round(wins, 2):g} wins"
-        ending.bonus = f"Your bonus, for {won}, is {bonus.shown(wins)}."
+        ending.bonus = ngettext(
+            "Your bonus, for {n} win, is {amount}.",
+            "Your bonus, for {n} wins, is {amount}.",
+            round(wins, 2),
+            amount=bonus.shown(wins),
+        )
     return ending
 
 

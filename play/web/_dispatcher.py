@@ -8,9 +8,11 @@ from asyncio import sleep
 from collections import OrderedDict, defaultdict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
+from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
+from ciaogiro._language import Language, spoken
 from ciaogiro._text import printable
 
 from ..common._game_responses import GameView
@@ -32,7 +34,8 @@ class Dispatcher:
         # A thread that waits for a hung bot, or for a review, must not be the last one.
         self._playing, self._reviewing = asyncio.Semaphore(256), asyncio.Semaphore(8)
         self._listeners = defaultdict[str, set[asyncio.Event]](set)
-        self._last_moves = OrderedDict[str, tuple[float, GameView]]()  # By key, the oldest first.
+        # By key, the oldest first.
+        self._last_moves = OrderedDict[str, tuple[float, Language, GameView]]()
         self._moves: list[tuple[asyncio.Future[Any], Callable[[], Any]]] = []
         self._batcher: asyncio.Task[None] | None = None
         self._own = threading.local()
@@ -40,7 +43,9 @@ class Dispatcher:
 
     async def ask(self, call: Callable[..., _T], *arguments: Any, slow: bool = False) -> _T:
         async with self._reviewing if slow else self._playing:
-            return await asyncio.wrap_future(in_thread(partial(call, *arguments))[0])
+            return await asyncio.wrap_future(
+                in_thread(partial(copy_context().run, call, *arguments))[0]
+            )
 
     async def play(self, call: Callable[..., _T], *arguments: Any) -> _T:
         """As `ask`, for moves. Those that arrive during one commit share the next.
@@ -50,7 +55,7 @@ class Dispatcher:
         if self.host.has_slow_bots:
             return await self.ask(call, *arguments)
         outcome = asyncio.get_running_loop().create_future()
-        self._moves.append((outcome, partial(call, *arguments)))
+        self._moves.append((outcome, partial(copy_context().run, call, *arguments)))
         if self._batcher is None or self._batcher.done():
             self._batcher = asyncio.create_task(self._play_all())
         return await outcome
@@ -95,12 +100,12 @@ class Dispatcher:
         """
 
         async def news() -> GameView | None:
-            made, game = self._last_moves.get(key, (0.0, None))
+            made, language, game = self._last_moves.get(key, (0.0, None, None))
             if game and game.number == number:
                 if game.version == version:
                     return None
                 is_next = game.since == since and version.startswith(f"{since}-")
-                if is_next and time.monotonic() < made + _FRESH_SECONDS:
+                if is_next and language is spoken() and time.monotonic() < made + _FRESH_SECONDS:
                     return game
             return await self.ask(self.host.news, key, number, version, since)
 
@@ -154,7 +159,7 @@ class Dispatcher:
 
         self.host.tables.on_change = lambda topics: post(self._forget, list(topics))
         self.host.tables.on_move = lambda snapshot: post(
-            self._publish, self.host.last_move(snapshot)
+            partial(self._publish, spoken()), self.host.last_move(snapshot)
         )
         await self.ask(self.host.take_up_shared_tables)
         timer = asyncio.create_task(self._keep_time())
@@ -163,12 +168,12 @@ class Dispatcher:
         finally:
             timer.cancel()
 
-    def _publish(self, games: dict[str, GameView]) -> None:
+    def _publish(self, language: Language, games: dict[str, GameView]) -> None:
         now, last_moves = time.monotonic(), self._last_moves
         for key, game in games.items():
-            _, before = last_moves.pop(key, (0.0, None))
+            *_, before = last_moves.pop(key, (None,))
             if not (before and before.id == game.id and before.step > game.step):  # Out of order.
-                last_moves[key] = now, game
+                last_moves[key] = now, language, game
         while last_moves and next(iter(last_moves.values()))[0] < now - _KEPT_SECONDS:
             last_moves.popitem(last=False)
         self._wake(games)

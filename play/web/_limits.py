@@ -12,6 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ciaogiro._language import _
+
 from ._requests import Problem
 
 MAX_BODY_BYTES = 4096
@@ -56,7 +58,7 @@ class Limits:
                 async with asyncio.timeout_at(deadline):
                     return await receive()
             except TimeoutError:
-                message = f"A request may take {BODY_SECONDS} seconds."
+                message = _("A request may take {n} seconds.", n=BODY_SECONDS)
                 raise HTTPException(408, message, {"connection": "close"}) from None
 
         async def send_with_headers(message: Message) -> None:
@@ -78,12 +80,12 @@ class Limits:
 
         head = [scope["path"], scope["query_string"], *map(b"".join, scope["headers"])]
         if sum(map(len, head)) > MAX_HEAD_BYTES:
-            message = f"The address and the headers may hold {MAX_HEAD_BYTES} bytes."
+            message = _("The address and the headers may hold {n} bytes.", n=MAX_HEAD_BYTES)
             return await refuse(HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, message)
         app = RequestBodyLimitMiddleware(self._app, limit)
         try:
             await app(scope, receive_in_time, send_unless_too_large)
         except asyncio.CancelledError:  # The server is stopping, and will not wait for a slow bot.
-            return await refuse(503, "The server has stopped. Please try again.", "try_again")
+            return await refuse(503, _("The server has stopped. Please try again."), "try_again")
         if is_too_large:
-            await refuse(413, f"A request's body may hold {limit} bytes.")
+            await refuse(413, _("A request's body may hold {n} bytes.", n=limit))

@@ -2,6 +2,8 @@
 
 from fastapi import FastAPI
 
+from ciaogiro._language import _
+
 from ..common._game_responses import GameView
 from ..common._open_play_responses import Commitment, Lobby
 from ..common._person_responses import Me
@@ -68,7 +70,7 @@ def _add_tables(app: FastAPI, dispatcher: Dispatcher, host: OpenPlayHost) -> Non
 
     def on_menu(choice: str) -> Opponent:
         if choice not in host.menu:
-            raise Refusal("invalid", "Choose an opponent on offer.")
+            raise Refusal("invalid", _("Choose an opponent on offer."))
         return host.menu[choice]
 
     @app.post("/api/v2/tables")

@@ -3,9 +3,12 @@
 import hashlib
 from pathlib import Path
 
+from jinja2 import Template
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
+
+from ciaogiro._language import Language, _, speaking
 
 _FOLDER = Path(__file__).with_name("page")
 _TYPES = {
@@ -28,7 +31,13 @@ class PageFiles:
         self._files = {path.name: path.read_bytes() for path in paths}
         self._version = hashlib.sha256(repr(self._files).encode()).hexdigest()[:12]
         html = self._files["index.html"].decode()
-        self.html = html.replace('="page/', f'="page/{self._version}/')
+        self._page = Template(html.replace('="page/', f'="page/{self._version}/'), autoescape=True)
+
+    def html(self, language: Language) -> str:
+        plurals = list(map(language.plural, range(200)))
+        catalogue = {"messages": language.messages, "plurals": plurals}
+        with speaking(language):
+            return self._page.render(_=_, language=language.code, catalogue=catalogue)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         folder, _, name = scope["path"].rpartition("/")

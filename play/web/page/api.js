@@ -1,10 +1,11 @@
 // The server's routes. No request waits for ever, and each can safely be sent again.
 
 import { isReplaced, myKey } from "./identity.js";
+import { _ } from "./language.js";
 
 const SECONDS = { usual: 10, held: 30, review: 180, slowBots: 180 };
 const REPLACED =
-  "This browser now plays as somebody else, in another tab. Nothing was done in this one.";
+  _("This browser now plays as somebody else, in another tab. Nothing was done in this one.");
 
 export class Refusal extends Error {
   constructor(status, message, code) {
@@ -27,8 +28,9 @@ async function send(address, { seconds = SECONDS.usual, signal, ...options } = {
     const response = await fetch(address, { ...options, signal: stop.signal });
     return [response, await response.text()];
   } catch {
-    const what = stop.signal.aborted ? "did not answer in time" : "cannot be reached";
-    throw new Refusal(0, `The server ${what}. Nothing is lost: please try again.`);
+    const late = _("The server did not answer in time. Nothing is lost: please try again.");
+    const away = _("The server cannot be reached. Nothing is lost: please try again.");
+    throw new Refusal(0, stop.signal.aborted ? late : away);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);
@@ -37,7 +39,7 @@ async function send(address, { seconds = SECONDS.usual, signal, ...options } = {
 
 /** What a proxy says in the server's place is not JSON, and not fit to show. */
 const failure = ({ status }) =>
-  new Refusal(status, `The server answered with an error (${status}). Please try again.`);
+  new Refusal(status, _("The server answered with an error ({status}). Please try again.", { status }));
 
 export async function fetchText(address) {
   const [response, text] = await send(address);

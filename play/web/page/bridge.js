@@ -1,6 +1,7 @@
 // The table of Ciao, Ciao: the bridge, the podium and the shaker.
 
 import { put, range, svg } from "./dom.js";
+import { _, ngettext } from "./language.js";
 import { place, translate } from "./motion.js";
 import { art, die, face, label, pawn } from "./pieces.js";
 
@@ -53,7 +54,7 @@ export class Bridge {
     return [
       range(this.spaces).map((space) => this.drawStep(space)),
       svg("rect", { class: "plinth", x, y: PODIUM_FOOT, width, height: 25, rx: 3 }),
-      label("Podium", x + width / 2, PODIUM_FOOT + 20, { class: "on-plinth" }),
+      label(_("Podium"), x + width / 2, PODIUM_FOOT + 20, { class: "on-plinth" }),
     ];
   }
 
@@ -84,7 +85,7 @@ export class Bridge {
       planks,
       numbers,
       svg("path", { class: "post", d: posts.join("") }),
-      label("start", 42, FRONT - 2),
+      label(_("start"), 42, FRONT - 2),
     ];
   }
 
@@ -140,12 +141,12 @@ export class Bridge {
     put(this.arrived, this.onPodium);
     const where = this.cast.map(({ name }, seat) =>
       standing.pawns[seat]
-        ? `${name} on plank ${standing.positions[seat]}`
-        : `${name} out of pawns`,
+        ? _("{name} on plank {n}", { name, n: standing.positions[seat] })
+        : _("{name} out of pawns", { name }),
     );
     this.element.setAttribute(
       "aria-label",
-      `A bridge of ${this.planks} planks: ${where.join(", ")}.`,
+      `${ngettext("A bridge of {n} plank", "A bridge of {n} planks", this.planks)}: ${where.join(", ")}.`,
     );
   }
 
@@ -179,7 +180,7 @@ export class Bridge {
     this.cover();
     await motion.shake(this.cup.firstChild);
     await this.lift(value, motion);
-    this.say(0, null, "Only you see this", motion, "quiet");
+    this.say(0, null, _("Only you see this"), motion, "quiet");
   }
 
   async play(event, motion) {
@@ -187,14 +188,14 @@ export class Bridge {
     if (event.action === "announce") {
       this.cover();
       if (!this.cast[seat].mine) await motion.shake(this.cup.firstChild);
-      await this.say(0, seat, `It's a ${claim}!`, motion);
+      await this.say(0, seat, _("It's a {claim}!", { claim }), motion);
     } else if (event.action === "accept") {
-      await this.say(1, seat, "I believe you.", motion);
+      await this.say(1, seat, _("I believe you."), motion);
     } else {
-      await this.say(1, seat, "Show me!", motion);
+      await this.say(1, seat, _("Show me!"), motion);
       await motion.wait(450);
       await this.lift(event.die, motion);
-      await this.say(1, null, event.bluff ? "A bluff!" : "It was true!", motion, "loud");
+      await this.say(1, null, event.bluff ? _("A bluff!") : _("It was true!"), motion, "loud");
     }
     await motion.wait(420);
   }
@@ -221,7 +222,7 @@ export class Bridge {
     await motion.animate(piece, frames, 750, "linear");
     piece.style.display = "none";
     this.trails[seat].removeAttribute("d");
-    const farewell = label("Ciao, ciao!", ...splash, { class: "farewell" });
+    const farewell = label(_("Ciao, ciao!"), ...splash, { class: "farewell" });
     this.element.append(farewell);
     await motion.animate(farewell, { translate: ["0 10px", "0 -12px"], opacity: [1, 1, 0] }, 750);
     farewell.remove();

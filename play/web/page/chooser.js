@@ -2,6 +2,7 @@
 
 import { html, put } from "./dom.js";
 import { GAMES, setRules } from "./games.js";
+import { _ } from "./language.js";
 import { poster } from "./parts.js";
 import { face, icon } from "./pieces.js";
 import { recall, remember } from "./storage.js";
@@ -9,7 +10,8 @@ import { recall, remember } from "./storage.js";
 const group = (title, name) =>
   html("fieldset", { class: name, "aria-label": title }, html("legend", {}, title), html("div"));
 
-const STRENGTHS = [null, "Very easy", "Easy", "Hard", "Very hard", "Hardest"];
+const STRENGTHS = [null, _("Very easy"), _("Easy"), _("Hard"), _("Very hard"), _("Hardest")];
+const EASY = 2;
 
 /** The weakest first, after any that the host has brought. */
 export const opponentsAt = (offer, game, players) =>
@@ -21,9 +23,9 @@ export const opponentsAt = (offer, game, players) =>
 export const titleOf = (offer, name) =>
   offer.opponents.find((one) => one.name === name && one.strength)?.title ?? name;
 
-function portrait({ title, name, strength }) {
+function portrait({ title, costume, name, strength }) {
   return [
-    icon(face({ face: "steel", costume: title })),
+    icon(face({ face: "steel", costume })),
     html("strong", { translate: "no" }, title),
     strength && html("span", { class: `strength-${strength}` }, STRENGTHS[strength]),
     name !== title && html("small", { translate: "no" }, name),
@@ -35,9 +37,9 @@ export function chooser(offer) {
   const wanted = JSON.parse(recall("menu") ?? "{}");
   const games = offer.games.filter(({ game }) => Object.hasOwn(GAMES, game));
   const [gameGroup, sizeGroup, botGroup] = [
-    group("Game", "games"),
-    group("Players", "players"),
-    group("Opponent", "opponents"),
+    group(_("Game"), "games"),
+    group(_("Players"), "players"),
+    group(_("Opponent"), "opponents"),
   ];
   const remark = html("p", { class: "keys", role: "status" });
 
@@ -67,14 +69,17 @@ export function chooser(offer) {
   function fillOpponents(game, players) {
     const here = opponentsAt(offer, game.game, players);
     const describe = (one) => ({ known: one.name, value: one.id, content: () => portrait(one) });
-    const easy = here.find(({ strength }) => STRENGTHS[strength] === "Easy");
+    const easy = here.find(({ strength }) => strength === EASY);
     const introduce = ({ name, about }) => {
       const missed = offer.opponents.find((one) => one.name === wanted.opponent);
       const why =
         missed &&
         missed.name !== name &&
-        `${titleOf(offer, missed.name)} does not play at this table. `;
-      put(remark, game.has_choices ? [why, about] : "This game is all luck: any bot will do.");
+        _("{name} does not play at this table.", { name: titleOf(offer, missed.name) });
+      put(
+        remark,
+        game.has_choices ? [why, " ", about] : _("This game is all luck: any bot will do."),
+      );
     };
     botGroup.hidden = !game.has_choices;
     introduce(fill(botGroup, "opponent", here, describe, introduce, easy));

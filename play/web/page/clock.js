@@ -1,6 +1,7 @@
 // The time left for a move at a shared table. The server keeps it: this only counts down.
 
 import { html, put, withNames } from "./dom.js";
+import { _, ngettext } from "./language.js";
 
 const TITLE = document.title;
 const alarm = document.body.appendChild(
@@ -26,15 +27,15 @@ export function setClock(game) {
   tick();
 }
 
-function words(name, seconds, short) {
+function words(name, n, short) {
   if (name === null) {
     return short
-      ? `Your turn: ${seconds} s left, then a bot takes your seat`
-      : `Your turn: ${seconds} s left`;
+      ? _("Your turn: {n} s left, then a bot takes your seat", { n })
+      : _("Your turn: {n} s left", { n });
   }
   const sentence = short
-    ? `${name}: ${seconds} s left, then a bot takes the seat`
-    : `${name}: ${seconds} s left`;
+    ? _("{name}: {n} s left, then a bot takes the seat", { name, n })
+    : _("{name}: {n} s left", { name, n });
   return withNames(sentence, [name]);
 }
 
@@ -47,9 +48,16 @@ function show({ seconds_allowed: allowed, warn_seconds: warning, legal, names, v
     clock.classList.toggle("running", running);
     clock.classList.toggle("short", mine && short);
   }
-  if (mine) document.title = short ? `${seconds} s to move!` : `Your turn: ${TITLE}`;
+  if (mine)
+    document.title = short
+      ? _("{n} s to move!", { n: seconds })
+      : _("Your turn: {title}", { title: TITLE });
   else document.title = TITLE;
   if (!(mine && short)) return put(alarm);
-  if (!alarm.textContent) put(alarm, `Please move within ${seconds} seconds.`);
+  if (!alarm.textContent)
+    put(
+      alarm,
+      ngettext("Please move within {n} second.", "Please move within {n} seconds.", seconds),
+    );
   document.dispatchEvent(new Event("hurry"));
 }

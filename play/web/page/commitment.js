@@ -4,8 +4,9 @@
 import { api, poller } from "./api.js";
 import { clockFace, setClock } from "./clock.js";
 import { confirmed } from "./dialogs.js";
-import { button, count, html, notify, put, withNames } from "./dom.js";
+import { button, html, notify, put, withNames } from "./dom.js";
 import { attempt, follow, go, refresh } from "./flow.js";
+import { _, ngettext } from "./language.js";
 import { link } from "./parts.js";
 
 // Friends' pages ask so often, in seconds, that the server soon misses one that has gone.
@@ -51,9 +52,9 @@ const forget = () => show({});
 function announce(before, news) {
   if (news.game && waitingIn(before) && !isAt(`game/${news.game.number}`)) {
     if (!isAt(`table/${before.table.token}`))
-      go(`game/${news.game.number}`, "Your game has begun.");
+      go(`game/${news.game.number}`, _("Your game has begun."));
   } else if (before.game && !news.game) {
-    if (location.hash) notify(news.notice ?? "Your game with friends has ended.");
+    if (location.hash) notify(news.notice ?? _("Your game with friends has ended."));
     else refresh();
   }
 }
@@ -68,8 +69,8 @@ function content(inDialog) {
   const { game, table, played } = now;
   if (game) {
     if (isAt(`game/${game.number}`)) return inDialog && clockFace();
-    const idle = html("span", { class: "idle" }, "Your game with friends is going on.");
-    return [clockFace(), idle, link("Go to the game", `#game/${game.number}`)];
+    const idle = html("span", { class: "idle" }, _("Your game with friends is going on."));
+    return [clockFace(), idle, link(_("Go to the game"), `#game/${game.number}`)];
   }
   const offer = played?.rematch;
   if (offer && declined !== offer.token && !isAt(`table/${offer.token}`)) {
@@ -78,20 +79,25 @@ function content(inDialog) {
       draw();
     };
     return [
-      say(`${offer.maker} asks for a rematch.`, offer.maker),
-      button("Join", () => attempt(() => joinRematch(played))),
-      button("No", decline),
+      say(_("{name} asks for a rematch.", { name: offer.maker }), offer.maker),
+      button(_("Join"), () => attempt(() => joinRematch(played))),
+      button(_("No"), decline),
     ];
   }
   if (!table || isAt(`table/${table.token}`)) return null;
   const { mine, maker, state, seats, token } = table;
   if (state !== "waiting") {
-    const closed = mine ? "Your table was closed." : `${maker}'s table was closed.`;
-    return [say(closed, maker), button("OK", () => attempt(() => api.atTable(table, "leave")))];
+    const closed = mine
+      ? _("Your table was closed.")
+      : _("{name}'s table was closed.", { name: maker });
+    return [say(closed, maker), button(_("OK"), () => attempt(() => api.atTable(table, "leave")))];
   }
-  const free = count(seats.filter(({ kind }) => kind === "free").length, "more player");
-  const waits = mine ? `Your table waits for ${free}.` : `${maker}'s table waits for ${free}.`;
-  return [say(waits, maker), link("Go to the table", `#table/${token}`)];
+  const free = seats.filter(({ kind }) => kind === "free").length;
+  const players = ngettext("{n} more player", "{n} more players", free);
+  const waits = mine
+    ? _("Your table waits for {players}.", { players })
+    : _("{name}'s table waits for {players}.", { name: maker, players });
+  return [say(waits, maker), link(_("Go to the table"), `#table/${token}`)];
 }
 
 /** A line is left alone while it says the same, so that its buttons keep their focus and taps. */
@@ -111,15 +117,27 @@ export async function mayCommit(token) {
   const table = waitingIn(await api.commitment());
   if (!table || table.token === token) return true;
   if (!table.mine) {
-    const loss = `You are waiting at ${table.maker}'s table. You can have a seat at one table only.`;
-    return confirmed("Leave the other table?", withNames(loss, [table.maker]), "Leave it", "Stay");
+    const loss = _("You are waiting at {name}'s table. You can have a seat at one table only.", {
+      name: table.maker,
+    });
+    return confirmed(
+      _("Leave the other table?"),
+      withNames(loss, [table.maker]),
+      _("Leave it"),
+      _("Stay"),
+    );
   }
   const guests = table.seats.filter(({ kind }) => kind === "person").map(({ name }) => name);
   const loss = [
-    `You have a table waiting already, for ${table.title}. Its link will stop working.`,
-    guests.length > 0 && withNames(` Its guests are told: ${guests.join(", ")}.`, guests),
+    _("You have a table waiting already, for {title}. Its link will stop working.", {
+      title: table.title,
+    }),
+    guests.length > 0 && [
+      " ",
+      withNames(_("Its guests are told: {names}.", { names: guests.join(", ") }), guests),
+    ],
   ];
-  return confirmed("Close your other table?", loss, "Close it", "Keep it");
+  return confirmed(_("Close your other table?"), loss, _("Close it"), _("Keep it"));
 }
 
 export async function joinRematch(played) {

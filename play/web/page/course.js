@@ -1,6 +1,7 @@
 // The table of both Giro games: a road that winds up through the squares of any board.
 
 import { put, range, svg } from "./dom.js";
+import { _, ngettext } from "./language.js";
 import { place } from "./motion.js";
 import { art, die, face, label, rider } from "./pieces.js";
 import { drawSquare } from "./square.js";
@@ -115,12 +116,11 @@ export class Course {
 
   settle(standing) {
     Object.assign(this, { standing, choices: [] });
-    this.pot.textContent = `Pot ${standing.pot}`;
-    const where = this.cast.map(({ name }, seat) => `${name} on ${standing.positions[seat]}`);
-    this.element.setAttribute(
-      "aria-label",
-      `A course of ${this.settings.finish} squares: ${where.join(", ")}. Pot ${standing.pot}.`,
-    );
+    const [{ positions }, pot] = [standing, _("Pot {n}", { n: standing.pot })];
+    this.pot.textContent = pot;
+    const where = this.cast.map(({ name }, seat) => _("{name} on {n}", { name, n: positions[seat] }));
+    const course = ngettext("A course of {n} square", "A course of {n} squares", this.settings.finish);
+    this.element.setAttribute("aria-label", `${course}: ${where.join(", ")}. ${pot}.`);
     this.drawPieces();
   }
 
@@ -160,10 +160,10 @@ export class Course {
     put(
       this.pocket,
       pocket && [
-        svg("title", {}, `In your pocket, which only you see: ${pocket}`),
+        svg("title", {}, _("In your pocket, which only you see: {n}", { n: pocket })),
         art("pocket"),
         svg("g", { transform: "translate(0 -2) scale(0.8)" }, die(pocket)),
-        label("Pocket", -34, 8, { class: "pocket" }),
+        label(_("Pocket"), -34, 8, { class: "pocket" }),
       ],
     );
   }
@@ -228,22 +228,22 @@ export class Course {
     };
     this.origins[seat] = from;
     if (event.opening) {
-      await remark("An opening!");
+      await remark(_("An opening!"));
       await go(landed, 90, 900);
     }
     for (const [index, leg] of (event.legs ?? []).entries()) {
-      if (index) await remark("An ace: again!");
+      if (index) await remark(_("An ace: again!"));
       for (const square of leg) {
-        if (at === this.settings.finish) await remark("Too far: back!");
+        if (at === this.settings.finish) await remark(_("Too far: back!"));
         await go(square, 10, 115);
       }
     }
     const black = this.settings.black_squares.find((one) => one.square === landed);
     if (black)
-      await Promise.all([remark(`${black.name.slice(0, 16)}!`), motion.shake(piece.firstChild)]);
+      await Promise.all([remark(`${_(black.name).slice(0, 18)}!`), motion.shake(piece.firstChild)]);
     if (to !== landed) await go(to, 70, 750);
     if (displaced !== null) {
-      await remark("Swap places!");
+      await remark(_("Swap places!"));
       await hop(displaced, to, from, 60, 650);
     }
     this.settle(event);

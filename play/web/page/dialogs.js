@@ -1,6 +1,7 @@
 // What opens over the page: the rules, lists that are too long for a phone, and confirmations.
 
 import { button, guard, html } from "./dom.js";
+import { _ } from "./language.js";
 
 /** Show a dialog until it is closed. It gives the value that it was closed with. */
 function open(title, content, footer) {
@@ -25,7 +26,7 @@ function open(title, content, footer) {
 }
 
 export const inform = (title, ...content) =>
-  open(title, content, (close) => button("Close", () => close()));
+  open(title, content, (close) => button(_("Close"), () => close()));
 
 /** Whether the person meant it. The keyboard starts on the harmless answer. */
 export async function confirmed(title, text, yes, no) {

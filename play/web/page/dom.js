@@ -1,5 +1,7 @@
 // Building elements. Strings become text nodes, so nothing that people type can become markup.
 
+import { _ } from "./language.js";
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
@@ -61,11 +63,11 @@ export function withNames(sentence, names) {
   return pieces.map((piece, index) => (index % 3 === 2 ? html("bdi", {}, piece) : piece));
 }
 
+export const named = (name) => html("bdi", {}, name);
+
 export const heading = (text) => html("h1", { tabindex: -1 }, text);
 
 export const range = (length) => Array.from({ length }, (_, index) => index);
-
-export const count = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
@@ -79,7 +81,7 @@ export function notify(message, retry) {
   put(
     document.getElementById("notice"),
     message
-      ? [html("span", {}, message), retry ? button("Try again", again) : button("OK", close)]
+      ? [html("span", {}, message), retry ? button(_("Try again"), again) : button(_("OK"), close)]
       : [],
   );
 }

@@ -2,9 +2,10 @@
 
 import { api, Refusal } from "./api.js";
 import { html, notify, put } from "./dom.js";
+import { _ } from "./language.js";
 
 const SLOW_START = 1500;
-const LOST = "The connection is lost. Trying again…";
+const LOST = _("The connection is lost. Trying again…");
 // After these, what was on the screen is no longer true. The home screen says what is.
 const OUTDATED = [
   "replaced",
@@ -74,9 +75,9 @@ export async function follow(signal, wanted, next, receive) {
 
 export const startGame = (opponent) =>
   attempt(async () => {
-    const slow = setTimeout(() => notify("The game is starting…"), SLOW_START);
+    const slow = setTimeout(() => notify(_("The game is starting…")), SLOW_START);
     const { number, resumed } = await api.start(opponent).finally(() => clearTimeout(slow));
-    const why = "You had left this game unfinished, so it comes first. You can also give it up.";
+    const why = _("You had left this game unfinished, so it comes first. You can also give it up.");
     go(`game/${number}`, resumed && opponent ? why : "");
   });
 

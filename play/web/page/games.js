@@ -19,13 +19,14 @@ import { ciaoCiao } from "./ciao.js";
 import { inform } from "./dialogs.js";
 import { html, onKey } from "./dom.js";
 import { giro, giroTactics } from "./giro.js";
+import { _ } from "./language.js";
 import { quickSwitch } from "./motion.js";
 
 export const GAMES = { ciao_ciao: ciaoCiao, giro, giro_tactics: giroTactics };
 
 export function kindOf({ game, title }) {
   if (Object.hasOwn(GAMES, game)) return GAMES[game];
-  throw new Error(`This page has no board for ${title}. It can be played with --terminal.`);
+  throw new Error(_("This page has no board for {title}. It can be played with --terminal.", { title }));
 }
 
 export const rulesOf = (game) => [
@@ -34,7 +35,7 @@ export const rulesOf = (game) => [
     { class: "rules" },
     game.rules.map(({ topic, text }) => html("li", {}, html("strong", {}, `${topic}. `), text)),
   ),
-  html("p", { class: "keys" }, `Keys: ${kindOf(game).keys}, R shows the rules.`),
+  html("p", { class: "keys" }, _("Keys: {keys}, R shows the rules.", { keys: kindOf(game).keys })),
 ];
 
 let current = null;

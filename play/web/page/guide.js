@@ -2,6 +2,7 @@
 
 import { button, capital, html, put } from "./dom.js";
 import { whoAmI } from "./identity.js";
+import { _ } from "./language.js";
 import { FACES, face, icon } from "./pieces.js";
 import { recall, remember } from "./storage.js";
 import { Table } from "./table.js";
@@ -16,17 +17,17 @@ export const needsGuide = (shown) =>
 /** Show a newcomer the guide on a board of its own, where nobody waits and no clock runs. */
 export async function guideFirst(main, game, players, signal) {
   const seats = FACES.slice(0, players).map((animal) => ({ face: animal }));
-  const names = seats.map((one, seat) => (seat ? capital(one.face) : "You"));
+  const names = seats.map((one, seat) => (seat ? _(capital(one.face)) : _("You")));
   const shown = { ...game, names, seats, view: { seat: 0, history: [] } };
   if (!needsGuide(shown)) return;
   const table = new Table(shown, signal);
-  table.open(main, { title: game.title, subtitle: "How to play" });
-  await guide(table, "Go on").finished;
+  table.open(main, { title: game.title, subtitle: _("How to play") });
+  await guide(table, _("Go on")).finished;
   put(document.getElementById("title"));
 }
 
 /** Gives `finished`, a promise, and `finish`, which cuts the guide short. */
-export function guide(table, farewell = "Start playing") {
+export function guide(table, farewell = _("Start playing")) {
   const steps = table.game.guide;
   let resolve;
   const finished = new Promise((done) => {
@@ -46,16 +47,18 @@ export function guide(table, farewell = "Start playing") {
 
   function show(index) {
     const last = index === steps.length - 1;
-    const onward = button(last ? farewell : "Next", last ? finish : () => show(index + 1), {
+    const onward = button(last ? farewell : _("Next"), last ? finish : () => show(index + 1), {
       class: "primary",
     });
     const own = index === 0 && [
-      "This is you: ",
+      _("This is you:"),
+      " ",
       icon(face(table.cast.find((one) => one.mine))),
       " ",
     ];
-    put(table.prompt, html("b", {}, `${index + 1} of ${steps.length}. `), own, steps[index].text);
-    table.offer(button("Skip the guide", finish), onward);
+    const place = _("{n} of {total}", { n: index + 1, total: steps.length });
+    put(table.prompt, html("b", {}, `${place}. `), own, steps[index].text);
+    table.offer(button(_("Skip the guide"), finish), onward);
     table.spotlight(steps[index].topic);
     onward.focus({ preventScroll: true });
   }

@@ -3,18 +3,19 @@
 import { api, poller } from "./api.js";
 import { opponentsAt, titleOf } from "./chooser.js";
 import { followCommitment, mayCommit, POLL_AMONG_FRIENDS } from "./commitment.js";
-import { button, count, heading, html, put, range, withNames } from "./dom.js";
+import { button, heading, html, named, put, range, withNames } from "./dom.js";
 import { attempt, follow, form, go, showPage } from "./flow.js";
 import { setRules } from "./games.js";
 import { newKey } from "./identity.js";
+import { _, ngettext } from "./language.js";
 import { card, copyable, howToPlay, link, nicknameField, row, storageWarning } from "./parts.js";
 
 const MOVE_SECONDS = [30, 60, 120, 600];
 const USUAL_SECONDS = 120;
 
-export const GUEST = "Guest";
+export const GUEST = _("Guest");
 
-export const isNamed = (me) => me.stage === "menu" && me.nickname !== GUEST;
+export const isNamed = (me) => me.stage === "menu" && ![GUEST, "Guest"].includes(me.nickname);
 
 /** Join, as a guest if no name is given. A guest can give one later. */
 export async function enter(me, nickname) {
@@ -24,7 +25,9 @@ export async function enter(me, nickname) {
 }
 
 export const duration = (seconds) =>
-  seconds % 60 ? count(seconds, "second") : count(seconds / 60, "minute");
+  seconds % 60
+    ? ngettext("{n} second", "{n} seconds", seconds)
+    : ngettext("{n} minute", "{n} minutes", seconds / 60);
 
 function select(label, name, options, chosen) {
   const option = ([value, text]) => html("option", { value, selected: value === chosen }, text);
@@ -43,8 +46,11 @@ export async function seatsScreen(main, offer, signal, id) {
   if (!bot) return go("");
   const game = offer.games.find((one) => one.game === bot.game);
   const bots = game.has_choices
-    ? opponentsAt(offer, bot.game, bot.players).map((one) => [one.id, `The bot ${one.title}`])
-    : [[id, "A bot"]];
+    ? opponentsAt(offer, bot.game, bot.players).map((one) => [
+        one.id,
+        _("The bot {name}", { name: one.title }),
+      ])
+    : [[id, _("A bot")]];
   const others = range(bot.players - 1).map((index) => index + 2);
   const make = async (fields) => {
     if (!(await mayCommit())) return;
@@ -53,27 +59,28 @@ export async function seatsScreen(main, offer, signal, id) {
     const { token } = await api.makeTable({ opponent: id, seats, move_seconds: +fields.seconds });
     go(`table/${token}`);
   };
-  const occupants = [["friend", "A friend"], ...bots];
+  const occupants = [["friend", _("A friend")], ...bots];
+  const size = ngettext("for {n} player", "for {n} players", bot.players);
   const limits = MOVE_SECONDS.map((seconds) => [seconds, duration(seconds)]);
   setRules(game);
   showPage(main, [
-    heading("Make a table"),
-    html(
-      "p",
-      {},
-      `${game.title}, for ${bot.players} players. You have seat 1. Who has the others?`,
-    ),
+    heading(_("Make a table")),
+    html("p", {}, `${game.title}, ${size}. `, _("You have seat 1. Who has the others?")),
     form(
       make,
       !isNamed(me) && nicknameField(),
       row(
         others.map((seat) =>
-          select(`Seat ${seat}`, `seat${seat}`, occupants, seat === 2 ? "friend" : id),
+          select(_("Seat {n}", { n: seat }), `seat${seat}`, occupants, seat === 2 ? "friend" : id),
         ),
       ),
-      select("Time for a move", "seconds", limits, USUAL_SECONDS),
-      html("p", { class: "keys" }, "A bot takes over from anyone who leaves or runs out of time."),
-      row(html("button", { class: "primary" }, "Make the table"), link("Menu", "#")),
+      select(_("Time for a move"), "seconds", limits, USUAL_SECONDS),
+      html(
+        "p",
+        { class: "keys" },
+        _("A bot takes over from anyone who leaves or runs out of time."),
+      ),
+      row(html("button", { class: "primary" }, _("Make the table")), link(_("Menu"), "#")),
     ),
   ]);
 }
@@ -81,10 +88,10 @@ export async function seatsScreen(main, offer, signal, id) {
 function seatLine({ kind, name, away }, offer, game) {
   const who = kind === "bot" ? titleOf(offer, name) : name;
   const words = {
-    you: `${who} (you)`,
-    person: away ? `${who} (not here just now)` : who,
-    bot: game.has_choices ? `The bot ${who}` : "A bot",
-    free: "A free seat",
+    you: _("{name} (you)", { name: who }),
+    person: away ? _("{name} (not here just now)", { name: who }) : who,
+    bot: game.has_choices ? _("The bot {name}", { name: who }) : _("A bot"),
+    free: _("A free seat"),
   };
   return html("li", { class: kind === "free" && "waiting" }, withNames(words[kind], [who]));
 }
@@ -109,28 +116,33 @@ export async function lobbyScreen(main, offer, signal, token) {
 
   function controlsNow() {
     if (lobby.state !== "waiting") {
-      const why = lobby.state === "closed" ? "was closed" : "is full, and its game has begun";
-      return [html("p", { role: "status" }, `This table ${why}.`), row(link("Menu", "#"))];
+      const why =
+        lobby.state === "closed"
+          ? _("This table was closed.")
+          : _("This table is full, and its game has begun.");
+      return [html("p", { role: "status" }, why), row(link(_("Menu"), "#"))];
     }
     if (!lobby.seated) {
-      const who = isNamed(me) && html("p", {}, "You are ", html("bdi", {}, me.nickname), ".");
-      const take = html("button", { class: "primary" }, "Take a seat");
+      const who = isNamed(me) && html("p", {}, _("You are {name}.", { name: named(me.nickname) }));
+      const take = html("button", { class: "primary" }, _("Take a seat"));
       return [storageWarning(), who, form(sit, row(!who && nicknameField(), take))];
     }
     const leave = () => attempt(() => api.atTable(lobby, "leave").then(() => go("")));
     return [
-      html("p", {}, "The game starts when every seat is taken. Friends come by this link:"),
+      html("p", {}, _("The game starts when every seat is taken. Friends come by this link:")),
       copyable(`${location.origin}${location.pathname}#table/${token}`, "address"),
       /^(localhost|127\..*|\[::1\])$/.test(location.hostname) &&
         html(
           "p",
           { class: "keys" },
-          "This address works on this computer only. For other devices, start the server with " +
-            "--host, and open the page by an address that they can reach.",
+          _(
+            "This address works on this computer only. For other devices, start the server with " +
+              "--host, and open the page by an address that they can reach.",
+          ),
         ),
       row(
-        lobby.mine && button("Start now, with bots", () => attempt(act("start"))),
-        button(lobby.mine ? "Close the table" : "Leave the table", leave),
+        lobby.mine && button(_("Start now, with bots"), () => attempt(act("start"))),
+        button(lobby.mine ? _("Close the table") : _("Leave the table"), leave),
       ),
     ];
   }
@@ -153,8 +165,15 @@ export async function lobbyScreen(main, offer, signal, token) {
 
   setRules(game);
   showPage(main, [
-    heading([html("bdi", {}, lobby.maker), "'s table"]),
-    html("p", {}, `${lobby.title}, with ${duration(lobby.move_seconds)} for each move.`),
+    heading(_("{name}'s table", { name: named(lobby.maker) })),
+    html(
+      "p",
+      {},
+      _("{title}, with {time} for each move.", {
+        title: lobby.title,
+        time: duration(lobby.move_seconds),
+      }),
+    ),
     controls,
     card(seats),
     game && howToPlay(game),

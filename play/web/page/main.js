@@ -7,6 +7,7 @@ import { button, heading, html, notify, put } from "./dom.js";
 import { go, isOutdated, refresh, showPage, takeMessage } from "./flow.js";
 import { menuScreen } from "./home.js";
 import { identify, myKey } from "./identity.js";
+import { _ } from "./language.js";
 import { lobbyScreen, seatsScreen } from "./lobby.js";
 import { link, row } from "./parts.js";
 import { loadArt } from "./pieces.js";
@@ -22,7 +23,7 @@ const SCREENS = {
   resume: resumeScreen,
 };
 
-const NOWHERE = "This address leads nowhere. It may have been mistyped, or cut short.";
+const NOWHERE = _("This address leads nowhere. It may have been mistyped, or cut short.");
 
 const main = document.querySelector("main");
 let leaving = new AbortController();
@@ -36,7 +37,7 @@ async function show() {
   closeDialogs();
   notify(takeMessage());
   for (const id of ["title", "tools"]) put(document.getElementById(id));
-  put(main, html("p", { class: "page waiting late", role: "status" }, "Waiting for the server…"));
+  put(main, html("p", { class: "page waiting late", role: "status" }, _("Waiting for the server…")));
   try {
     const [offer] = await Promise.all([api.offer(), loadArt()]);
     if (signal.aborted) return;
@@ -50,9 +51,9 @@ async function show() {
       return go("", error.code === "join_first" ? "" : error.message);
     const isWrongAddress = ["invalid", "no_game", "no_table"].includes(error.code);
     showPage(main, [
-      heading("That did not work"),
+      heading(_("That did not work")),
       html("p", { role: "alert" }, error.code === "invalid" ? NOWHERE : error.message),
-      row(!isWrongAddress && button("Try again", refresh), screen && link("Menu", "#")),
+      row(!isWrongAddress && button(_("Try again"), refresh), screen && link(_("Menu"), "#")),
     ]);
     if (!(error instanceof Refusal)) console.error(error);
   }

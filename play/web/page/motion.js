@@ -1,6 +1,7 @@
 // All waiting and all movement pass through here, so that one number can hurry or stop them.
 
 import { html } from "./dom.js";
+import { _ } from "./language.js";
 import { recall, remember } from "./storage.js";
 
 export const translate = ([x, y]) => `translate(${x}px, ${y}px)`;
@@ -57,7 +58,7 @@ export function quickSwitch() {
     for (const box of document.querySelectorAll(".quick input")) box.checked = target.checked;
   };
   const box = html("input", { type: "checkbox", checked: isQuick(), onchange });
-  return html("label", { class: "quick" }, box, " Quick moves");
+  return html("label", { class: "quick" }, box, " ", _("Quick moves"));
 }
 
 export const lively = new Motion(() =>

@@ -2,6 +2,7 @@
 
 import { button, html } from "./dom.js";
 import { GAMES, rulesOf } from "./games.js";
+import { _ } from "./language.js";
 import { die, FACES, icon } from "./pieces.js";
 import { storageWorks } from "./storage.js";
 
@@ -10,7 +11,7 @@ export const nicknameField = (attributes = { required: true }) =>
   html(
     "label",
     { class: "field" },
-    "Your nickname",
+    _("Your nickname"),
     html("input", { type: "text", name: "nickname", autocomplete: "off", ...attributes }),
   );
 
@@ -19,9 +20,22 @@ export const storageWarning = () =>
   html(
     "p",
     { class: "card warning" },
-    "This browser blocks storage, so only this tab will know you. You can reload it, but if " +
-      "you close it you cannot go on. Allow this site to store data, or keep the tab open.",
+    _(
+      "This browser blocks storage, so only this tab will know you. You can reload it, but if " +
+        "you close it you cannot go on. Allow this site to store data, or keep the tab open.",
+    ),
   );
+
+export const OUTCOMES = {
+  won: _("won"),
+  drawn: _("drawn"),
+  lost: _("lost"),
+  "called off": _("called off"),
+  abandoned: _("abandoned"),
+  "timed out": _("timed out"),
+  failed: _("failed"),
+  "in progress": _("in progress"),
+};
 
 export const link = (label, href, kind = "") => html("a", { class: `button ${kind}`, href }, label);
 
@@ -29,7 +43,8 @@ export const row = (...children) => html("div", { class: "row" }, children);
 
 export const card = (...children) => html("div", { class: "card" }, children);
 
-export const howToPlay = (game) => card(html("h2", {}, `How to play ${game.title}`), rulesOf(game));
+export const howToPlay = (game) =>
+  card(html("h2", {}, _("How to play {title}", { title: game.title })), rulesOf(game));
 
 /** Text to pass on, with a button that copies it. */
 export function copyable(text, kind) {
@@ -41,9 +56,9 @@ export function copyable(text, kind) {
       () => true,
       () => false,
     );
-    target.textContent = copied ? "Copied" : "Selected: now copy it";
+    target.textContent = copied ? _("Copied") : _("Selected: now copy it");
   };
-  return row(shown, button("Copy", copy));
+  return row(shown, button(_("Copy"), copy));
 }
 
 /** A small picture of a game. */

@@ -8,6 +8,7 @@ import { confirmed, inform } from "./dialogs.js";
 import { button, html, notify, onKey, put, range, withNames } from "./dom.js";
 import { attempt, follow, go, report } from "./flow.js";
 import { guide, needsGuide } from "./guide.js";
+import { _ } from "./language.js";
 import { hurried, lively, Motion, quickSwitch, still } from "./motion.js";
 import { link } from "./parts.js";
 import { rematch, tellRecord } from "./rematch.js";
@@ -27,10 +28,10 @@ export async function playScreen(main, offer, signal, number) {
 /** Leave a game, if the person confirms it. */
 export async function giveUp(shown) {
   const loss = shown.shared
-    ? "A bot takes your seat, and the others play on. You cannot come back to it."
-    : "It is recorded as abandoned, and you cannot come back to it.";
+    ? _("A bot takes your seat, and the others play on. You cannot come back to it.")
+    : _("It is recorded as abandoned, and you cannot come back to it.");
   return (
-    (await confirmed("Give up this game?", loss, "Give up", "Keep playing")) && api.abandon(shown)
+    (await confirmed(_("Give up this game?"), loss, _("Give up"), _("Keep playing"))) && api.abandon(shown)
   );
 }
 
@@ -52,9 +53,9 @@ class Sitting {
     document.addEventListener("hurry", () => this.guide?.finish(), { signal });
     this.motion = new Motion(() => this.pace().scale());
     const leave = () => attempt(async () => (await giveUp(this.shown)) && go(""));
-    this.leave = button("Give up", leave, { hidden: !shown.may_leave });
+    this.leave = button(_("Give up"), leave, { hidden: !shown.may_leave });
     // It is on the board, where no choice will ever take its place.
-    this.skip = button("Skip ahead", () => (this.skipping = true), { class: "skip", hidden: true });
+    this.skip = button(_("Skip ahead"), () => (this.skipping = true), { class: "skip", hidden: true });
     this.table.stage.append(this.skip);
     this.table.open(main, {
       kind: shown.shared ? "shared" : "",
@@ -62,7 +63,7 @@ class Sitting {
       subtitle: this.subtitle(),
       tools: [
         quickSwitch(),
-        button("Moves", () => this.listMoves(), { class: "cramped" }),
+        button(_("Moves"), () => this.listMoves(), { class: "cramped" }),
         this.leave,
       ],
       controls: shown.shared && clockFace(),
@@ -77,20 +78,21 @@ class Sitting {
     const { number, practice, opponent, shared, has_choices: matters } = this.shown;
     if (!this.offer.study) {
       const bot = titleOf(this.offer, opponent);
-      return matters && !shared ? withNames(`Against ${bot}, game ${number}`, [bot]) : `Game ${number}`;
+      if (!matters || shared) return _("Game {n}", { n: number });
+      return withNames(_("Against {name}, game {n}", { name: bot, n: number }), [bot]);
     }
     const { practice_games: practices, games } = this.offer.study;
     return practice
-      ? `Practice ${number} of ${practices}`
-      : `Game ${number - practices} of ${games}`;
+      ? _("Practice {n} of {total}", { n: number, total: practices })
+      : _("Game {n} of {total}", { n: number - practices, total: games });
   }
 
   listMoves() {
     const told = this.log.map(({ sentence }) => html("li", {}, this.table.named(sentence)));
     const list = told.length
       ? html("ol", { reversed: true }, told.reverse())
-      : "Nobody has moved yet.";
-    inform("Every move, the newest first", list);
+      : _("Nobody has moved yet.");
+    inform(_("Every move, the newest first"), list);
   }
 
   /** A new game is shown from its start, and any other as it stands. */
@@ -103,7 +105,7 @@ class Sitting {
     this.tell(...events.slice(0, this.told));
     if (!this.told) {
       const first = table.cast[events[0]?.seat ?? shown.view.to_act];
-      table.tell({ sentence: first.mine ? "You go first." : `${first.name} goes first.` });
+      table.tell({ sentence: first.mine ? _("You go first.") : _("{name} goes first.", { name: first.name }) });
     }
     if (isOn(shown) && needsGuide(shown)) this.guide = guide(table);
     this.note(shown, {});
@@ -220,9 +222,10 @@ class Sitting {
   waitFor(seat) {
     const { table, shown } = this;
     const sidelined = this.events[this.told - 1]?.sidelined;
-    const doing = shown.seats[seat].away ? "has lost the connection." : "is playing…";
-    const whose = seat === shown.view.seat ? "…" : `${shown.names[seat]} ${doing}`;
-    const words = shown.seats[seat].away ? whose : (sidelined ?? whose);
+    const [name, { away }] = [shown.names[seat], shown.seats[seat]];
+    const doing = away ? _("{name} has lost the connection.", { name }) : _("{name} is playing…", { name });
+    const whose = seat === shown.view.seat ? "…" : doing;
+    const words = away ? whose : (sidelined ?? whose);
     if (table.prompt.textContent !== words) put(table.prompt, table.named(words));
     this.enable(false);
     if (sidelined && this.events.length - this.told > 1 && this.skip.hidden) {
@@ -274,7 +277,7 @@ class Sitting {
   async move(asked, action, seconds) {
     const { prompt } = this.table;
     const unmoved = () => this.shown.step === asked.step && isOn(this.shown);
-    const waiting = html("span", { class: "waiting" }, "Waiting for the answer…");
+    const waiting = html("span", { class: "waiting" }, _("Waiting for the answer…"));
     const slow = setTimeout(() => unmoved() && put(prompt, waiting), SLOW_ANSWER);
     this.enable(false);
     this.rested = new Promise((resolve) => setTimeout(resolve, SHORTEST_TURN));
@@ -305,15 +308,15 @@ class Sitting {
     const won = finished && view.winners.length === 1 && view.winners[0] === view.seat;
     if (won && this.motion.scale()) confetti(table.stage);
     await this.rested;
-    const stopped = { "gave up": "You gave up.", "timed out": "Your time ran out." }[shown.left];
+    const stopped = { "gave up": _("You gave up."), "timed out": _("Your time ran out.") }[shown.left];
     const [verdict, why] = finished
       ? [shown.verdict, shown.ending]
-      : [stopped ?? "This game was not finished.", shown.notice];
+      : [stopped ?? _("This game was not finished."), shown.notice];
     table.showVerdict(verdict, why);
     table.offer(
       !offer.study && rematch(shown, offer),
-      !offer.study && shown.reviewable && link("Review", `#review/${number}`),
-      offer.study ? link("Continue", "#", "primary") : link("Menu", "#"),
+      !offer.study && shown.reviewable && link(_("Review"), `#review/${number}`),
+      offer.study ? link(_("Continue"), "#", "primary") : link(_("Menu"), "#"),
     );
     this.focus(table.prompt);
     if (finished && !offer.study) tellRecord(shown, offer, table.prompt).catch(report);

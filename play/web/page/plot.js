@@ -1,11 +1,16 @@
 // The chance of winning through a game, with the costliest decisions marked.
 
 import { svg } from "./dom.js";
+import { _, LOCALE } from "./language.js";
 import { label } from "./pieces.js";
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [46, 346, 16, 136];
+const TENTHS = new Intl.NumberFormat(LOCALE, {
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
 
-export const percent = (chance) => `${(100 * chance).toFixed(1)}%`;
+export const percent = (chance) => _("{n}%", { n: TENTHS.format(100 * chance) });
 
 /** `go` is called with the step that is clicked, and `mark` shows the present one. */
 export function plot({ steps, costliest }, go) {
@@ -18,17 +23,20 @@ export function plot({ steps, costliest }, go) {
     const { x } = new DOMPoint(clientX, clientY).matrixTransform(element.getScreenCTM().inverse());
     go(Math.round(((x - LEFT) / (RIGHT - LEFT)) * last));
   };
-  const summary = `Your chance of winning, from ${percent(steps[0].chance)} at the start to ${percent(steps[last].chance)}.`;
+  const summary = _("Your chance of winning, from {first} at the start to {last}.", {
+    first: percent(steps[0].chance),
+    last: percent(steps[last].chance),
+  });
   const element = svg(
     "svg",
     { class: "plot", viewBox: "0 0 360 158", role: "img", "aria-label": summary, onclick },
     svg("path", { class: "area", d: `M${LEFT} ${BOTTOM}L${line}V${BOTTOM}z` }),
     [0, 0.5, 1].map((chance) => [
       svg("path", { class: "grid", d: `M${LEFT} ${y(chance)}H${RIGHT}` }),
-      label(`${100 * chance}%`, LEFT - 8, y(chance) + 4, { "text-anchor": "end" }),
+      label(`${100 * chance}%`, LEFT - 8, y(chance) + 4, { "text-anchor": _("end") }),
     ]),
-    label("start", LEFT, 153),
-    label("end", RIGHT, 153, { "text-anchor": "end" }),
+    label(_("start"), LEFT, 153),
+    label(_("end"), RIGHT, 153, { "text-anchor": _("end") }),
     rule,
     svg("path", { class: "line", d: `M${line}` }),
     dot,

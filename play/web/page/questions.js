@@ -1,16 +1,17 @@
 // A study's questions, and its check that the rules were understood.
 
 import { api } from "./api.js";
-import { button, heading, html } from "./dom.js";
+import { button, capital, heading, html } from "./dom.js";
 import { form, refresh } from "./flow.js";
 import { whoAmI } from "./identity.js";
+import { _, ngettext } from "./language.js";
 import { howToPlay } from "./parts.js";
 import { FACES, face, icon } from "./pieces.js";
 import { recall, remember } from "./storage.js";
 
 function options({ kind, required, choices, labels }, name, given) {
   const option = ({ label }, index) => {
-    const animal = kind === "bot_seat" && FACES.find((one) => one === label.toLowerCase());
+    const animal = kind === "bot_seat" && FACES.find((one) => _(capital(one)) === label);
     const input = html("input", {
       type: "radio",
       name,
@@ -29,7 +30,7 @@ function options({ kind, required, choices, labels }, name, given) {
   return [
     all,
     labels?.length > 0 && html("p", { class: "keys ends" }, labels.map(end)),
-    !required && button("Clear my answer", clear, { class: "clear" }),
+    !required && button(_("Clear my answer"), clear, { class: "clear" }),
   ];
 }
 
@@ -55,7 +56,9 @@ function field({ kind, text, required, min, max, max_length: longest }, name, gi
 
 function excessIn(typed, longest) {
   const { length } = [...typed];
-  return length > longest ? `Please shorten this to ${longest} characters. It has ${length}.` : "";
+  return length > longest
+    ? _("Please shorten this to {longest} characters. It has {length}.", { longest, length })
+    : "";
 }
 
 const tidy = (typed) =>
@@ -70,10 +73,13 @@ function faultIn(typed, min, max) {
   const text = tidy(typed);
   if (typed.trim() === "") return "";
   if (/^[-+]?[1-9]\d{0,2}\.\d{3}$/.test(text))
-    return `Please write this as ${text.replace(".", "")} or as ${text}0, whichever you mean.`;
-  if (!/^[-+]?(\d+\.?\d*|\.\d+)$/.test(text)) return "Please type a number, such as 12 or 1.5.";
-  if (min !== null && Number(text) < min) return `Please give a number from ${min}.`;
-  return max !== null && Number(text) > max ? `Please give a number up to ${max}.` : "";
+    return _("Please write this as {whole} or as {decimal}0, whichever you mean.", {
+      whole: typed.trim().replace(/[.,]/, ""),
+      decimal: typed.trim(),
+    });
+  if (!/^[-+]?(\d+\.?\d*|\.\d+)$/.test(text)) return _("Please type a number, such as 12 or 1.5.");
+  if (min !== null && Number(text) < min) return _("Please give a number from {n}.", { n: min });
+  return max !== null && Number(text) > max ? _("Please give a number up to {n}.", { n: max }) : "";
 }
 
 function answerTo({ kind, choices }, typed) {
@@ -94,8 +100,13 @@ export function questions({ id, when, title, questions: asked, wrong, tries_left
     return html(
       "fieldset",
       { class: "question" },
-      html("legend", {}, question.text, !question.required && html("small", {}, " (optional)")),
-      mistaken && html("p", { class: "wrong" }, "That answer was not right."),
+      html(
+        "legend",
+        {},
+        question.text,
+        !question.required && html("small", {}, " ", _("(optional)")),
+      ),
+      mistaken && html("p", { class: "wrong" }, _("That answer was not right.")),
       (question.choices?.length ? options : field)(question, `q${index}`, given),
     );
   };
@@ -105,17 +116,22 @@ export function questions({ id, when, title, questions: asked, wrong, tries_left
     if (!next?.wrong.length) remember(slot, "");
     refresh();
   };
-  const sheet = form(send, asked.map(fieldset), html("button", { class: "primary" }, "Continue"));
+  const sheet = form(
+    send,
+    asked.map(fieldset),
+    html("button", { class: "primary" }, _("Continue")),
+  );
   sheet.addEventListener("input", () => keep(Object.fromEntries(new FormData(sheet))));
-  const again = wrong.length ? "Not every answer was right. Please read the rules again. " : "";
+  const again = wrong.length > 0 && [
+    _("Not every answer was right. Please read the rules again."),
+    " ",
+  ];
+  const left = again
+    ? ngettext("You have {n} try left.", "You have {n} tries left.", tries)
+    : ngettext("You have {n} try.", "You have {n} tries.", tries);
   return [
     heading(title),
-    tries !== null &&
-      html(
-        "p",
-        { class: again && "card warning" },
-        `${again}You have ${tries} ${tries === 1 ? "try" : "tries"}${again ? " left" : ""}.`,
-      ),
+    tries !== null && html("p", { class: again && "card warning" }, again, left),
     when === "check" && howToPlay(game),
     sheet,
   ];

@@ -6,8 +6,9 @@ import { joinRematch } from "./commitment.js";
 import { confirmed } from "./dialogs.js";
 import { button, html, withNames } from "./dom.js";
 import { attempt, startGame } from "./flow.js";
+import { _, LOCALE, ngettext } from "./language.js";
 
-const LIST = new Intl.ListFormat("en-GB");
+const LIST = new Intl.ListFormat(LOCALE);
 
 /** Whom a past game was played against. In a game of pure luck, bots have no names. */
 export function namesIn({ game, opponent, friends }, offer) {
@@ -16,13 +17,14 @@ export function namesIn({ game, opponent, friends }, offer) {
   return matters ? opponent.split(", ").map((name) => titleOf(offer, name)) : [];
 }
 
-export const rivalsIn = (game, offer) => LIST.format(namesIn(game, offer)) || "the bots";
+export const rivalsIn = (game, offer) => LIST.format(namesIn(game, offer)) || _("the bots");
 
 /** Such as "2 won, 1 lost". */
 export function tally(games) {
   const number = (outcome) => games.filter((game) => game.outcome === outcome).length;
   const [won, drawn, lost] = ["won", "drawn", "lost"].map(number);
-  return drawn ? `${won} won, ${drawn} drawn, ${lost} lost` : `${won} won, ${lost} lost`;
+  const draws = drawn ? `${ngettext("{n} drawn", "{n} drawn", drawn)}, ` : "";
+  return `${ngettext("{n} won", "{n} won", won)}, ${draws}${ngettext("{n} lost", "{n} lost", lost)}`;
 }
 
 /** The record against these rivals under these rules. A game that a bot won is no friend's win. */
@@ -33,14 +35,21 @@ export async function tellRecord({ number }, offer, prompt) {
   const alike = games.filter((game) => kind(game) === kind(played));
   const ours = alike.filter((game) => !game.bot_won);
   const rivals = rivalsIn(played, offer);
-  const record = withNames(` Against ${rivals}: ${tally(ours)}.`, namesIn(played, offer));
-  const bots = alike.length > ours.length && ` Won by a bot: ${alike.length - ours.length}.`;
-  prompt.append(html("span", { class: "record" }, record, bots));
+  const record = withNames(
+    _("Against {rivals}: {record}.", { rivals, record: tally(ours) }),
+    namesIn(played, offer),
+  );
+  const bots = alike.length > ours.length && [
+    " ",
+    _("Won by a bot: {n}.", { n: alike.length - ours.length }),
+  ];
+  prompt.append(html("span", { class: "record" }, " ", record, bots));
 }
 
-const NEW_RULES =
+const NEW_RULES = _(
   "The rules have changed since that game. A rematch is played under the new ones, which the " +
-  "button “Rules” will show, and it begins a new record.";
+    "button “Rules” will show, and it begins a new record.",
+);
 
 /** The button for a rematch, or nothing if this opponent is no longer on offer. */
 export function rematch(shown, offer) {
@@ -51,11 +60,15 @@ export function rematch(shown, offer) {
     const [today, { games }] = await Promise.all([api.offer(), api.me()]);
     const same = sameIn(today);
     const changed = same && same.rules_id !== games.find((one) => one.number === number).rules_id;
-    if (changed && !(await confirmed("Play under new rules?", NEW_RULES, "Play", "Cancel"))) return;
+    if (
+      changed &&
+      !(await confirmed(_("Play under new rules?"), NEW_RULES, _("Play"), _("Cancel")))
+    )
+      return;
     await startGame(same?.id);
   };
   const withFriends = async () => joinRematch(await api.tableOf(number));
   const again = () => attempt(shared ? withFriends : alone);
   const possible = shared ? status === "finished" : sameIn(offer);
-  return possible && button("Rematch", again, { class: "primary" });
+  return possible && button(_("Rematch"), again, { class: "primary" });
 }

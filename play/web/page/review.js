@@ -3,6 +3,7 @@
 import { api } from "./api.js";
 import { closeDialogs, inform } from "./dialogs.js";
 import { button, capital, html, onKey, put } from "./dom.js";
+import { _ } from "./language.js";
 import { still } from "./motion.js";
 import { link } from "./parts.js";
 import { percent, plot, sparkline } from "./plot.js";
@@ -25,11 +26,13 @@ function summary(review, goToStep) {
   if (!review.available) return { content: html("p", {}, note), mark() {} };
   const chart = plot(review, goToStep);
   const costly = (step, rank) => {
-    const { action, better, lost } = steps[step].decision;
+    const { action, better, lost, rows } = steps[step].decision;
+    const [taken, best] = [action, better].map((name) => rows.find((row) => row.name === name).label);
     const text = [
-      `${capital(action)} at move ${step + 1} cost ${lost}.`,
+      _("{action} at move {n} cost {lost}.", { action: capital(taken), n: step + 1, lost }),
       html("br"),
-      ` Better: ${better}.`,
+      " ",
+      _("Better: {action}.", { action: best }),
     ];
     return html(
       "li",
@@ -41,19 +44,19 @@ function summary(review, goToStep) {
   };
   const content = [
     steps.some((step) => step.decision) && [
-      html("h2", {}, "Your costliest decisions"),
+      html("h2", {}, _("Your costliest decisions")),
       html("p", {}, verdict),
       costliest.length > 0 && html("ol", { class: "costliest" }, costliest.map(costly)),
     ],
     noticed.length > 0 && [
-      html("h2", {}, "What the bot has noticed"),
+      html("h2", {}, _("What the bot has noticed")),
       html(
         "ul",
         { class: "noticed" },
         noticed.map((sentence) => html("li", {}, sentence)),
       ),
     ],
-    html("h2", { class: "plot-title" }, "Your chance of winning"),
+    html("h2", { class: "plot-title" }, _("Your chance of winning")),
     chart.element,
     html("p", { class: "keys" }, note),
   ];
@@ -63,7 +66,7 @@ function summary(review, goToStep) {
 const tile = (kind, ...content) => html("div", { class: `tile ${kind}` }, content);
 
 export async function reviewScreen(main, offer, signal, number, opened) {
-  const wait = "Working out your chances. The first review can take a minute.";
+  const wait = _("Working out your chances. The first review can take a minute.");
   put(main, html("p", { class: "page waiting", role: "status" }, wait));
   const [shown, review] = await Promise.all([api.game(number), api.review(number)]);
   if (signal.aborted) return;
@@ -83,25 +86,25 @@ export async function reviewScreen(main, offer, signal, number, opened) {
     type: "range",
     max: frames.length - 1,
     value: 0,
-    "aria-label": "Step",
+    "aria-label": _("Step"),
     oninput: () => go(+slider.value),
   });
 
   function told({ step, rolled }) {
     const { holding, sentence } = steps[step];
     if (rolled) return { seat: shown.view.seat, sentence: holding.sentence };
-    const noticed = review.noticed.length > 0 && "The summary has what the bot noticed about you.";
+    const noticed = review.noticed.length > 0 && _("The summary has what the bot noticed about you.");
     const aside = review.available ? noticed : review.note;
-    if (!step) return { sentence: "The start.", aside };
+    if (!step) return { sentence: _("The start."), aside };
     return { seat: events[step - 1].seat, sentence };
   }
 
   function words({ step, judged }) {
     const { decision } = steps[step];
     const { name, mine } = table.cast[events[step].seat];
-    const next = mine ? "Your move comes next." : `${name} moves next.`;
-    const what = judged ? (decision?.advice ?? next) : "Your roll comes next.";
-    return [html("b", {}, `Move ${step + 1}. `), table.named(what)];
+    const next = mine ? _("Your move comes next.") : _("{name} moves next.", { name });
+    const what = judged ? (decision?.advice ?? next) : _("Your roll comes next.");
+    return [html("b", {}, _("Move {n}.", { n: step + 1 }), " "), table.named(what)];
   }
 
   function tiles({ step, judged }) {
@@ -110,13 +113,12 @@ export async function reviewScreen(main, offer, signal, number, opened) {
     if (!judged || chance === null) return [];
     if (!decision) {
       const bar = html("progress", { value: chance, "aria-hidden": "true" });
-      return tile("chance", html("strong", {}, `Your chance: ${percent(chance)}`), bar);
+      return tile("chance", html("strong", {}, _("Your chance: {percent}", { percent: percent(chance) })), bar);
     }
     const named = table.kind.buttons(decision.rows, holding).map((one) => [one.name, one]);
     return [...new Map(named).values()].map((one) => {
-      const mark = { "your move": "your move", better: "★\u00a0better", equal: "as good" }[
-        one.mark
-      ];
+      const better = `★\u00a0${_("better")}`;
+      const mark = { "your move": _("your move"), better, equal: _("as good") }[one.mark];
       return tile(
         one.mark.replace(" ", "-"),
         table.choiceFace({ ...one, die: null }),
@@ -159,25 +161,25 @@ export async function reviewScreen(main, offer, signal, number, opened) {
   const showSummary = () => {
     const over = summary(review, goToStep);
     over.mark(frames[slider.value].step);
-    inform("Summary", html("p", {}, html("b", {}, table.named(shown.verdict))), over.content);
+    inform(_("Summary"), html("p", {}, html("b", {}, table.named(shown.verdict))), over.content);
   };
   table.open(main, {
     kind: "review",
-    title: "Review",
+    title: _("Review"),
     subtitle: shown.title,
-    tools: [button("Summary", showSummary, { class: "cramped" }), link("Done", "#")],
+    tools: [button(_("Summary"), showSummary, { class: "cramped" }), link(_("Done"), "#")],
     story: html("div", { class: "summary" }, beside.content),
     controls: html(
       "div",
       { class: "stepper" },
-      button("Back", () => go(+slider.value - 1)),
+      button(_("Back"), () => go(+slider.value - 1)),
       html(
         "div",
         { class: "track" },
         review.available && sparkline(chances, review.costliest.map(frameOf)),
         slider,
       ),
-      button("Next", () => go(+slider.value + 1)),
+      button(_("Next"), () => go(+slider.value + 1)),
     ),
   });
   onKey((event) => {

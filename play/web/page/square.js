@@ -1,15 +1,16 @@
 // One square of the Giro course, drawn around the origin at any size.
 
 import { svg } from "./dom.js";
+import { _, ngettext } from "./language.js";
 import { art, label } from "./pieces.js";
 
 const READABLE = 11;
 const LETTER = 0.62; // About how wide a letter is, as a share of its height.
 
 const effect = ({ go_to: target, miss, trap }) => {
-  if (target) return `to ${target}`;
-  if (miss) return `miss ${miss}`;
-  return trap ? "trap" : "pay";
+  if (target) return _("to {n}", { n: target });
+  if (miss) return _("miss {n}", { n: miss });
+  return trap ? _("trap") : _("pay");
 };
 
 /** A board may name its squares anything: those without a drawing get a warning sign. */
@@ -31,10 +32,16 @@ function line(text, y, size, room, kind) {
 function roleOf(square, { aces, finish, black_squares: blacks }) {
   const black = blacks.find((one) => one.square === square);
   if (black) {
-    return { kind: "black", picture: landmark(black.name), name: black.name, does: effect(black) };
+    return {
+      kind: "black",
+      picture: landmark(black.name),
+      name: _(black.name),
+      does: effect(black),
+    };
   }
-  if (aces.includes(square)) return { kind: "ace", picture: "ace", does: "ace" };
-  if (square === finish) return { kind: "finish", picture: "finish", does: "finish" };
+  if (aces.includes(square))
+    return { kind: "ace", picture: "ace", does: ngettext("ace", "{n} aces", 1) };
+  if (square === finish) return { kind: "finish", picture: "finish", does: _("finish") };
   return { kind: square ? "plain" : "start" };
 }
 
@@ -56,6 +63,9 @@ export function drawSquare(square, settings, width, height, angle) {
     kind === "plain" && svg("path", { class: "way", d: "M-4-8 4 0-4 8", transform: way }),
     does && line(does, named ? foot - small : foot, named ? small * 1.15 : size, room, "effect"),
     named && line(name.length > 18 ? `${name.slice(0, 17)}…` : name, foot, small, room, "name"),
-    label(square || "start", left + 4 * scale, top + size, { class: "number", "font-size": size }),
+    label(square || _("start"), left + 4 * scale, top + size, {
+      class: "number",
+      "font-size": size,
+    }),
   ];
 }

@@ -1,18 +1,20 @@
 // A study's pages: consent, the way through the games, and the completion code.
 
 import { api } from "./api.js";
-import { button, count, heading, html } from "./dom.js";
+import { button, heading, html, named } from "./dom.js";
 import { attempt, form, go, refresh, showPage, startGame } from "./flow.js";
 import { setRules } from "./games.js";
 import { guideFirst } from "./guide.js";
 import { somebodyElse } from "./home.js";
 import { freshKey, keepKey, keyForLink, keyOf, lastId, myKey, newKey, setLastId } from "./identity.js";
+import { _, ngettext } from "./language.js";
 import {
   card,
   copyable,
   howToPlay,
   link,
   nicknameField,
+  OUTCOMES,
   poster,
   row,
   storageWarning,
@@ -23,94 +25,108 @@ import { waitingRoom } from "./waiting.js";
 const linkOf = (study, id) =>
   `${location.pathname}${id ? `?${new URLSearchParams({ [study.id_parameter]: id })}` : ""}`;
 
-const WHERE_THE_CODE_GOES =
-  "Enter this code on the site that sent you here, or give it to the researcher. " +
-  "Then you may close this page.";
+const WHERE_THE_CODE_GOES = [
+  _("Enter this code on the site that sent you here, or give it to the researcher."),
+  ` ${_("Then you may close this page.")}`,
+];
 
 const paragraphs = (text) => text.split(/\n\s*\n/).map((paragraph) => html("p", {}, paragraph));
 
 function consent({ study, games: [game] }, main) {
   if (study.already_joined) return [heading(study.name), html("p", {}, study.already_joined)];
-  if (study.full)
-    return [
-      heading(study.name),
-      html(
-        "p",
-        {},
-        study.closed
-          ? "This study is not taking new participants now."
-          : "This study has all the people it needs.",
-        " Thank you for your interest.",
-      ),
-    ];
+  if (study.full) {
+    const why = study.closed
+      ? _("This study is not taking new participants now.")
+      : _("This study has all the participants that it needs.");
+    return [heading(study.name), html("p", {}, why, " ", _("Thank you for your interest."))];
+  }
   if (study.require_id && !study.link_id) {
-    const text = "This link has no participant id. Please use the link that you were given.";
+    const text = _("This link has no participant id. Please use the link that you were given.");
     return [heading(study.name), html("p", {}, text)];
   }
   const join = ({ nickname }) =>
     api.join({ nickname, consent: true, consent_id: study.consent_id }).then(refresh);
   const decline = () =>
-    attempt(async () => showPage(main, [heading("Thank you"), ending(await api.decline())]));
-  const practice = study.practice_games ? `, after ${study.practice_games} for practice` : "";
+    attempt(async () => showPage(main, [heading(_("Thank you")), ending(await api.decline())]));
+  const games = ngettext("{n} game", "{n} games", study.games);
+  const plan = { games, title: game.title, n: study.practice_games };
+  const promise = study.practice_games
+    ? _("You will play {games} of {title}, after {n} for practice.", plan)
+    : _("You will play {games} of {title}.", plan);
   return [
     heading(study.name),
     poster(game),
-    html(
-      "p",
-      {},
-      `You will play ${count(study.games, "game")} of ${game.title}${practice}. ${study.company}`,
-    ),
+    html("p", {}, `${promise} ${study.company}`),
     study.bonus && html("p", {}, study.bonus),
     html("div", { class: "card consent" }, paragraphs(study.consent)),
     storageWarning(),
     form(
       join,
-      study.link_id ? html("p", {}, "Your id: ", html("bdi", {}, study.link_id)) : nicknameField(),
+      study.link_id ? html("p", {}, _("Your id:"), " ", named(study.link_id)) : nicknameField(),
       html(
         "label",
         { class: "agree" },
         html("input", { type: "checkbox", required: true }),
-        "I have read this, and I agree to take part.",
+        _("I have read this, and I agree to take part."),
       ),
-      row(html("button", { class: "primary" }, "Take part"), button("No, thank you", decline)),
+      row(html("button", { class: "primary" }, _("Take part")), button(_("No, thank you"), decline)),
     ),
-    html("p", { class: "keys" }, "Nothing is recorded unless you agree."),
+    html("p", { class: "keys" }, _("Nothing is recorded unless you agree.")),
   ];
 }
 
-const gameName = ({ practice_games: practices }, number) =>
-  number <= practices ? `Practice ${number}` : `Game ${number - practices}`;
+/** What a game is called, alone and on the buttons that lead to it. */
+function gameNames({ practice_games: practices }, number) {
+  const n = { n: number <= practices ? number : number - practices };
+  return number <= practices
+    ? {
+        name: _("Practice {n}", n),
+        start: _("Start practice {n}", n),
+        resume: _("Go on with practice {n}", n),
+        review: _("Review practice {n}", n),
+      }
+    : {
+        name: _("Game {n}", n),
+        start: _("Start game {n}", n),
+        resume: _("Go on with game {n}", n),
+        review: _("Review game {n}", n),
+      };
+}
 
 function between(offer, me, wait) {
   const [{ study }, [game]] = [offer, offer.games];
   const total = study.practice_games + study.games;
   const finished = me.games.filter(({ status }) => status === "finished").length;
   const past = me.games.filter(({ status }) => status !== "in progress").length;
-  const unfinished = past > finished ? `, ${past - finished} not finished` : "";
-  const next = me.next_game.label.toLowerCase();
+  const played = ngettext("{finished} of {n} game played", "{finished} of {n} games played", total, {
+    finished,
+  });
+  const unfinished = ngettext("{n} not finished", "{n} not finished", past - finished);
+  const next = gameNames(study, me.next_game.number);
+  const time = ngettext("{n} minute", "{n} minutes", study.abandon_minutes);
   return [
-    heading(["Ciao, ", html("bdi", {}, me.nickname), "!"]),
+    heading(_("Ciao, {name}!", { name: named(me.nickname) })),
     me.games.length === 0 && howToPlay(game),
     study.bonus && html("p", {}, study.bonus),
     html(
       "label",
       { class: "field" },
-      `${finished} of ${count(total, "game")} played${unfinished}`,
+      past > finished ? `${played}, ${unfinished}` : played,
       html("progress", { max: total, value: past }),
     ),
     html(
       "p",
       {},
-      "You may rest between games. ",
+      _("You may rest between games."),
+      " ",
       me.stage === "waiting"
-        ? "The next is at a shared table, so please start it only when you can stay to its end."
-        : !study.shared &&
-            `A game with no move for ${count(study.abandon_minutes, "minute")} is recorded as abandoned.`,
+        ? _("The next is at a shared table, so please start it only when you can stay to its end.")
+        : !study.shared && _("A game with no move for {time} is recorded as abandoned.", { time }),
     ),
     // A link to the open game, which cannot start another if this one has timed out meanwhile.
     me.open_game
-      ? link(`Go on with ${next}`, `#game/${me.open_game}`, "primary")
-      : button(`Start ${next}`, me.stage === "waiting" ? wait : () => startGame(), {
+      ? link(next.resume, `#game/${me.open_game}`, "primary")
+      : button(next.start, me.stage === "waiting" ? wait : () => startGame(), {
           class: "primary",
         }),
   ];
@@ -122,26 +138,26 @@ const ending = ({ text, bonus, debrief, code, link: address }) =>
     bonus && html("p", { class: "bonus" }, html("b", {}, bonus)),
     // Above the link, which leads away for good.
     debrief && html("div", { class: "consent debrief" }, paragraphs(debrief)),
-    code && [html("p", {}, "Your code:"), copyable(code, "code")],
+    code && [html("p", {}, _("Your code:")), copyable(code, "code")],
     address
-      ? row(link("Return to the recruiting site", address, "primary"))
-      : html("p", {}, code ? WHERE_THE_CODE_GOES : "You may close this page now."),
+      ? row(link(_("Return to the recruiting site"), address, "primary"))
+      : html("p", {}, code ? WHERE_THE_CODE_GOES : _("You may close this page now.")),
   );
 
 function done({ study }, me) {
   const line = ({ number, outcome, reviewable }) => {
-    const name = gameName(study, number);
+    const { name, review } = gameNames(study, number);
     return html(
       "li",
       {},
-      `${name}: ${outcome}. `,
-      reviewable && html("a", { href: `#review/${number}` }, `Review ${name.toLowerCase()}`),
+      `${name}: ${OUTCOMES[outcome]}. `,
+      reviewable && html("a", { href: `#review/${number}` }, review),
     );
   };
   return [
-    heading("Thank you!"),
+    heading(_("Thank you!")),
     ending(me.ending),
-    me.games.length > 0 && card(html("h2", {}, "Your games"), html("ul", {}, me.games.map(line))),
+    me.games.length > 0 && card(html("h2", {}, _("Your games")), html("ul", {}, me.games.map(line))),
   ];
 }
 
@@ -150,18 +166,18 @@ function gone() {
     newKey();
     refresh();
   };
-  return [heading("You cannot go on here"), button("Start afresh, as a new participant", afresh)];
+  return [heading(_("You cannot go on here")), button(_("Start afresh, as a new participant"), afresh)];
 }
 
 function whose({ link_id: id }, me) {
-  const loss = `This browser will no longer reach the games or the code of ${me.nickname}.`;
+  const loss = _("This browser will no longer reach the games or the code of {name}.", { name: me.nickname });
   return html(
     "div",
     { class: "keys whose" },
-    html("p", {}, "You are taking part as ", html("bdi", {}, me.recruiting_id ?? me.nickname), "."),
+    html("p", {}, _("You are taking part as {name}.", { name: named(me.recruiting_id ?? me.nickname) })),
     id
-      ? html("p", {}, "If that is not you, please open your own link.")
-      : somebodyElse("That is not me", loss),
+      ? html("p", {}, _("If that is not you, please open your own link."))
+      : somebodyElse(_("That is not me"), loss),
   );
 }
 
@@ -172,17 +188,11 @@ function whoIsThis(study, id) {
     refresh();
   };
   return [
-    heading("Who is this?"),
-    html(
-      "p",
-      {},
-      "This browser was last used by the participant with the id ",
-      html("bdi", {}, id),
-      ".",
-    ),
+    heading(_("Who is this?")),
+    html("p", {}, _("This browser was last used by the participant with the id {id}.", { id: named(id) })),
     row(
-      link("That is my id: go on", linkOf(study, id), "primary"),
-      button("I am somebody else", other),
+      link(_("That is my id: go on"), linkOf(study, id), "primary"),
+      button(_("I am somebody else"), other),
     ),
   ];
 }
@@ -246,21 +256,23 @@ export async function resumeScreen(main, { study }, signal, token) {
   };
   if (mine && !isOther) return resume();
   showPage(main, [
-    heading("Go on in this browser?"),
+    heading(_("Go on in this browser?")),
     html(
       "p",
       {},
-      "Your games come with you. The browser where you began will no longer reach them.",
+      _("Your games come with you. The browser where you began will no longer reach them."),
     ),
     isOther &&
       html(
         "p",
         { class: "card warning" },
-        html("bdi", {}, nickname),
-        " has played in this browser, and will no longer reach their games here if you go on. " +
-          "To leave them be, open your link in another browser or in a private window.",
+        _(
+          "{name} has played in this browser, and will no longer reach their games here if you go on. " +
+            "To leave them be, open your link in another browser or in a private window.",
+          { name: named(nickname) },
+        ),
       ),
     storageWarning(),
-    form(resume, row(html("button", { class: "primary" }, "Go on here"), isOther && link("Cancel", "#"))),
+    form(resume, row(html("button", { class: "primary" }, _("Go on here")), isOther && link(_("Cancel"), "#"))),
   ]);
 }

@@ -1,11 +1,14 @@
 // A game's board with its players, sentences and controls, which playing and reviewing both show.
 // Everything has a place of its own in the window (see table.css), and only the board gives way.
 
-import { count, html, put, svg, withNames } from "./dom.js";
+import { html, put, svg, withNames } from "./dom.js";
 import { abridge, holdsItsContent, shrink } from "./fit.js";
 import { kindOf, setRules } from "./games.js";
+import { _, ngettext } from "./language.js";
 import { still } from "./motion.js";
 import { die, face, icon } from "./pieces.js";
+
+const NOTES = { offline: _("offline"), bot: _("bot") };
 
 /** The events of a game, each with all that the server has said of it. */
 export const eventsOf = ({ view, scenes, sentences }) =>
@@ -23,10 +26,10 @@ export class Table {
     const crowded = hasLongNames && cast.length > 4 ? "crowded" : "";
     this.seats = html("ul", {
       class: `seats ${this.kind.seatWidth > 100 ? "roomy" : crowded}`,
-      "aria-label": "Players, in playing order",
+      "aria-label": _("Players, in playing order"),
     });
     this.seats.style.setProperty("--seat", `${this.kind.seatWidth}px`);
-    this.latest = html("div", { class: "latest", role: "log", "aria-label": "What happened" });
+    this.latest = html("div", { class: "latest", role: "log", "aria-label": _("What happened") });
     this.prompt = html("p", { id: "prompt", tabindex: -1, "aria-live": "polite" });
     this.choices = html("div", { class: "choices", role: "group", "aria-labelledby": "prompt" });
     setRules(shown);
@@ -150,7 +153,8 @@ export class Table {
     for (const [index, line] of spare.entries()) {
       if (fits()) break;
       line.hidden = true;
-      latest.dataset.more = `${count(index + 1, "more move")} under “Moves”. `;
+      const more = ngettext("{n} more move under “Moves”.", "{n} more moves under “Moves”.", index + 1);
+      latest.dataset.more = `${more} `;
     }
   }
 
@@ -171,7 +175,7 @@ export class Table {
     for (const choice of this.choices.children) shrink(choice, () => holdsItsContent(choice));
   }
 
-  /** `notes` may have a word or two for each seat, such as "bot". */
+  /** `notes` may have a key of `NOTES` for each seat. */
   showSeats(standing, toAct, notes = []) {
     const seat = (one, index) =>
       html(
@@ -182,7 +186,7 @@ export class Table {
           "strong",
           {},
           html("bdi", { title: one.name, translate: one.mine && "yes" }),
-          notes[index] && html("em", {}, ` ${notes[index]}`),
+          notes[index] && html("em", {}, ` ${NOTES[notes[index]]}`),
         ),
         html(
           "span",

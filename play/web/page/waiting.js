@@ -3,6 +3,7 @@
 import { api } from "./api.js";
 import { button, heading, html, put } from "./dom.js";
 import { follow, go, refresh, showPage } from "./flow.js";
+import { _ } from "./language.js";
 import { duration } from "./lobby.js";
 import { card, howToPlay } from "./parts.js";
 
@@ -18,14 +19,18 @@ export async function waitingRoom(main, { study, games: [game] }, signal) {
   signal.addEventListener("abort", () => polling.abort());
   addEventListener("pagehide", () => api.stopWaiting().catch(() => {}), { signal });
   showPage(main, [
-    heading("Waiting for other players"),
+    heading(_("Waiting for other players")),
     card(
-      html("p", {}, "Please keep this page open. The game starts by itself."),
+      html("p", {}, _("Please keep this page open. The game starts by itself.")),
       bar,
       left,
-      html("p", {}, `You will have ${duration(study.move_seconds)} for each move.`),
+      html(
+        "p",
+        {},
+        _("You will have {time} for each move.", { time: duration(study.move_seconds) }),
+      ),
     ),
-    button("Leave the waiting room", leave),
+    button(_("Leave the waiting room"), leave),
     howToPlay(game),
   ]);
   let waiting = true;
@@ -35,9 +40,14 @@ export async function waitingRoom(main, { study, games: [game] }, signal) {
     if (!me.waiting) return;
     const then =
       me.waiting.fallback === "finish"
-        ? "If no table is found by then, your part is complete."
-        : "Then a game starts in any case.";
-    put(left, `The wait ends within ${duration(Math.ceil(me.waiting.seconds_left))}. ${then}`);
+        ? _("If no table is found by then, your part is complete.")
+        : _("Then a game starts in any case.");
+    put(
+      left,
+      _("The wait ends within {time}.", { time: duration(Math.ceil(me.waiting.seconds_left)) }),
+      " ",
+      then,
+    );
   };
   await follow(
     polling.signal,
