@@ -232,7 +232,7 @@ def _play_game(host: Host, key: str, shown: GameView, total: int | None = None) 
     title = _("game {n} of {total}", n=number, total=total) if total else _("game {n}", n=number)
     practice = f" {_('(practice)')}" if shown.practice else ""
     against = f", {_('against {name}', name=shown.opponent)}" if shown.opponent else ""
-    _say(f"\n{game.title}: {title}{practice}{against}")
+    _say(f"\n{shown.title}: {title}{practice}{against}")
     while True:
         for sentence in shown.sentences[told:]:
             _say(f"  {sentence}")

@@ -1,5 +1,7 @@
 """Giro d'Italia with a die in the pocket: Giro, and a hand in each seat's view."""
 
+from ciaogiro._language import N_
+
 from .._game import Json
 from .._state import GameState
 from ..giro._game import Giro
@@ -9,7 +11,7 @@ from ._words import GiroTacticsWords
 
 class GiroTactics(Giro):
     name = "giro_tactics"
-    title = "Giro d'Italia with a die in the pocket"
+    title = N_("Giro d'Italia with a die in the pocket")
     has_choices = True
     words_type = GiroTacticsWords
     kernels = _rules

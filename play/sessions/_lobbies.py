@@ -254,7 +254,7 @@ class Lobbies:
             token=invitation.token,
             version=sha256(str(facts))[:12],
             game=game.name,
-            title=game.title,
+            title=_(game.title),
             maker=self._nickname(invitation.maker),
             mine=own == invitation.maker,
             seated=own is not None and own in invitation.people,

@@ -34,7 +34,7 @@ def _introduction(game: AnyGame, language: Language) -> About:
     words, start = game.words, game.view(game.new_state(), None)
     return About(
         game=game.name,
-        title=game.title,
+        title=_(game.title),
         settings=game.all_settings(),
         has_choices=game.has_choices,
         start={**start, **words.drawing(start)},
@@ -173,7 +173,7 @@ class Views(ABC):
         return PastGame(
             number=place.number,
             game=game.name,
-            title=game.title,
+            title=_(game.title),
             players=game.num_players,
             rules_id=rules_id(game),
             opponent=self._opponent(place),

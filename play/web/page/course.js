@@ -1,6 +1,7 @@
 // The table of both Giro games: a road that winds up through the squares of any board.
 
 import { put, range, svg } from "./dom.js";
+import { shrink } from "./fit.js";
 import { _, ngettext } from "./language.js";
 import { place } from "./motion.js";
 import { art, die, face, label, rider } from "./pieces.js";
@@ -141,7 +142,7 @@ export class Course {
       });
     put(this.trails, this.origins.map(trail));
     put(this.targets, this.choices.map(this.drawTarget, this));
-    this.pocket.setAttribute("transform", `translate(${this.bannerWidth - 172} 28)`);
+    this.pocket.setAttribute("transform", `translate(${this.bannerWidth - 190} 28)`);
   }
 
   drawTarget({ die: kept, leads_to: { landed } }, index) {
@@ -224,6 +225,7 @@ export class Course {
     };
     const remark = (words) => {
       this.remark.textContent = words;
+      shrink(this.remark, () => this.remark.getComputedTextLength() < this.bannerWidth - 465);
       return motion.wait(450);
     };
     this.origins[seat] = from;
@@ -240,7 +242,7 @@ export class Course {
     }
     const black = this.settings.black_squares.find((one) => one.square === landed);
     if (black)
-      await Promise.all([remark(`${_(black.name).slice(0, 18)}!`), motion.shake(piece.firstChild)]);
+      await Promise.all([remark(`${_(black.name).slice(0, 24)}!`), motion.shake(piece.firstChild)]);
     if (to !== landed) await go(to, 70, 750);
     if (displaced !== null) {
       await remark(_("Swap places!"));
