@@ -76,6 +76,7 @@ nav:
   - Games with people:
       - play.md
       - studies.md
+      - languages.md
       - planning.md
       - recruiting.md
       - online.md

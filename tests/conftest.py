@@ -9,6 +9,7 @@ import pytest
 
 # Tests run side by side, where the libraries' own threads would only fight over the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["LC_MESSAGES"] = "C"  # Games in the terminal follow the locale.
 # Importing and compiling make millions of lasting objects, which each collection would walk again.
 gc.set_threshold(50_000)
 

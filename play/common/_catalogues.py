@@ -39,7 +39,8 @@ def _read(path: Path, code: str | None = None) -> Catalog:
     try:
         return read_po(lines, code and _base(code), abort_invalid=True)
     except PoFileError as error:
-        raise InputError(f"{path}: {error}, near {lines[error.lineno].strip():.100}") from None
+        fault, line = str(error).rpartition(" on ")[0], lines[error.lineno].strip()
+        raise InputError(f"{path}, line {error.lineno + 1}: {fault}: {line:.100}") from None
     except (ValueError, LookupError) as error:
         raise InputError(f"{path} is not a .po file that can be read: {error}") from None
 

@@ -33,10 +33,10 @@ export function plot({ steps, costliest }, go) {
     svg("path", { class: "area", d: `M${LEFT} ${BOTTOM}L${line}V${BOTTOM}z` }),
     [0, 0.5, 1].map((chance) => [
       svg("path", { class: "grid", d: `M${LEFT} ${y(chance)}H${RIGHT}` }),
-      label(`${100 * chance}%`, LEFT - 8, y(chance) + 4, { "text-anchor": _("end") }),
+      label(`${100 * chance}%`, LEFT - 8, y(chance) + 4, { "text-anchor": "end" }),
     ]),
     label(_("start"), LEFT, 153),
-    label(_("end"), RIGHT, 153, { "text-anchor": _("end") }),
+    label(_("end"), RIGHT, 153, { "text-anchor": "end" }),
     rule,
     svg("path", { class: "line", d: `M${line}` }),
     dot,

@@ -115,7 +115,7 @@ def test_open_play_with_a_friend_shows_no_english(visit, database, tmp_path, mon
         # Bots are also shown by the names that commands know them by.
         left = {"Giro", "d", "Italia", "heuristic", "random"}
         assert english_seen(guest) <= left
-        assert english_seen(maker) <= left | english_in(address + maker.inner_text("output"))
+        assert english_seen(maker) <= left | english_in(address + " " + maker.inner_text("output"))
 
 
 def test_every_table_fits_every_window_in_italian(visit, database, tmp_path):
