@@ -62,7 +62,7 @@ export function drawSquare(square, settings, width, height, angle) {
     picture && art(picture, -left - 20 * corner, top + 21 * corner, corner),
     kind === "plain" && svg("path", { class: "way", d: "M-4-8 4 0-4 8", transform: way }),
     does && line(does, named ? foot - small : foot, named ? small * 1.15 : size, room, "effect"),
-    named && line(name.length > 18 ? `${name.slice(0, 17)}…` : name, foot, small, room, "name"),
+    named && line(name.length > 20 ? `${name.slice(0, 19)}…` : name, foot, small, room, "name"),
     label(square || _("start"), left + 4 * scale, top + size, {
       class: "number",
       "font-size": size,
