@@ -3,10 +3,9 @@
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextvars import copy_context
 from functools import partial
 
-from ciaogiro._language import N_, _, decimal, listed, ngettext
+from ciaogiro._language import N_, _, decimal, listed, ngettext, speaking, spoken
 
 from ...bots._bot import Bot
 from ...envs._game import Json
@@ -47,7 +46,7 @@ class Reviews:
 
     def of(self, place: Place, opponent: Opponent, record: GameRecord, names_at: NamesAt) -> Review:
         as_played, noticed = self._go_over(place, opponent, record)
-        work = partial(copy_context().run, shown_review, record, names_at, as_played, noticed)
+        work = speaking(spoken())(partial(shown_review, record, names_at, as_played, noticed))
         # The first review against a bot solves the game, and the next ones should wait for that.
         with self._solving[opponent]:
             try:

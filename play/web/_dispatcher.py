@@ -8,11 +8,10 @@ from asyncio import sleep
 from collections import OrderedDict, defaultdict
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
-from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
-from ciaogiro._language import Language, spoken
+from ciaogiro._language import Language, speaking, spoken
 from ciaogiro._text import printable
 
 from ..common._game_responses import GameView
@@ -44,7 +43,7 @@ class Dispatcher:
     async def ask(self, call: Callable[..., _T], *arguments: Any, slow: bool = False) -> _T:
         async with self._reviewing if slow else self._playing:
             return await asyncio.wrap_future(
-                in_thread(partial(copy_context().run, call, *arguments))[0]
+                in_thread(partial(speaking(spoken())(call), *arguments))[0]
             )
 
     async def play(self, call: Callable[..., _T], *arguments: Any) -> _T:
@@ -55,7 +54,7 @@ class Dispatcher:
         if self.host.has_slow_bots:
             return await self.ask(call, *arguments)
         outcome = asyncio.get_running_loop().create_future()
-        self._moves.append((outcome, partial(copy_context().run, call, *arguments)))
+        self._moves.append((outcome, partial(speaking(spoken())(call), *arguments)))
         if self._batcher is None or self._batcher.done():
             self._batcher = asyncio.create_task(self._play_all())
         return await outcome
