@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
+from ciaogiro._language import ENGLISH
 from ciaogiro.play.web import _page_files
 from ciaogiro.play.web._server import listen, running
 from tests.play.serving import hosting, opponents, serving
@@ -34,9 +35,9 @@ def test_the_pages_files_are_kept_for_good_and_never_stale(database, tmp_path, m
         assert (again.status_code, web.get("page/_routes.py").status_code) == (304, 404)
     folder = shutil.copytree(_page_files._FOLDER, tmp_path / "page")
     monkeypatch.setattr(_page_files, "_FOLDER", folder)
-    assert script_of(_page_files.PageFiles().html) == script_of(page.text)
+    assert script_of(_page_files.PageFiles().html(ENGLISH)) == script_of(page.text)
     (folder / "dom.js").write_text("// Edited.")
-    assert script_of(_page_files.PageFiles().html) != script_of(page.text)
+    assert script_of(_page_files.PageFiles().html(ENGLISH)) != script_of(page.text)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on open files")
