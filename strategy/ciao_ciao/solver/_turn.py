@@ -77,12 +77,14 @@ def doubted_by(place: int) -> int:
 def _play_until_asked(state: GameState, rules: Rules, face: int, claim: int, place: int) -> bool:
     """Announce, and let everyone accept until `place` is asked. False if it never is."""
     game_rules.apply_die(state, rules, face)
-    game_rules.apply(state, rules, claim)
-    while state[CLAIM] != NO_CLAIM:
+    action = claim
+    while True:  # With `apply` in one place, it is compiled once.
+        game_rules.apply(state, rules, action)
+        if state[CLAIM] == NO_CLAIM:
+            return False
         if seen_from(rules, state[ANNOUNCER], state[TO_ACT]) == place:
             return True
-        game_rules.apply(state, rules, ACCEPT)
-    return False
+        action = ACCEPT
 
 
 @kernel

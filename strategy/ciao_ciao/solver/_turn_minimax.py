@@ -45,11 +45,12 @@ def new_workspace() -> Workspace:
 def _write_positive(payoffs: Values, out: Values) -> None:
     """The same preferences between 1 and 2, where giving up any probability is a loss."""
     least, most = np.inf, -np.inf
-    for value in payoffs.flat:
-        least, most = min(least, value), max(most, value)
+    for claim in range(CLAIMS):
+        for outcome in range(OUTCOMES):
+            least, most = min(least, payoffs[claim, outcome]), max(most, payoffs[claim, outcome])
     scale = 1 / (most - least) if most - least > _TIE else 0
     for claim in range(CLAIMS):
-        for outcome in range(payoffs.shape[1]):
+        for outcome in range(OUTCOMES):
             out[claim, outcome] = (payoffs[claim, outcome] - least) * scale + 1
 
 

@@ -56,13 +56,12 @@ _Order = NDArray[np.intp]
 def _write_payoffs(links: _Links, values: Values, state: int, role: int, payoffs: Values) -> None:
     """The value of each [claim, outcome] of a state to the player in `role`."""
     nexts, passes, payoff = links
-    for claim in range(CLAIMS):
-        for outcome in range(OUTCOMES):
-            link = claim * OUTCOMES + outcome
-            if nexts[state, link] == ABSENT:
-                payoffs[claim, outcome] = payoff[state, link] * (1 if role == ANNOUNCING else -1)
-            else:
-                payoffs[claim, outcome] = values[nexts[state, link], role ^ passes[state, link]]
+    for link in range(nexts.shape[1]):
+        claim, outcome = link // OUTCOMES, link % OUTCOMES
+        if nexts[state, link] == ABSENT:
+            payoffs[claim, outcome] = payoff[state, link] * (1 if role == ANNOUNCING else -1)
+        else:
+            payoffs[claim, outcome] = values[nexts[state, link], role ^ passes[state, link]]
 
 
 @kernel
