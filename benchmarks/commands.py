@@ -70,7 +70,7 @@ PARTS = {
         Job("dataset heuristic --out data.npz --games {}", "20000", "100"),
         Job("train ciao_ciao_2p_ppo --set steps={}", "1000000", "20000"),
         Job("study plan study.toml --difference 0.1"),
-        Job("study rehearse study.toml --db new.db --people {}", "40", "4"),
+        Job("study rehearse study.toml --db new.db --people {}", "16", "4"),
         Job("report --db games.db", "--html report.html --moves-csv moves.csv", needs=GAMES),
         Job("bench --seconds 0.01"),
     ],
