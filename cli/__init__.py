@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from ciaogiro._errors import InputError
+from ciaogiro._files import expanded
 from ciaogiro._progress import telling_of_compiling
 
 from ._bench import bench
@@ -75,6 +76,9 @@ def main() -> None:
     prepare_streams()
     sys.path.append(os.getcwd())  # For bots given as module:function.
     try:
+        if sys.platform == "win32":  # There Typer expands a ~ itself, and checks nothing.
+            for argument in sys.argv[1:]:
+                expanded(argument)
         with telling_of_compiling():
             _app(prog_name="ciaogiro")
     except InputError as error:

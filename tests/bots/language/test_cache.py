@@ -5,6 +5,7 @@ import lzma
 import pickle
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -73,6 +74,7 @@ def test_a_function_that_had_no_name_is_told_the_one_that_keeps_its_replies(rele
     assert capsys.readouterr().err.endswith("calls.db, from before 0.4.0.\n")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the sample holds a PosixPath")
 def test_pickled_players_of_0_3_0_open_and_keep_the_replies_that_they_hold(capsys):
     in_memory, in_a_file = pickle.loads(lzma.decompress(PLAYERS.read_bytes()))
     assert "has no name" in capsys.readouterr().err

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -258,7 +259,7 @@ def test_the_database_is_not_changed(study, report):
         ("--moves-csv other.db", "over a database"),
         ("--csv notes.txt --moves-csv notes.txt", "the file of --csv"),
         ("--csv notes.txt --html .", "is a folder"),
-        ("--csv notes.txt/games.csv", "notes.txt/games.csv"),
+        ("--csv notes.txt/games.csv", str(Path("notes.txt/games.csv"))),
     ],
 )
 def test_a_wrong_path_is_refused_and_nothing_is_lost(flags, cause, tmp_path, monkeypatch, ciaogiro):
