@@ -10,6 +10,7 @@ import argparse
 import json
 import re
 import shutil
+import signal
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -157,6 +158,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/published"), metavar="DIR")
     parser.add_argument("--pages", action="store_true", help="only write the manual's figures")
     args = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the workers end too.
     progress = Progress()
     progress.save()
     try:
