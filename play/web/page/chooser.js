@@ -76,10 +76,8 @@ export function chooser(offer) {
         missed &&
         missed.name !== name &&
         _("{name} does not play at this table.", { name: titleOf(offer, missed.name) });
-      put(
-        remark,
-        game.has_choices ? [why, " ", about] : _("This game is all luck: any bot will do."),
-      );
+      const luck = _("This game is all luck: any bot will do.");
+      put(remark, game.has_choices ? [why, " ", about] : luck);
     };
     botGroup.hidden = !game.has_choices;
     introduce(fill(botGroup, "opponent", here, describe, introduce, easy));

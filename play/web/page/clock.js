@@ -40,24 +40,18 @@ function words(name, n, short) {
 }
 
 function show({ seconds_allowed: allowed, warn_seconds: warning, legal, names, view }, left) {
-  const [running, seconds] = [left !== null, Math.ceil(left)];
+  const [running, n] = [left !== null, Math.ceil(left)];
   const [mine, short] = [running && legal.length > 0, running && left <= warning];
   for (const clock of document.querySelectorAll(".clock")) {
-    put(clock.lastChild, running && words(mine ? null : names[view.to_act], seconds, short));
+    put(clock.lastChild, running && words(mine ? null : names[view.to_act], n, short));
     clock.firstChild.value = running ? left / allowed : 0;
     clock.classList.toggle("running", running);
     clock.classList.toggle("short", mine && short);
   }
-  if (mine)
-    document.title = short
-      ? _("{n} s to move!", { n: seconds })
-      : _("Your turn: {title}", { title: TITLE });
-  else document.title = TITLE;
+  const title = short ? _("{n} s to move!", { n }) : _("Your turn: {title}", { title: TITLE });
+  document.title = mine ? title : TITLE;
   if (!(mine && short)) return put(alarm);
-  if (!alarm.textContent)
-    put(
-      alarm,
-      ngettext("Please move within {n} second.", "Please move within {n} seconds.", seconds),
-    );
+  const plea = ngettext("Please move within {n} second.", "Please move within {n} seconds.", n);
+  if (!alarm.textContent) put(alarm, plea);
   document.dispatchEvent(new Event("hurry"));
 }

@@ -120,22 +120,16 @@ export async function mayCommit(token) {
     const loss = _("You are waiting at {name}'s table. You can have a seat at one table only.", {
       name: table.maker,
     });
-    return confirmed(
-      _("Leave the other table?"),
-      withNames(loss, [table.maker]),
-      _("Leave it"),
-      _("Stay"),
-    );
+    const title = _("Leave the other table?");
+    return confirmed(title, withNames(loss, [table.maker]), _("Leave it"), _("Stay"));
   }
   const guests = table.seats.filter(({ kind }) => kind === "person").map(({ name }) => name);
+  const told = _("Its guests are told: {names}.", { names: guests.join(", ") });
   const loss = [
     _("You have a table waiting already, for {title}. Its link will stop working.", {
       title: table.title,
     }),
-    guests.length > 0 && [
-      " ",
-      withNames(_("Its guests are told: {names}.", { names: guests.join(", ") }), guests),
-    ],
+    guests.length > 0 && withNames(` ${told}`, guests),
   ];
   return confirmed(_("Close your other table?"), loss, _("Close it"), _("Keep it"));
 }

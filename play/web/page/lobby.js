@@ -45,11 +45,9 @@ export async function seatsScreen(main, offer, signal, id) {
   const bot = offer.opponents.find((one) => one.id === id);
   if (!bot) return go("");
   const game = offer.games.find((one) => one.game === bot.game);
+  const entry = (one) => [one.id, _("The bot {name}", { name: one.title })];
   const bots = game.has_choices
-    ? opponentsAt(offer, bot.game, bot.players).map((one) => [
-        one.id,
-        _("The bot {name}", { name: one.title }),
-      ])
+    ? opponentsAt(offer, bot.game, bot.players).map(entry)
     : [[id, _("A bot")]];
   const others = range(bot.players - 1).map((index) => index + 2);
   const make = async (fields) => {
@@ -61,6 +59,7 @@ export async function seatsScreen(main, offer, signal, id) {
   };
   const occupants = [["friend", _("A friend")], ...bots];
   const size = ngettext("for {n} player", "for {n} players", bot.players);
+  const takeover = _("A bot takes over from anyone who leaves or runs out of time.");
   const limits = MOVE_SECONDS.map((seconds) => [seconds, duration(seconds)]);
   setRules(game);
   showPage(main, [
@@ -75,11 +74,7 @@ export async function seatsScreen(main, offer, signal, id) {
         ),
       ),
       select(_("Time for a move"), "seconds", limits, USUAL_SECONDS),
-      html(
-        "p",
-        { class: "keys" },
-        _("A bot takes over from anyone who leaves or runs out of time."),
-      ),
+      html("p", { class: "keys" }, takeover),
       row(html("button", { class: "primary" }, _("Make the table")), link(_("Menu"), "#")),
     ),
   ]);
@@ -147,6 +142,7 @@ export async function lobbyScreen(main, offer, signal, token) {
     ];
   }
 
+  const time = duration(lobby.move_seconds);
   let drawn = null;
   function receive(next) {
     lobby = next;
@@ -166,14 +162,7 @@ export async function lobbyScreen(main, offer, signal, token) {
   setRules(game);
   showPage(main, [
     heading(_("{name}'s table", { name: named(lobby.maker) })),
-    html(
-      "p",
-      {},
-      _("{title}, with {time} for each move.", {
-        title: lobby.title,
-        time: duration(lobby.move_seconds),
-      }),
-    ),
+    html("p", {}, _("{title}, with {time} for each move.", { title: lobby.title, time })),
     controls,
     card(seats),
     game && howToPlay(game),

@@ -97,15 +97,11 @@ export function questions({ id, when, title, questions: asked, wrong, tries_left
   const fieldset = (question, index) => {
     const mistaken = wrong.includes(question.id);
     const given = mistaken && draft.tries !== tries ? null : (kept[`q${index}`] ?? null);
+    const optional = !question.required && html("small", {}, " ", _("(optional)"));
     return html(
       "fieldset",
       { class: "question" },
-      html(
-        "legend",
-        {},
-        question.text,
-        !question.required && html("small", {}, " ", _("(optional)")),
-      ),
+      html("legend", {}, question.text, optional),
       mistaken && html("p", { class: "wrong" }, _("That answer was not right.")),
       (question.choices?.length ? options : field)(question, `q${index}`, given),
     );
@@ -116,22 +112,16 @@ export function questions({ id, when, title, questions: asked, wrong, tries_left
     if (!next?.wrong.length) remember(slot, "");
     refresh();
   };
-  const sheet = form(
-    send,
-    asked.map(fieldset),
-    html("button", { class: "primary" }, _("Continue")),
-  );
+  const onward = html("button", { class: "primary" }, _("Continue"));
+  const sheet = form(send, asked.map(fieldset), onward);
   sheet.addEventListener("input", () => keep(Object.fromEntries(new FormData(sheet))));
-  const again = wrong.length > 0 && [
-    _("Not every answer was right. Please read the rules again."),
-    " ",
-  ];
+  const again = wrong.length > 0 && _("Not every answer was right. Please read the rules again.");
   const left = again
     ? ngettext("You have {n} try left.", "You have {n} tries left.", tries)
     : ngettext("You have {n} try.", "You have {n} tries.", tries);
   return [
     heading(title),
-    tries !== null && html("p", { class: again && "card warning" }, again, left),
+    tries !== null && html("p", { class: again && "card warning" }, again, " ", left),
     when === "check" && howToPlay(game),
     sheet,
   ];

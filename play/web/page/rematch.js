@@ -35,15 +35,11 @@ export async function tellRecord({ number }, offer, prompt) {
   const alike = games.filter((game) => kind(game) === kind(played));
   const ours = alike.filter((game) => !game.bot_won);
   const rivals = rivalsIn(played, offer);
-  const record = withNames(
-    _("Against {rivals}: {record}.", { rivals, record: tally(ours) }),
-    namesIn(played, offer),
-  );
-  const bots = alike.length > ours.length && [
-    " ",
-    _("Won by a bot: {n}.", { n: alike.length - ours.length }),
-  ];
-  prompt.append(html("span", { class: "record" }, " ", record, bots));
+  const told = _("Against {rivals}: {record}.", { rivals, record: tally(ours) });
+  const n = alike.length - ours.length;
+  const bots = n > 0 && ` ${_("Won by a bot: {n}.", { n })}`;
+  const record = withNames(` ${told}`, namesIn(played, offer));
+  prompt.append(html("span", { class: "record" }, record, bots));
 }
 
 const NEW_RULES = _(
@@ -60,11 +56,8 @@ export function rematch(shown, offer) {
     const [today, { games }] = await Promise.all([api.offer(), api.me()]);
     const same = sameIn(today);
     const changed = same && same.rules_id !== games.find((one) => one.number === number).rules_id;
-    if (
-      changed &&
-      !(await confirmed(_("Play under new rules?"), NEW_RULES, _("Play"), _("Cancel")))
-    )
-      return;
+    const title = _("Play under new rules?");
+    if (changed && !(await confirmed(title, NEW_RULES, _("Play"), _("Cancel")))) return;
     await startGame(same?.id);
   };
   const withFriends = async () => joinRematch(await api.tableOf(number));

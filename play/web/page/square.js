@@ -32,12 +32,8 @@ function line(text, y, size, room, kind) {
 function roleOf(square, { aces, finish, black_squares: blacks }) {
   const black = blacks.find((one) => one.square === square);
   if (black) {
-    return {
-      kind: "black",
-      picture: landmark(black.name),
-      name: _(black.name),
-      does: effect(black),
-    };
+    const name = _(black.name);
+    return { kind: "black", picture: landmark(black.name), name, does: effect(black) };
   }
   if (aces.includes(square))
     return { kind: "ace", picture: "ace", does: ngettext("ace", "{n} aces", 1) };
