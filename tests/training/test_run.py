@@ -259,7 +259,7 @@ def test_a_users_config_in_the_runs_folder_is_left_alone(tmp_path, monkeypatch, 
         assert written["steps"] == log_of(tmp_path)[-1]["steps"]
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a device that is always full")
 def test_a_disk_that_fills_under_tensorboard_is_one_line_with_the_file(
     tmp_path, monkeypatch, ciaogiro
 ):
