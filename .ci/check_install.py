@@ -23,6 +23,7 @@ LIGHT_COMMANDS = [
     "solve giro --players 3",
 ]
 BEYOND_LIGHT = [
+    "demo",
     "train ciao_ciao_2p_ppo --out run",
     "play --port 0",
     "solve ciao_ciao --set planks=3 --plot a.png",
@@ -98,7 +99,7 @@ def check_light(folder: Path) -> None:
             [ciaogiro, *command.split()], cwd=folder, capture_output=True, text=True, timeout=600
         )
         assert done.returncode == 2 and "pip install ." in done.stderr, done
-    assert not (folder / "run").exists()
+    assert not (folder / "run").exists() and not (folder / "runs").exists()
     files = [file for file in (folder / "venv").rglob("*") if not file.is_symlink()]
     megabytes = sum(file.stat().st_size for file in files) / 1e6
     assert megabytes < 400, megabytes

@@ -1,4 +1,5 @@
 import json
+import sys
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -93,6 +94,7 @@ def test_league_gives_text_json_and_a_heat_map(ciaogiro):
     assert [last_row[0], *last_row[1::3]] == ["nash", f"{result.ratings[2]:+.0f}", *means]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it forbids such a file name")
 def test_a_bots_name_stays_text_in_the_terminal(ciaogiro):
     name = saved("[red]\x1b[2J.safetensors", **TINY_CIAO_CIAO)
     for command in (["eval", name], ["league", "random", name]):

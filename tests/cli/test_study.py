@@ -14,7 +14,9 @@ def test_the_help_of_each_command_has_an_example(ciaogiro, command):
     assert f"Example: ciaogiro study {command} " in ciaogiro("study", command, "--help").out
 
 
-@pytest.mark.parametrize("command", ["participants", "forget 1", "link 1", "watch", "close"])
+@pytest.mark.parametrize(
+    "command", ["participants", "forget 1", "link 1 --url https://example.org/", "watch", "close"]
+)
 def test_a_missing_database_is_refused_and_not_made(ciaogiro, tmp_path, command):
     status, _, err = ciaogiro("study", *command.split(), "--db", tmp_path / "games.db")
     assert status == 2 and "no such database" in err
