@@ -92,16 +92,21 @@ class Search:
         def place(keys: Keys) -> list[int]:
             return [bisect_left(values, keys[key]) for key, values in space.items()]
 
-        def moved(keys: Keys) -> Keys:
-            keys = dict(keys)
+        def moved(trial: Run) -> tuple[Keys, float]:
+            """Some keys one value up or down, and the CPU seconds to expect."""
+            keys, seconds = dict(trial["keys"]), trial["cpu_seconds"]
             for (key, values), at in zip(space.items(), place(keys), strict=True):
-                if step := rng.choices((-1, 0, 1), (1, 3, 1))[0]:
-                    keys[key] = values[min(max(at + step, 0), len(values) - 1)]
-            return keys
+                step = rng.choices((-1, 0, 1), (1, 3, 1))[0]
+                if step and 0 <= at + step < len(values):
+                    keys[key] = values[at + step]
+                    seconds *= SEARCH["cost"].get(key, 1) ** step
+            return keys, seconds
 
         known = [place(keys) for keys in tried]
-        near = [moved(keys) for keys in rng.choices(tried[: SEARCH["finalists"]], k=100)]
-        near = [keys for keys in near if place(keys) not in known]
+        drawn, cap = map(moved, rng.choices(self.finalists(), k=100)), SEARCH["cap"][self.task]
+        near = [
+            keys for keys, seconds in drawn if seconds < 0.85 * cap and place(keys) not in known
+        ]
         # It is fitted to ranks, so that one very bad trial does not drown the others.
         merit = np.linspace(1, -1, len(known))
         among, between = (

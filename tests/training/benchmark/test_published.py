@@ -63,7 +63,7 @@ def made_up(job):
         return {"task": job["task"], "algorithm": job["algorithm"], "mean": 0.5}
     special = {("again", 19): 0.9, ("trial", 18): None, ("check", 0): 0.4}
     score = special.get((job["stage"], job["number"]), 0.7 - job["number"] / 100)
-    return job | {"score": score, "capped": score is None}
+    return job | {"score": score, "capped": score is None, "cpu_seconds": 24}
 
 
 def test_a_search_goes_on_from_its_files_and_publishes_only_a_whole_task(tmp_path, monkeypatch):
@@ -80,6 +80,20 @@ def test_a_search_goes_on_from_its_files_and_publishes_only_a_whole_task(tmp_pat
     tuned = tomllib.loads((tmp_path / "tuned.toml").read_text())
     assert tuned == {"small": {"mmd": search.trials[17]["keys"]}}
     assert progress.checks().endswith("| small | `mmd` | 1 | 0.500 | 0.400 | 3 | +20% |")
+
+
+def test_no_trial_is_spent_on_a_setting_that_must_cost_more_than_the_cap():
+    start = SEARCH["mmd"]["starts"][0]
+    search = tuning.Search("small", "mmd", [])
+    search.trials = [
+        {"keys": start | {"epochs": epochs}, "score": 1 / epochs, "cpu_seconds": 29}
+        for epochs in (1, 2, 4)
+    ]
+    for _ in range(10):
+        keys = search.best_neighbour()
+        search.trials.append({"keys": keys, "score": 2, "cpu_seconds": 29})
+        is_cheaper = keys["num_envs"] > 512 or keys["minibatches"] < 4 or keys["hidden"] < [64]
+        assert is_cheaper or keys["epochs"] < 4
 
 
 def test_on_adapt_more_is_better():
