@@ -66,7 +66,8 @@ def serving(line):
             links = (re.search(rb"http://[\w.]+:\d+", said) for said in server.stdout)
             yield next(filter(None, links))[0].decode()
         finally:
-            server.send_signal(signal.SIGINT)
+            # On Windows, one process cannot send Ctrl-C to just one other.
+            server.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGINT)
 
 
 def browser(link, key):
