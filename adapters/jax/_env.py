@@ -47,12 +47,12 @@ def _arrays(state: State) -> dict[str, Any]:
 
 
 with suppress(ImportError):  # Flax saves only the classes that it has been told of.
-    from flax.serialization import from_state_dict, register_serialization_state, to_state_dict
+    from flax import serialization  # pyright: ignore[reportMissingImports]
 
-    register_serialization_state(
+    serialization.register_serialization_state(
         State,
-        lambda state: to_state_dict(_arrays(state)),
-        lambda like, saved: like.replace(**from_state_dict(_arrays(like), saved)),
+        lambda state: serialization.to_state_dict(_arrays(state)),
+        lambda like, saved: like.replace(**serialization.from_state_dict(_arrays(like), saved)),
     )
 
 
