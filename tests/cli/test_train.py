@@ -6,7 +6,7 @@ import pytest
 from ciaogiro.bots.networks._checkpoint import Checkpoint
 from ciaogiro.evaluation import exploitability
 
-from ..training.runs import arrays, flags
+from ..training.runs import TORCH_RAISES, arrays, flags
 
 pytestmark = pytest.mark.usefixtures("no_curves")
 CONFIG = """# Tiny, for a café laptop
@@ -69,7 +69,7 @@ def test_a_config_as_people_save_it_gives_the_same_weights(ciaogiro, tmp_path):
         (["ciao_ciao_2p_ppo", "--minutes", "0"], "minutes"),
         (["ciao_ciao_2p_ppo", "--resume"], "no run in"),
         (["ciao_ciao_2p_ppo", "--resume", "--overwrite"], "not both"),
-        (["ciao_ciao_2p_ppo", "--set", "device=abacus"], "device"),
+        pytest.param(["ciao_ciao_2p_ppo", "--set", "device=abacus"], "device", marks=TORCH_RAISES),
         (["ciao_ciao_2p_ppo", "--set", "hidden=[4096,4096,4096]"], "over the limit"),
         (["ciao_ciao_2p_ppo", "--set", "num_envs=1000000", "--set", "rollout=4096"], "GiB"),
     ],

@@ -1,7 +1,10 @@
 """Runs that take a moment."""
 
+import ctypes
 import json
+import sys
 
+import pytest
 import safetensors.numpy
 
 from ciaogiro.training import train
@@ -9,6 +12,11 @@ from ciaogiro.training import train
 from ..envs.games import TINY_CIAO_CIAO
 
 SMALL = {"hidden": [16], "num_envs": 64, "minibatch": 64, "measurements": 2, **TINY_CIAO_CIAO}
+# With PyTorch alone, catching the error of `torch.device("abacus")` is enough.
+TORCH_RAISES = pytest.mark.skipif(
+    sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"),
+    reason="under Wine, an error from PyTorch's C++ code crashes Python",
+)
 
 
 def small_run(out, algorithm="ppo", steps=4096, **changes):

@@ -22,7 +22,7 @@ from ciaogiro.evaluation import exploitability
 from ciaogiro.training import train
 
 from .learners import counting, uniform, worsening
-from .runs import contents, log_of, small_run
+from .runs import TORCH_RAISES, contents, log_of, small_run
 
 pytestmark = pytest.mark.usefixtures("no_curves")
 TINY = {"planks": 1, "pawns": 2, "pawns_to_win": 1}
@@ -182,7 +182,9 @@ def with_seed(task, seed=0):
         (partial(counting, num_envs=61), "took no step"),
         (silent, "yielded no bot in its 60 steps"),
         (partial(yielding, None), "None is not a bot"),
-        (partial(yielding, torch.nn.Linear(3, 6)), "fails on observations"),
+        pytest.param(
+            partial(yielding, torch.nn.Linear(3, 6)), "fails on observations", marks=TORCH_RAISES
+        ),
         (partial(logging, {"loss": float("nan")}), "loss turned NaN"),
         (partial(logging, {"loss": torch.zeros(2)}), "loss must be one number"),
         (partial(logging, {"exploitability": 0}), "the run logs exploitability itself"),
