@@ -223,7 +223,7 @@ def learner_type(function: Any, name: str) -> type[Learner]:
     taken = {*RunConfig.model_fields, *dir(RunConfig), *settings, "format", "address", "seeds"}
     hints, fields, keywords = {}, {}, {}
     with suppress(NameError, TypeError):
-        hints = typing.get_type_hints(function, include_extras=True)
+        hints = typing.get_type_hints(getattr(function, "func", function), include_extras=True)
     for parameter in parameters:
         key = plain_name(parameter.name)
         if key in taken:

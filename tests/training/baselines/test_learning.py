@@ -117,3 +117,9 @@ def test_it_imports_only_public_names_so_that_a_copy_runs_anywhere(name):
             module = __import__(node.module, fromlist=["*"])
             assert "._" not in node.module
             assert {alias.name for alias in node.names} <= set(module.__all__)
+
+
+@pytest.mark.parametrize("key", ["memory", "num_envs"])
+def test_the_learner_with_a_gru_refuses_a_fraction_for_a_count(tmp_path, key):
+    with pytest.raises(InputError, match=f"{key}.*(whole|integer)"):
+        train("series_ppo_gru", tmp_path, **PROTOCOL["tasks"]["adapt"], **{key: 2.5})
