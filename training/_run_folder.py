@@ -48,6 +48,7 @@ class RunFolder:
         self.path = path
         self.bot = path / "bot.safetensors"
         self.state = path / "state.safetensors"
+        self.inputs = path / "inputs.json"  # Of a run of the benchmark.
         self.tensorboard = path / "tensorboard"
         self._log = path / "log.jsonl"
         self._curve = path / "curve.png"
@@ -67,7 +68,7 @@ class RunFolder:
 
     def files(self) -> list[Path]:
         """What a run has left here besides its config. Other files are never touched."""
-        single = [self.bot, self._log, self._curve, self.state]
+        single = [self.bot, self._log, self._curve, self.inputs, self.state]
         snapshots = self.path.glob(f"snapshots/{'[0-9]' * 12}.safetensors")
         events = self.tensorboard.glob("events.out.tfevents.*")
         return [path for path in (*snapshots, *events, *single) if path.exists()]

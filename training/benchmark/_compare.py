@@ -2,9 +2,11 @@
 
 import io
 import json
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from ciaogiro._errors import InputError, unknown, whole_number
 from ciaogiro._files import StrPath, expanded, write_whole
 from ciaogiro._outputs import Output, check_outputs
 from ciaogiro._settings import plain_name
+from ciaogiro._text import printable
 
 from ...bots._loading import bot_for, has_heuristic
 from ...envs._game import AnyGame
@@ -21,7 +24,7 @@ from .._machine import processor, versions
 from .._run_folder import RunFolder
 from .._seeds import MAX_SEEDS, seed_folder
 from .._workers import Job, Report, run_jobs
-from ._digests import learner_digest, run_digest
+from ._digests import entered_files, learner_digest, run_digest, runs_the_users_code
 from ._entrants import (
     Algorithm,
     Keys,
@@ -34,6 +37,7 @@ from ._entrants import (
     task_with,
     variants,
 )
+from ._inputs import WatchedJob, change_since, watched
 from ._output import TABLES, draw
 from ._protocol import PROTOCOL, measure_of, score
 from ._results import FORMAT, Result, completed, differences, published, read_results, result_of
@@ -65,7 +69,7 @@ def compare(
         algorithms: Names such as `mmd`, learners, their `module:function`, config files, the names
             of bots, or a colleague's `results.json`. In a dict, the keys name the rows.
         out: The folder for the runs, the tables and the curves. Runs that it holds are kept, if
-            their config, their code and the files that they start from are the same.
+            their config, their code, the files that they read and their libraries are the same.
         task: `small`, `standard`, `three` or `adapt`, or several of them. By default `small`, and
             those that a colleague's results are for.
         seeds: By default the protocol's 10.
@@ -97,7 +101,7 @@ def compare(
     tasks: dict[str, Keys | None] = {name: config for name, config, _ in ways}
     for row in theirs:
         tasks.setdefault(row["task"], PROTOCOL["tasks"].get(row["task"]))
-    rows: dict[tuple[str, str], tuple[list[Job], str]] = {}
+    rows: dict[tuple[str, str], tuple[list[WatchedJob], str]] = {}
     bots: dict[tuple[str, str], tuple[str, Keys]] = {}
     for name, config, keys in ways:
         for label, algorithm in named.items():
@@ -113,7 +117,7 @@ def compare(
         # Seed by seed, so that an algorithm that fails does so early.
         by_seed = zip(*(its_jobs for its_jobs, _ in rows.values()), strict=True)
         jobs = [job for same_seed in by_seed for job in same_seed]
-        to_run = [job for job in jobs if not _is_done(job)]
+        to_run = _left_to_run(jobs)
         run_jobs(to_run, out, address, workers, progress)
         results = [
             result_of(*row, [RunFolder(job.out) for job in its_jobs], out, code)
@@ -165,16 +169,29 @@ def _theirs(label: str, path: Path, out: Path, tasks: list[str]) -> list[Result]
 
 def _jobs(
     label: str, name: str, algorithm: Algorithm, task: Keys, keys: Keys, count: int, out: Path
-) -> tuple[list[Job], str]:
+) -> tuple[list[WatchedJob], str]:
     """A row's runs, and its learner's digest. Other inputs give another folder."""
-    request = request_for(algorithm, task, keys)
+    with watched(out) as read:
+        request = request_for(algorithm, task, keys)
+    for file in entered_files(request):  # An edit to one entrant leaves the others' runs.
+        read.pop(file, None)
+    shared = {"comparison": out, "files": dict(read) if runs_the_users_code(request) else None}
     code = learner_digest(request)
     outer, inner = (re.sub(r"\W+", "_", text).strip("_")[:60] for text in (name, label))
     folder = out / outer / f"{inner}-{run_digest(request, code)[:8]}"
     return [
-        Job(f"{label}, seed {seed}", request.changed(seed=seed), seed_folder(folder, seed))
-        for seed in range(count)
+        WatchedJob(f"{label}, seed {n}", request.changed(seed=n), seed_folder(folder, n), **shared)
+        for n in range(count)
     ], code
+
+
+def _left_to_run(jobs: Sequence[WatchedJob]) -> list[WatchedJob]:
+    changes = [change_since(job.out) for job in jobs]
+    for name in dict.fromkeys(filter(None, changes)):
+        message = "%s has changed, so the runs that used it start again."
+        logging.getLogger("ciaogiro").warning(message, printable(name))
+    jobs = [replace(job, is_stale=bool(name)) for job, name in zip(jobs, changes, strict=True)]
+    return [job for job in jobs if job.is_stale or not _is_done(job)]
 
 
 def _is_done(job: Job) -> bool:

@@ -61,6 +61,17 @@ def run_digest(request: Request, learner: str) -> str:
     return digest.hexdigest()
 
 
+def runs_the_users_code(request: Request) -> bool:
+    names_some = any(":" in text for text in _texts(request.config().plain()))
+    return bool(request.learner or request.objects or names_some)
+
+
+def entered_files(request: Request) -> list[Path]:
+    """The config's and the learner's, which the digests cover."""
+    files = [request.source, _file_of(_learner_of(request)[1])]
+    return [Path(os.path.abspath(os.path.expanduser(file))) for file in files if file]
+
+
 def _learner_of(request: Request) -> tuple[Any, Any]:
     """The learner or the trainer's class, and that without its wrappers."""
     kind = request.trainer_type(request.config())

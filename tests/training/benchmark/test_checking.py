@@ -70,6 +70,51 @@ def test_an_edit_to_a_file_that_the_learner_imports_starts_new_runs(afresh, wher
     assert afresh("own_learner:learner") == (0, before)
 
 
+READS = {
+    "opened": ("", "SLOPE = int(open('slope.txt').read()[-1])"),
+    "cached": (
+        "import functools\nread = functools.cache(lambda: int(open('slope.txt').read()[-1]))",
+        "SLOPE = read()",
+    ),
+    "on import": ("SLOPE = np.array(int(open('slope.txt').read()[-1]))", ""),
+    "importlib": ("import importlib", "SLOPE = importlib.import_module('own_slope').SLOPE"),
+}
+
+
+@pytest.mark.parametrize("how", READS)
+def test_an_edit_to_a_file_that_the_learner_reads_starts_new_runs(afresh, compare, how, caplog):
+    file = Path("own_slope.py" if how == "importlib" else "slope.txt")
+    file.write_text("SLOPE = 0")
+    Path("own_learner.py").write_text(LEARNER.format(top=READS[how][0], inside=READS[how][1]))
+    _, before = afresh("own_learner:learner")
+    assert compare("own_learner:learner")["kept"] == 1  # The second seed, in the same process.
+    assert "has changed" not in caplog.text
+    file.write_text("SLOPE = 5")
+    kept, after = afresh("own_learner:learner")
+    assert kept == 0 and after != before and f"{file} has changed" in caplog.text
+    found = compare("own_learner:learner")
+    assert found["kept"] == 1 and found["results"][0]["exploitability"] == [after, after]
+
+
+def test_what_a_learner_writes_and_an_edit_to_another_entrant_start_no_runs(afresh):
+    inside = "SLOPE = 0; Path('own.log').open('a').write('.'); Path('own.log').read_text()"
+    source = LEARNER.format(top="from pathlib import Path", inside=inside)
+    for name in "own_a.py", "own_b.py":
+        Path(name).write_text(source)
+    afresh(both := ["own_a:learner", "own_b:learner"])
+    assert afresh(both)[0] == 2
+    Path("own_a.py").write_text(source.replace("SLOPE = 0", "SLOPE = 5"))
+    assert afresh(both)[0] == 1
+
+
+def test_a_run_by_another_version_of_a_library_starts_again(afresh, caplog):
+    afresh(layers)
+    (file,) = Path("out").rglob("inputs.json")
+    file.write_text(file.read_text().replace(f'"numpy": "{np.__version__}"', '"numpy": "1.0"'))
+    assert [afresh(layers)[0] for _ in range(2)] == [0, 1]
+    assert "numpy has changed" in caplog.text
+
+
 @pytest.mark.parametrize("names", [{"__name__": "__main__"}, {}])
 def test_a_learner_that_is_defined_again_in_a_notebook_starts_new_runs(afresh, names):
     kept = []
