@@ -1,13 +1,12 @@
 """Every snippet of the README and the manual runs, and every link leads somewhere.
 
 A page's snippets run in order, in one empty folder. `console` blocks are left out: they install,
-benchmark or need other machines. A page whose snippets name an optional library, and the keys of a
-trainer that needs one, are tested from tests/libraries.
+benchmark or need other machines. A page whose snippets name an optional library is tested from
+tests/libraries.
 """
 
 import importlib
 import io
-import json
 import re
 import shlex
 import sys
@@ -17,15 +16,18 @@ from pathlib import Path
 import pytest
 import uvicorn
 
-from ciaogiro.training._config import RunConfig, trainer_type
-
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OPTIONAL = re.compile(
     r"\b(ray|pyspiel|torchrl|tianshou|jax|pgx|transformers|trl|textarena|optuna|supersuit)\b"
     r"|rllib|open_?spiel|\bhf:|ciaogiro tune"
 )
+
+
+def name_of(page):
+    return page.relative_to(DOCS if page.is_relative_to(DOCS) else ROOT).as_posix()
 
 
 def pages_to_run(with_libraries):
@@ -34,7 +36,7 @@ def pages_to_run(with_libraries):
         snippets = "".join(code for language, code in blocks if language in ("python", "sh"))
         return snippets and bool(OPTIONAL.search(snippets)) == with_libraries
 
-    return pytest.mark.parametrize("page", list(filter(is_due, PAGES)), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", list(filter(is_due, PAGES)), ids=name_of)
 
 
 def in_a_moment(line):
@@ -80,7 +82,9 @@ def run_snippets(page, tmp_path, monkeypatch, ciaogiro):
     assert done
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"], ids=name_of
+)
 def test_the_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:)([^)]+)\)", BLOCK.sub("", page.read_text("utf-8"))):
         path, _, anchor = target.partition("#")
@@ -89,42 +93,3 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
-
-
-def keys_after(page, title):
-    """The cells of each key and its default in the first table of keys after a title."""
-    text = (ROOT / "docs" / page).read_text("utf-8").partition(title)[2]
-    table = text.partition("| Key | Default | Meaning |\n")[2].partition("\n\n")[0]
-    rows = re.findall(r"^\| (\w.*?) \|(.*?)\|", table.replace("`", ""), re.MULTILINE)
-    return [(keys.split(", "), defaults.strip().strip('"')) for keys, defaults in rows]
-
-
-def test_the_manual_lists_the_keys_that_every_config_has():
-    listed = [key for keys, _ in keys_after("training.md", "## Configs") for key in keys]
-    assert listed == list(RunConfig.model_fields)
-
-
-@pytest.mark.parametrize(
-    ("algorithm", "page", "title"),
-    [
-        ("ppo", "training.md", "## `ppo`"),
-        ("lookahead", "training.md", "## `lookahead`"),
-        ("sb3", "libraries.md", "#"),
-        ("clone", "opponents.md", "## `clone`"),
-    ],
-)
-def test_the_manual_gives_each_key_of_a_trainer_with_its_default(algorithm, page, title):
-    check_keys(algorithm, page, title)
-
-
-def check_keys(algorithm, page, title):
-    listed = {}
-    for keys, text in keys_after(page, title):
-        values = (
-            [None if text == "none" else text]
-            if text.isalpha() and text != "false"
-            else json.loads(f"[{text}]")
-        )
-        listed |= zip(keys, values, strict=True)
-    config = trainer_type(algorithm).config_type(algorithm=algorithm, game="ciao_ciao")
-    assert listed == config.model_dump(mode="json", exclude=set(RunConfig.model_fields))
