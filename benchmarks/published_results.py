@@ -3,7 +3,8 @@
 python benchmarks/published_results.py [--task T] [--workers N] [--out runs/published] [--pages]
 
 It takes some hours of one core. What it has finished is in configs/benchmark, so it can be stopped
-at any time, and continued from any checkout of those files. docs/baselines.md has the method.
+at any time, and continued from any checkout of those files. The method is in
+docs/explanation/benchmark.md.
 """
 
 import argparse
@@ -146,9 +147,9 @@ def write_pages(progress: Progress) -> None:
         shutil.copy(Path(folder, "curves.png"), DOCS / "images/benchmark.png")
     tables["checks"] = progress.checks()
     marked = r"(?s)(<!-- (results|checks) -->).*?(<!-- end -->)"
-    page = (DOCS / "baselines.md").read_text("utf-8")
+    page = (DOCS / "results/benchmark.md").read_text("utf-8")
     page = re.sub(marked, lambda found: f"{found[1]}\n\n{tables[found[2]]}\n\n{found[3]}", page)
-    write_whole(DOCS / "baselines.md", page)
+    write_whole(DOCS / "results/benchmark.md", page)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Train every shipped bot from its config, measure it, and print the tables of docs/results.md.
+"""Train and measure every shipped bot, and print the tables of docs/results/shipped-bots.md.
 
 python benchmarks/shipped_bots.py [CONFIG]... [--runs DIR] [--ship]
 

@@ -14,7 +14,7 @@ from tests.envs.games import EVERY_TABLE
 
 SHIPPED = [("best", game, players) for game, players in EVERY_TABLE if game != "giro"]
 SHIPPED += [("ppo", "ciao_ciao", players) for players in (2, 3, 4)] + [("ppo", "giro_tactics", 2)]
-RESULTS = Path(__file__).parents[2] / "docs" / "results.md"
+RESULTS = Path(__file__).parents[2] / "docs" / "results" / "shipped-bots.md"
 
 
 def config_of(name, game, players):

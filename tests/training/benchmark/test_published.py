@@ -39,7 +39,7 @@ def test_a_published_row_is_of_the_protocol_and_of_the_setting_that_the_search_c
 
 def test_the_manuals_tables_are_the_published_ones(tmp_path):
     compare([], tmp_path, task=list(SEARCH["tasks"]))
-    page = (ROOT / "docs" / "baselines.md").read_text("utf-8")
+    page = (ROOT / "docs" / "results" / "benchmark.md").read_text("utf-8")
     assert (tmp_path / "table.md").read_text("utf-8").strip() in page
     assert SHIPPED.checks() in page
 
