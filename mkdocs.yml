@@ -30,66 +30,79 @@ markdown_extensions:
 
 plugins:
   - search
-  - mkdocstrings:
-      handlers:
-        python:
-          paths: [.venv/links]
-          options:
-            extensions: [docs/site.py:FencedExamples]
-            filters: ["!^_"]
-            heading_level: 2
-            members_order: source
-            separate_signature: true
-            show_bases: false
-            show_root_heading: true
-            show_source: false
-            docstring_options: { warn_missing_types: false }
 
 nav:
   - Home: index.md
-  - Installing: install.md
-  - Tutorials:
-      - Your own agent: tutorial-agent.md
-      - A study with people: tutorial-study.md
-  - The games:
-      - ciao-ciao.md
-      - giro.md
-      - giro-tactics.md
-      - perfect-play.md
-      - three-players.md
-  - Training and measuring:
-      - environments.md
-      - bots.md
-      - training.md
-      - benchmark.md
-      - baselines.md
-      - libraries.md
-      - jax.md
-      - cluster.md
-      - evaluation.md
-      - explain.md
-      - watching.md
-      - language-models.md
-      - opponents.md
-      - results.md
-      - speed.md
-  - Games with people:
-      - play.md
-      - studies.md
-      - languages.md
-      - planning.md
-      - recruiting.md
-      - online.md
-      - report.md
-      - data.md
-      - statistics.md
+  - Start:
+      - start/install.md
+      - start/stable-baselines3.md
+      - start/your-algorithm.md
+      - start/study.md
+  - Games:
+      - games/ciao-ciao.md
+      - games/giro.md
+      - games/giro-tactics.md
+  - How to:
+      - Train:
+          - how-to/step-environments.md
+          - how-to/load-or-write-a-bot.md
+          - how-to/train-a-bot.md
+          - how-to/self-play-with-stable-baselines3.md
+          - how-to/shape-rewards.md
+          - how-to/use-other-libraries.md
+          - how-to/use-jax.md
+          - how-to/log-to-tensorboard-and-wandb.md
+          - how-to/train-on-a-cluster.md
+          - how-to/adapt-to-an-opponent.md
+          - how-to/imitate-players.md
+          - how-to/add-a-game.md
+      - Measure:
+          - how-to/measure-a-bot.md
+          - how-to/explain-a-bot.md
+          - how-to/watch-a-game.md
+          - how-to/score-a-language-model.md
+          - how-to/compare-algorithms.md
+          - how-to/run-an-ablation.md
+          - how-to/verify-results.md
+      - Study people:
+          - how-to/play.md
+          - how-to/design-a-study.md
+          - how-to/plan-a-study.md
+          - how-to/translate-a-study.md
+          - how-to/recruit-and-pay.md
+          - how-to/go-online-with-https.md
+          - how-to/back-up-and-erase.md
+          - how-to/report-results.md
+          - how-to/analyse-with-pandas.md
+  - Explanation:
+      - explanation/exploitability.md
+      - explanation/solvers.md
+      - explanation/trainers.md
+      - explanation/benchmark.md
+      - explanation/luck-adjustment.md
+      - explanation/study-design.md
+      - explanation/architecture.md
+  - Results:
+      - results/benchmark.md
+      - results/shipped-bots.md
+      - results/libraries.md
+      - results/perfect-play.md
+      - results/opponents.md
+      - results/language-models.md
+      - results/statistics.md
+      - results/speed.md
+      - results/server.md
   - Reference:
-      - api.md
-      - routes.md
-      - files.md
-      - glossary.md
-      - papers.md
+      - reference/commands.md
+      - reference/python.md
+      - reference/config-keys.md
+      - reference/study-keys.md
+      - reference/data-columns.md
+      - reference/routes.md
+      - reference/files.md
+      - reference/checkpoint-format.md
+      - reference/limits.md
+      - reference/glossary.md
+      - reference/papers.md
       - Changelog: source/CHANGELOG.md
-  - Development:
       - Contributing: source/CONTRIBUTING.md
-      - architecture.md

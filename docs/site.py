@@ -6,9 +6,7 @@ The README is the home page, and each file or folder that a page links to become
 import posixpath
 import re
 from pathlib import Path
-from typing import Any
 
-import griffe
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files
@@ -68,12 +66,3 @@ def as_markdown(file: Path, title: str) -> str:
                 lines.append(f"- [`{name}`]({file.name}/{name})" if has_page else f"- `{name}`")
         return "\n".join(lines)
     return f"# {title}\n\n````{file.suffix[1:]}\n{file.read_text('utf-8')}\n````\n"
-
-
-class FencedExamples(griffe.Extension):
-    """A docstring's `Example:` is plain code, which reads best in `help()`."""
-
-    def on_instance(self, *, obj: griffe.Object, **_: Any) -> None:
-        if obj.docstring:
-            fenced = r"Example:\n    ```python\n\1\n    ```"
-            obj.docstring.value = re.sub(r"(?s)Example:\n(.*)", fenced, obj.docstring.value)

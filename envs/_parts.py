@@ -45,7 +45,7 @@ class Parts:
         version: The version of the game's rules that the parts are for.
         is_default: Whether a bot that knows no game is taken to play this one.
         bots: The bots that have names.
-        **parts: Those that the shared folders ask for are listed in docs/architecture.md.
+        **parts: Those that the shared folders ask for are listed in docs/how-to/add-a-game.md.
     """
 
     def __init__(
