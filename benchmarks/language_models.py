@@ -1,4 +1,4 @@
-"""The figures of docs/language-models.md.
+"""The figures of docs/results/language-models.md.
 
 python benchmarks/language_models.py speed [MODEL]    `hf:` against one prompt at a time
 python benchmarks/language_models.py coverage         how often the bracket holds a known truth
