@@ -72,6 +72,7 @@ def run_snippets(page, tmp_path, monkeypatch, ciaogiro):
             Path(named[1]).write_text(code, "utf-8")
             importlib.invalidate_caches()
         elif language == "python":
+            code = re.sub(r"\.learn\([\d_]+", ".learn(4096", code)  # No long training.
             exec(compile(code, page.name, "exec"), namespace)
             done += 1
         elif language == "sh":
