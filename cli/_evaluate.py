@@ -114,7 +114,7 @@ def evaluate(
                 attacked, attack_minutes, games, seed, advance, attack_steps, series, not raw
             )
         result["attack"] = {
-            "lower_bound": outcome.match.mean_reward,
+            "lower_bound": outcome.lower_bound,
             "interval": outcome.match.interval,
             "adjusted": _as_json(outcome.match, raw)["adjusted"],
             "minutes": attack_minutes if attack_steps is None else None,

@@ -126,8 +126,8 @@ def test_an_attack_on_three_players_wins_more_than_its_untrained_network(game, s
 
 
 def test_a_short_attack_on_the_whole_game_finds_most_of_what_there_is():
-    found = attack("heuristic", steps=60_000, games=2000).match
-    assert found.interval[0] > 0.5 * exploitability("heuristic")
+    found = attack("heuristic", steps=60_000, games=2000)
+    assert found.lower_bound > found.match.interval[0] > 0.5 * exploitability("heuristic")
 
 
 def test_the_command_calls_an_attack_a_lower_bound(ciaogiro):

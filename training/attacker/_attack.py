@@ -24,6 +24,11 @@ class Attack:
     match: MatchResult
     steps: int
 
+    @property
+    def lower_bound(self) -> float:
+        """The estimated lower bound on the bot's exploitability, which is `match.mean_reward`."""
+        return self.match.mean_reward
+
 
 def train_attack(
     bot: Bot,
