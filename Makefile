@@ -14,10 +14,13 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --n
 # The tests start many processes, and each would compile the libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo docs test test-types test-package test-libraries test-wheel test-git test-light format bench clean
+.PHONY: demo reference docs test test-types test-package test-libraries test-wheel test-git test-light format bench clean
 
 demo: .venv/links
 	$(BIN)/ciaogiro demo
+
+reference: .venv/links
+	$(BIN)/python docs/generate.py
 
 docs: .venv/.tests .venv/links
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build

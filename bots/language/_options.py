@@ -12,16 +12,21 @@ from ciaogiro._settings import Settings, read_text
 
 
 class Options(Settings):
-    history: int = Field(0, ge=0)
-    samples: int = Field(8, ge=1, le=1024)
-    max_calls: int = Field(10_000, ge=0)
+    history: int = Field(0, ge=0)  # Finished turns in a prompt. Exact scores need 0
+    samples: int = Field(8, ge=1, le=1024)  # Replies to each distinct prompt
+    max_calls: int = Field(10_000, ge=0)  # The most calls in one process, counting retries
+    # The file of replies. By default it is `ciaogiro/calls.db` in your cache folder for `hf:` and
+    # `chat:`, and memory for a function. A function needs a `name` to use a file
     cache: Path | None = None
+    # Replaces the prompt's first paragraph. In a model's name, it is the path of a text file
     instructions: str | None = None
-    name: str | None = None
+    name: str | None = None  # What messages call it. A function's replies are stored under it
+    # Calls at once, or prompts in a batch. Give 1 for a function that threads cannot share
     workers: int = Field(8, ge=1, le=256)
-    temperature: float = Field(1.0, ge=0)
-    max_tokens: int | None = Field(None, ge=1)
-    timeout: float = Field(120.0, gt=0)
+    temperature: float = Field(1.0, ge=0)  # For a function, 0 says that replies never vary
+    max_tokens: int | None = Field(None, ge=1)  # The longest reply from `chat:`
+    timeout: float = Field(120.0, gt=0)  # Seconds to wait for one reply from `chat:`
+    # The environment variable whose key is sent to the server. The key is never stored or shown
     key_variable: str | None = None
 
 

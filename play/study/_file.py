@@ -46,16 +46,18 @@ def is_within(low: float | None, high: float | None, number: float) -> bool:
 
 
 class QuestionSettings(Settings):
-    id: _Name
-    text: _Sentence
+    id: _Name  # The question's name in the report and the data
+    text: _Sentence  # The words that people read
+    # A `text` has up to 1,000 characters. `bot_seat` asks which player at a table was a bot
     kind: Literal["choice", "scale", "number", "text", "bot_seat"]
+    # Before play, after each finished counted game, after each block, or at the end
     when: Literal["before", "game", "block", "end"]
-    required: bool = True
-    choices: tuple[_Sentence, ...] = Field((), max_length=50)
-    min: float | None = None
-    max: float | None = None
-    labels: tuple[_Line, ...] = ()
-    correct: Any = None
+    required: bool = True  # Whether it must be answered
+    choices: tuple[_Sentence, ...] = Field((), max_length=50)  # The answers to a `choice`
+    min: float | None = None  # The least `number`, or the start of a `scale`, by default 1
+    max: float | None = None  # The greatest `number`, or the end of a `scale`, by default 7
+    labels: tuple[_Line, ...] = ()  # The names of the two ends of a `scale`
+    correct: Any = None  # The right choice or number. It makes this part of the rules check
 
     @property
     def points(self) -> range:
@@ -118,24 +120,27 @@ class QuestionSettings(Settings):
 
 
 class ExcludeSettings(Settings):
-    min_moves: int = Field(1, ge=0)
-    max_abandoned: int | None = Field(None, ge=0)
-    min_finished: int | None = Field(None, ge=0)
+    min_moves: int = Field(1, ge=0)  # Exclude those with fewer moves in all counted games
+    max_abandoned: int | None = Field(None, ge=0)  # Exclude those who abandon more games
+    min_finished: int | None = Field(None, ge=0)  # Exclude those who finish fewer games
+    # Exclude those whose median thinking time for a move is shorter
     min_median_seconds: float | None = Field(None, ge=0)
+    # Exclude those with more wrong tries at the rules check
     max_check_failures: int | None = Field(None, ge=0)
-    ids: Annotated[tuple[_Sentence, ...], _ONE_IS_A_LIST] = ()
+    ids: Annotated[tuple[_Sentence, ...], _ONE_IS_A_LIST] = ()  # Recruiting ids to exclude
 
 
 class TableSettings(Settings):
-    people: int = Field(ge=2)
-    wait_seconds: float = Field(120, ge=0, le=3600)
+    people: int = Field(ge=2)  # People at each table. Copies of one bot take the other seats
+    wait_seconds: float = Field(120, ge=0, le=3600)  # The longest wait for a table
+    # After that wait, `bots` fills the empty seats, and `finish` ends the study with its code
     fallback: Literal["bots", "finish"] = "bots"
-    move_seconds: float = Field(60, ge=1, le=3600)
+    move_seconds: float = Field(60, ge=1, le=3600)  # The time limit for a move
 
 
 class BonusSettings(Settings):
-    per_win: float = Field(gt=0, le=1000)
-    currency: Annotated[str, _text(10)]
+    per_win: float = Field(gt=0, le=1000)  # Paid for each counted win, in whole cents
+    currency: Annotated[str, _text(10)]  # The symbol or code shown with an amount
 
     @model_validator(mode="after")
     def _is_in_whole_cents(self) -> Self:
@@ -156,41 +161,56 @@ class BonusSettings(Settings):
 
 
 class StudySettings(Settings):
-    name: _Line
-    game: str
-    num_players: int = 2
-    rules: str | None = None
-    settings: dict[str, Any] = Field({})
+    name: _Line  # Participants see it, so it should not name the bots
+    game: str  # `ciao_ciao`, `giro_tactics`, or `giro`, which has no choices and measures no skill
+    num_players: int = 2  # The seats at a table
+    rules: str | None = None  # A TOML file of the game's settings
+    settings: dict[str, Any] = Field({})  # The game's settings, which override `rules`
+    # The opponents: names, checkpoints, run folders or `module:function`
     bots: Annotated[tuple[_Sentence, ...], Field(min_length=1, max_length=MAX_BOTS), _ONE_IS_A_LIST]
-    practice_bot: _Sentence = "heuristic"
-    practice_games: int = Field(0, ge=0, le=MAX_GAMES)
-    games: int = Field(ge=1, le=MAX_GAMES)
+    practice_bot: _Sentence = "heuristic"  # The opponent in practice games
+    practice_games: int = Field(0, ge=0, le=MAX_GAMES)  # Uncounted games, played first and alone
+    games: int = Field(ge=1, le=MAX_GAMES)  # The counted games for each person
+    # A game with no move for this long is abandoned
     abandon_minutes: float = Field(30, gt=0, le=525_600)
-    consent: Annotated[str, _text(50_000)]
-    id_parameter: _Name = "id"
+    consent: Annotated[str, _text(50_000)]  # Plain text. An empty line starts a paragraph
+    id_parameter: _Name = "id"  # The link's parameter, in any case, that holds the recruiting id
+    # One code for all who finish. By default, each gets 8 random characters
     completion_code: _Line | None = None
+    # With `within` each person meets every bot, and with `between` only one
     assignment: Literal["within", "between"] = "within"
+    # `mixed` shuffles the bots, and `blocks` keeps the games against each bot together
     order: Literal["mixed", "blocks"] = "mixed"
+    # What the bots are compared by: `reward`, or a habit such as `bluffs_by_choice`
     outcome: Annotated[str, _text(100)] = "reward"
+    # Newcomers are turned away while this many have finished or are still playing
     max_participants: int | None = Field(None, ge=1)
-    joins_per_minute: int = Field(JOINS_PER_MINUTE, ge=1)
+    joins_per_minute: int = Field(JOINS_PER_MINUTE, ge=1)  # The most newcomers in any minute
+    # How long a `module:function` bot may take over a move
     bot_seconds: float = Field(BOT_SECONDS, gt=0, le=3600)
-    require_id: bool = False
+    require_id: bool = False  # Whether to refuse a link that has no recruiting id
+    # More parameters of the link to store with the participant. Others are not stored
     link_parameters: Annotated[tuple[_Name, ...], Field(max_length=10), _ONE_IS_A_LIST] = ()
+    # The code for someone who does not consent. Anybody can see it
     declined_code: _Line | None = None
+    # The code for someone who fails the rules check, or abandons games short of `min_moves`
     screened_out_code: _Line | None = None
+    # Where the last page leads. `{code}`, `{id}` and `{NAME}` of a link parameter are filled in
     completion_link: _Sentence | None = None
-    declined_link: _Sentence | None = None
-    screened_out_link: _Sentence | None = None
-    check_tries: int = Field(2, ge=1, le=100)
+    declined_link: _Sentence | None = None  # The same, for someone who does not consent
+    screened_out_link: _Sentence | None = None  # The same, for someone who is screened out
+    check_tries: int = Field(2, ge=1, le=100)  # The tries allowed at the rules check
+    # The rules that leave people out of the report
     exclude: ExcludeSettings = Field(default_factory=lambda: ExcludeSettings.checked({}))
-    table: TableSettings | None = None
+    table: TableSettings | None = None  # Seats several people at each table
+    # What people are asked
     questions: tuple[QuestionSettings, ...] = Field((), max_length=MAX_QUESTIONS)
-    bonus: BonusSettings | None = None
-    debrief: Annotated[str, _text(50_000)] | None = None
-    hide_bots: bool = False
+    bonus: BonusSettings | None = None  # Pays people for their wins
+    debrief: Annotated[str, _text(50_000)] | None = None  # Shown at the end to all who took part
+    hide_bots: bool = False  # Call the opponents only "other players". It needs a `debrief`
+    # The language of the page: `en`, `it`, or any other code with `translations`
     language: Annotated[str, AfterValidator(language_code)] = "en"
-    translations: _Sentence | None = None
+    translations: _Sentence | None = None  # A `.po` file of your own, begun by `study translate`
 
     @classmethod
     def read(cls, path: StrPath) -> Self:

@@ -40,6 +40,7 @@ _SLOWEST_STEPS_A_SECOND = 100
 
 
 class RLlibConfig(RunConfig):
+    # A cluster's `host:port`, or `auto` for the one in `RAY_ADDRESS` or on this machine
     address: str | None = Field(
         None, description="A cluster's host:port, or auto. Else a local Ray"
     )
@@ -56,6 +57,7 @@ class RLlibConfig(RunConfig):
     gae_lambda: float = Field(0.8, ge=0, le=1, description="0 trusts the critic, 1 the outcome")
     clip: float = Field(0.2, gt=0, description="How far one rollout may change a probability")
     entropy: float = Field(0.1, ge=0, description="The pull towards uniform play")
+    # The share of the run so far over which the bot's weights are averaged
     averaging: float = Field(0.2, gt=0, le=1, description="Of the run so far, the share averaged")
 
 

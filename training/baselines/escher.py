@@ -37,8 +37,8 @@ def escher(
     num_envs: int = 512,  # Games in an iteration
     epochs: int = 1,  # Passes, each over as many rows as the explorers had decisions
     minibatches: int = 4,  # Gradient steps of each network in a pass
-    learning_rate: float = 0.004,  # Of the regrets and the average policy. It falls to 0
-    critic_learning_rate: float = 0.004,
+    learning_rate: float = 0.004,  # For the regrets and the average policy. It falls to 0
+    critic_learning_rate: float = 0.004,  # The critic's learning rate, which stays constant
     trace: float = 0.4,  # For the critic's targets: 0 looks one decision ahead, 1 to the end
     exploration: float = 1.0,  # The share of the explorer's moves that are uniformly random
     reservoir: int = 1_000_000,  # Decisions kept for each of the two averages

@@ -33,11 +33,11 @@ def mmd(
     num_envs: int = 512,  # Games between updates
     epochs: int = 1,  # Passes over those games
     minibatches: int = 4,  # Gradient steps in a pass
-    learning_rate: float = 0.0042,  # At the start. It falls to 0
-    gae_lambda: float = 0.72,  # 0 trusts the critic, 1 the outcome
+    learning_rate: float = 0.0042,  # The learning rate at the start. It falls to 0
+    gae_lambda: float = 0.72,  # GAE's lambda: 0 trusts the critic, 1 the outcome
     clip: float = 0.2,  # How far one batch may change a probability
     entropy: float = 0.16,  # The temperature at the start
-    annealing: float = 0.3,  # The share of it that is left at the end
+    annealing: float = 0.3,  # The share of that temperature that is left at the end
     kl: float = 1.2,  # The pull towards the last policy: 1 over the step size
 ) -> Iterator[nn.Module]:
     batch = task.make_batch(num_envs)

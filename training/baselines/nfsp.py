@@ -25,8 +25,8 @@ def nfsp(
     num_envs: int = 512,  # Games between updates
     epochs: int = 1,  # Passes, each over as many rows of the buffers as those games gave
     minibatches: int = 4,  # Gradient steps of each network in a pass
-    learning_rate: float = 0.0078,  # Of the Q-network
-    average_learning_rate: float = 0.0033,  # At the start. It falls to 0
+    learning_rate: float = 0.0078,  # The Q-network's learning rate
+    average_learning_rate: float = 0.0033,  # The average policy's, which falls to 0
     anticipation: float = 0.38,  # The share of games in which a seat plays the response
     epsilon: float = 0.086,  # The response's share of random moves at the start. It falls to 0
     replay: int = 100_000,  # Transitions kept for the Q-network

@@ -28,8 +28,8 @@ def plain_ppo(
     num_envs: int = 512,  # Games between updates
     epochs: int = 1,  # Passes over those games
     minibatches: int = 4,  # Gradient steps in a pass
-    learning_rate: float = 0.021,  # At the start. It falls to 0
-    gae_lambda: float = 0.99,  # 0 trusts the critic, 1 the outcome
+    learning_rate: float = 0.021,  # The learning rate at the start. It falls to 0
+    gae_lambda: float = 0.99,  # GAE's lambda: 0 trusts the critic, 1 the outcome
     clip: float = 0.35,  # How far one batch may change a probability
     entropy: float = 0.081,  # The weight of the entropy bonus
 ) -> Iterator[nn.Module]:

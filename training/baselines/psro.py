@@ -41,8 +41,8 @@ def psro(
     num_envs: int = 512,  # Games between updates
     epochs: int = 1,  # Passes over those games
     minibatches: int = 4,  # Gradient steps in a pass
-    learning_rate: float = 0.0065,  # Of the response. That of the distillation falls from it to 0
-    gae_lambda: float = 0.7,  # 0 trusts the critic, 1 the outcome
+    learning_rate: float = 0.0065,  # The response's rate. The distillation's falls from it to 0
+    gae_lambda: float = 0.7,  # GAE's lambda: 0 trusts the critic, 1 the outcome
     clip: float = 0.2,  # How far one batch may change a probability
     entropy: float = 0.2,  # The weight of the response's entropy bonus
     iterations: int = 20,  # How many responses a run trains. Each starts from the last

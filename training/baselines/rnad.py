@@ -34,10 +34,10 @@ def rnad(
     num_envs: int = 512,  # Games between updates
     epochs: int = 1,  # Passes over those games
     minibatches: int = 4,  # Gradient steps in a pass
-    learning_rate: float = 0.0065,  # At the start. It falls to 0
+    learning_rate: float = 0.0065,  # The learning rate at the start. It falls to 0
     trace: float = 0.42,  # V-trace's lambda: 0 trusts the critic, 1 the outcome
     eta: float = 0.025,  # The pull towards the anchor
-    anchors: int = 12,  # How many a run has
+    anchors: int = 12,  # How many anchors a run has
     target_step: float = 0.1,  # How far the target network moves after each batch
     threshold: float = 2.0,  # NeuRD pushes no logit further than this from their mean
 ) -> Iterator[nn.Module]:

@@ -25,11 +25,11 @@ def series_ppo(
     memory: int = 0,  # The width of the GRU. With 0 there is none
     history: int = 0,  # Finished turns in an observation
     num_envs: int = 512,  # Series played at once
-    rollout: int = 16,  # Steps of each between updates
+    rollout: int = 16,  # Steps of each environment between updates
     epochs: int = 1,  # Passes over a rollout
     minibatches: int = 8,  # Gradient steps in a pass
-    learning_rate: float = 0.004,  # At the start. It falls to 0
-    gae_lambda: float = 0.8,  # 0 trusts the critic, 1 the outcome
+    learning_rate: float = 0.004,  # The learning rate at the start. It falls to 0
+    gae_lambda: float = 0.8,  # GAE's lambda: 0 trusts the critic, 1 the outcome
     clip: float = 0.2,  # How far one rollout may change a probability
     entropy: float = 0.02,  # The weight of the entropy bonus
 ) -> Iterator[nn.Module]:

@@ -1,9 +1,7 @@
 """`load_results`, and the CSV files that share its definition."""
 
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,14 +10,12 @@ import pytest
 from ciaogiro.envs import InputError, make
 from ciaogiro.evaluation.records._replay import replay
 from ciaogiro.play import load_results
-from ciaogiro.play.report._tidy import TABLES, columns_of
 from ciaogiro.solvers import decisions as every_decision
 from tests.evaluation.scripted import short_bridge, short_race
 from tests.play.reporting import change, read_games, rows
 from tests.play.scripted import play_scripted
 from tests.play.serving import hosting, take_part
 
-ROOT = Path(__file__).parents[3]
 FRAMES = ("participants", "games", "decisions", "answers")
 BRIDGE = short_bridge()
 
@@ -210,24 +206,6 @@ def test_no_output_holds_an_id_unless_ids_are_asked_for(database, study, ciaogir
         "48213",
     ]
     assert sys.platform == "win32" or (tmp_path / "csv").stat().st_mode & 0o077 == 0
-
-
-def manuals_table():
-    """Each column once, with the tables that have it."""
-    found = {}
-    for table in TABLES:
-        for name, column in columns_of(table, {"ciao_ciao": 2, "giro": 2}, ids=True).items():
-            found.setdefault((name, *column), []).append(table)
-    return [
-        f"| `{n}` | {', '.join(where)} | {kind} | {says} |"
-        for (n, kind, says), where in found.items()
-    ]
-
-
-def test_the_manual_lists_the_codebook():
-    page = (ROOT / "docs" / "data.md").read_text("utf-8").partition("## The codebook")[2]
-    listed, expected = re.findall(r"^\| `.*", page, re.MULTILINE), manuals_table()
-    assert listed == expected, "docs/data.md needs these rows:\n" + "\n".join(expected)
 
 
 def test_serving_a_study_loads_no_pandas():
