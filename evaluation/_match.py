@@ -73,11 +73,11 @@ class MatchResult:
         vars(self).update(_rewards=_rewards, _adjusted=_adjusted, _draws_margin=_draws_margin)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A result can be pickled even where its bots cannot. It is then left unadjusted."""
+        """Where the bots cannot be pickled, the adjusted score is worked out now and kept."""
         try:
             pickle.dumps(vars(self).get("_adjusted"))
         except Exception:
-            return vars(self) | {"_adjusted": None}
+            return vars(self) | {"_adjusted": self.adjusted}
         return vars(self)
 
     @property

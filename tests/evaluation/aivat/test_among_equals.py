@@ -146,8 +146,12 @@ def test_a_match_pays_for_the_adjustment_only_when_it_is_read():
 
     result = match(counted, games=60, seed=None, **SMALL)
     before = len(asked)
-    assert pickle.loads(pickle.dumps(result)).adjusted is None and len(asked) == before
     assert result.adjusted is result.adjusted is not None and len(asked) > before
+
+
+def test_a_pickled_match_keeps_its_adjustment_where_the_bots_cannot_be_pickled():
+    result = match(lambda _, masks: masks / masks.sum(axis=1, keepdims=True), games=60, **SMALL)
+    assert pickle.loads(pickle.dumps(result)).adjusted == result.adjusted is not None
 
 
 def test_the_figure_is_the_same_sooner_or_later_and_from_either_side():
