@@ -8,6 +8,7 @@ from PIL import Image
 
 from ciaogiro.bots import _loading
 from ciaogiro.evaluation import exploitability, league, match
+from ciaogiro.training import attack
 from tests.bots.made import checkpoint, saved
 from tests.envs.games import SHORT_BOARD, TINY_CIAO_CIAO
 
@@ -72,9 +73,17 @@ def test_eval_says_why_there_is_no_exploitability(ciaogiro, options, remark):
 def test_a_trained_attackers_gain_is_called_a_lower_bound(ciaogiro):
     arguments = ["eval", "random", *TINY, "--games", 200, "--attack", "--attack-minutes", 0.001]
     assert "a lower bound on exploitability" in ciaogiro(*arguments).out
-    attack = json.loads(ciaogiro(*arguments, "--json").out)["attack"]
-    assert attack["interval"][0] < attack["lower_bound"] < attack["interval"][1]
-    assert np.ptp(attack["adjusted"]["interval"]) < np.ptp(attack["interval"])
+    found = json.loads(ciaogiro(*arguments, "--json").out)["attack"]
+    assert found["interval"][0] < found["lower_bound"] < found["interval"][1]
+    assert np.ptp(found["adjusted"]["interval"]) < np.ptp(found["interval"])
+
+
+def test_an_attack_gives_the_same_lower_bound_in_the_json_and_in_python(ciaogiro):
+    arguments = ["eval", "random", *TINY, "--games", 200, "--attack-steps", 2000, "--raw", "--json"]
+    printed = json.loads(ciaogiro(*arguments).out)["attack"]
+    found = attack("random", steps=2000, games=200, **TINY_CIAO_CIAO)
+    assert printed["lower_bound"] == found.lower_bound > 0
+    assert (printed["interval"], printed["steps"]) == (list(found.match.interval), found.steps)
 
 
 def test_a_function_in_the_current_folder_is_a_bot(ciaogiro, tmp_path):
