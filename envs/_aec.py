@@ -1,5 +1,6 @@
 """The PettingZoo AEC environment, written once for all games."""
 
+import difflib
 import sys
 from collections import deque
 from collections.abc import Iterable, Mapping
@@ -21,6 +22,7 @@ from ._seeding import SeededByGenerator, new_streams
 from ._state import CALLED_OFF, STATUS, TO_ACT, Floats
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
+_OPTIONS = ("dice", "position")
 Observation = dict[str, NDArray[Any]]
 
 
@@ -131,6 +133,10 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a game. Options: `dice`, faces to use first, and a start `position`."""
+        for key in options or ():
+            # Other keys pass, because wrappers and PettingZoo's own test send theirs.
+            if key not in _OPTIONS and difflib.get_close_matches(str(key), _OPTIONS, cutoff=0.75):
+                raise unknown("option", key, _OPTIONS)
         dice = self._checked_dice(options.get("dice")) if options else deque()
         state = self._checked_position(options.get("position")) if options else None
         if (seed := self._dice_seed(seed)) is not None:
