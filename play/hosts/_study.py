@@ -58,7 +58,7 @@ class StudyHost(Host):
         self.study = study = as_begun(store, study)
         settings, opponents = study.settings, [*study.opponents, study.practice_opponent]
         timing = time_bots(opponents, hold_back=not scripted)
-        fix_design(store, study, probe)
+        fix_design(store, study, probe, scripted)
         pauses = 0.0 if scripted else Pauses(rng)
         tables = LiveGames(store, rng, 60 * settings.abandon_minutes, settings.bot_seconds, pauses)
         views, rate = BlindViews(store, tables), joins_per_minute or settings.joins_per_minute

@@ -37,15 +37,19 @@ def as_begun(store: Store, study: Study) -> Study:
         )
 
 
-def fix_design(store: Store, study: Study, probe: Probe) -> None:
-    """Record a study. Its design may change only until a person has joined."""
+def fix_design(store: Store, study: Study, probe: Probe, scripted: bool) -> None:
+    """Record a study. Its design may change only until a person has joined.
+
+    A `scripted` rehearsal is also held to an earlier one, because the report pools the two.
+    """
     name, design = study.settings.name, study.design()
     everyone = [*study.opponents, study.practice_opponent]
     met = everyone if study.settings.practice_games else study.opponents
     functions = {one.name: _traits(one, probe) for one in met if one.kind == "function"}
     terms = study.settings.terms() | whereabouts(store, study.path)
     with store.writing():
-        if store.count_participants(name):
+        has_people = store.count_participants(name)
+        if has_people or (scripted and store.count_participants(name, scripted=True)):
             stored = store.design(name)
             del stored["exclude"]["ids"]
             known = stored.pop("functions", {})
@@ -65,6 +69,11 @@ def fix_design(store: Store, study: Study, probe: Probe) -> None:
                 for bot in known.keys() & functions.keys()
                 if (how := _difference(known[bot], functions[bot]))
             ]
+            if changes and not has_people:
+                raise InputError(
+                    f"{store.path} holds a rehearsal of the study {name!r}, and {changes[0]}. "
+                    "Name a new file with --db, so that the report does not mix two designs."
+                )
             if changes:
                 raise InputError(
                     f"people have joined the study {name!r} in {store.path}, and {changes[0]}. "

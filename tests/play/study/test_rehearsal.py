@@ -4,7 +4,7 @@ from collections import Counter
 
 from ciaogiro.play.store._store import Store
 from tests.play.reporting import rows
-from tests.play.serving import hosting, play_on
+from tests.play.serving import hosting, play_on, write_study
 from tests.play.study.test_planning import QUESTIONS
 
 
@@ -52,3 +52,11 @@ def test_scripted_players_share_tables_and_guess_at_the_bot(run, database, repor
         assert Counter(game.table for game in store.each_game()) == {1: 2, 2: 2}
     [bot] = report(database)["bots"]
     assert (bot["people_at_table"], bot["recognised"]["guesses"]) == (2, 4)
+
+
+def test_rehearsals_of_two_designs_are_never_pooled(run, ciaogiro, database, report, tmp_path):
+    run("rehearse", "--people", 2, "--db", database, games=2)
+    run("rehearse", "--people", 1, "--db", database, games=2, consent="Reworded.")
+    refused = ciaogiro("study", "rehearse", write_study(tmp_path, games=4), "--db", database)
+    assert refused.status == 2 and "--db" in refused.err
+    assert report(database)["games"] == 6
