@@ -111,6 +111,12 @@ def _write_bonuses(path: Path, db: Path, study: str, earners: _Rows, again: int 
     from ...play.study._participants import list_new_bonuses
 
     with open_to_write(db) as store, store.writing():
+        if again is None and store.terms(study).get("is_backup"):
+            raise InputError(
+                f"--bonuses: {db} is a backup, which does not know of later lists, so people could "
+                "be paid twice. Use the study's own database. If that is lost, start `study serve` "
+                "on this one once, and check the next list against your payments."
+            )
         earlier = store.bonus_lists(study)
         history = "".join(f"\nEarlier, {_described(one)}." for one in earlier)
         if path.exists() and path.stat().st_size:

@@ -16,6 +16,8 @@ from ciaogiro._files import StrPath, replace_file
 from ._database import DatabaseError, connect, explained, located, make_private
 from ._schema import APPLICATION_ID, STEPS
 
+_FIRST_WITH_BONUS_LISTS = 4
+
 
 def open_to_write(file: Path, shown: StrPath, create: bool) -> sqlite3.Connection:
     """A connection to the file in the current format. Any other file is refused untouched.
@@ -81,9 +83,13 @@ def back_up(path: StrPath, target: Path) -> None:
     """Write the database as it is at one moment, in its own format, as one file."""
     file = located(path, create=False)
     with explained(path), closing(connect(file, "ro")) as source:
-        _format(source, path)
+        found = _format(source, path)
     target.parent.mkdir(parents=True, exist_ok=True)
     with explained(f"{path}, or its copy {target}"), _whole_copy(file, target) as partial:
+        if found >= _FIRST_WITH_BONUS_LISTS:
+            # No new list of bonuses is made from a backup. Serving a study rewrites its terms.
+            with closing(connect(partial, "rw")) as copy:
+                copy.execute("UPDATE studies SET terms = json_set(terms, '$.is_backup', 1)")
         replace_file(partial, target)
 
 

@@ -126,3 +126,22 @@ def test_the_files_list_of_ids_is_found_after_it_has_moved_with_the_database(cia
     assert excluded(tmp_path / "home/data/s.db") == [None, "ids"]
     write_study(tmp_path / "lab", name="Another", exclude={"ids": ["a"]})
     assert excluded(tmp_path / "lab/data/s.db") == [None, None]
+
+
+def test_a_backup_lists_no_bonuses_until_it_is_served(ciaogiro, database, study, tmp_path):
+    design, backup = study(bots=["random"], bonus=BONUS), tmp_path / "backup.db"
+    with hosting(database, design) as host:
+        for key in "abcd":
+            host.join(key, None, key, True)
+            take_part(host, key)
+    ciaogiro("study", "backup", "--db", database, "--out", backup)
+
+    def write(db, name):
+        return ciaogiro("study", "participants", "--db", db, "--bonuses", tmp_path / name)
+
+    refused = write(backup, "refused")
+    assert refused.status == 2 and "backup" in refused.err and not (tmp_path / "refused").exists()
+    assert write(database, "own").status == 0
+    with hosting(backup, design):
+        assert write(backup, "restored").status == 0
+    assert (tmp_path / "restored").read_text() == (tmp_path / "own").read_text() != ""
