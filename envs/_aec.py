@@ -26,6 +26,13 @@ _OPTIONS = ("dice", "position")
 Observation = dict[str, NDArray[Any]]
 
 
+def refuse_misspelt(options: Mapping[str, Any]) -> None:
+    """Other keys pass, because wrappers and PettingZoo's own test send theirs."""
+    for key in options:
+        if key not in _OPTIONS and difflib.get_close_matches(str(key), _OPTIONS, cutoff=0.75):
+            raise unknown("option", key, _OPTIONS)
+
+
 class _NoGame:
     """Stands in until the first reset. A `__getattr__` on the environment would slow every step."""
 
@@ -133,10 +140,7 @@ class GameEnv(AECEnv[str, Observation, Any], SeededByGenerator):
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a game. Options: `dice`, faces to use first, and a start `position`."""
-        for key in options or ():
-            # Other keys pass, because wrappers and PettingZoo's own test send theirs.
-            if key not in _OPTIONS and difflib.get_close_matches(str(key), _OPTIONS, cutoff=0.75):
-                raise unknown("option", key, _OPTIONS)
+        refuse_misspelt(options or {})
         dice = self._checked_dice(options.get("dice")) if options else deque()
         state = self._checked_position(options.get("position")) if options else None
         if (seed := self._dice_seed(seed)) is not None:

@@ -292,6 +292,8 @@ def test_a_vector_environment_refuses_what_it_cannot_do():
         envs.step([0, 0])
     with pytest.raises(InputError, match="needs a single environment"):
         envs.reset(options={"dice": [1]})
+    with pytest.raises(InputError, match="Did you mean 'position'"):
+        envs.reset(options={"positions": [1, 0]})
     envs.reset(seed=0)
     for actions, cause in (
         ([0], "2 integers"),
