@@ -21,7 +21,7 @@ DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OPTIONAL = re.compile(
-    r"\b(ray|pyspiel|torchrl|tianshou|jax|pgx|transformers|trl|textarena|optuna|supersuit)\b"
+    r"\b(ray|pyspiel|torchrl|tianshou|jax|pgx|transformers|trl|textarena|supersuit)\b"
     r"|rllib|open_?spiel|\bhf:|ciaogiro tune"
 )
 
