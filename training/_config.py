@@ -58,8 +58,8 @@ class RunConfig(Settings):
     # How often to measure and snapshot. A timed run spends at most a tenth of its time on this
     measurements: int = Field(10, ge=1, le=1000, description="Times to measure and snapshot")
     save_seconds: float = Field(30, gt=0, description="The most work that a kill can lose")
-    # The benchmark task, set by `compare`. The run measures only that task's score, keeps its last
-    # policy as the bot, and draws no `curve.png`
+    # A benchmark task, whose game the run plays. It measures only that task's score, keeps its
+    # last policy as the bot, and draws no `curve.png`
     task: Literal["small", "standard", "three", "adapt"] | None = Field(
         None, description="Measure only this benchmark task's score, and keep the last policy"
     )

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ciaogiro._errors import InputError
 from ciaogiro._files import StrPath
-from ciaogiro._settings import merged
+from ciaogiro._settings import merged, plain_name
 
 from ._config import (
     BUDGET,
@@ -26,6 +26,7 @@ from ._learner import LearnerFunction, learner_type
 from ._run_folder import Record, RunFolder
 from ._trainer import Trainer
 from ._user_parts import imported, name_of, split_objects
+from .benchmark._protocol import PROTOCOL
 
 MAY_CHANGE = (*BUDGET, "threads", "device", "address", "workers")
 _IN_A_NAME = ("game", "num_players", "algorithm")
@@ -52,8 +53,10 @@ class Request:
     @classmethod
     def read(cls, config: StrPath | LearnerFunction, overrides: Mapping[str, Any]) -> Self:
         plain, objects = split_objects(merged({}, overrides))
+        plain = _with_game_of_task(plain)
         if isinstance(config, str | os.PathLike):
-            return cls(os.fspath(config), is_file(config), read_config(config), plain, objects)
+            values = _with_game_of_task(read_config(config))
+            return cls(os.fspath(config), is_file(config), values, plain, objects)
         name = name_of("algorithm", config.func if isinstance(config, partial) else config)
         return cls(name, False, learner_config(name), plain, objects, config)
 
@@ -118,6 +121,14 @@ class Request:
             raise refusal(key, saved.get(key), wanted.get(key))
         changes = {k: v for k, v in with_overrides({}, self.overrides).items() if k in MAY_CHANGE}
         return resolve(with_overrides(saved, changes), folder.path, kind)
+
+
+def _with_game_of_task(keys: dict[str, Any]) -> dict[str, Any]:
+    """To name a benchmark task is to name its game, unless the keys say otherwise."""
+    task = PROTOCOL["tasks"].get(plain_name(keys.get("task")))
+    if task is None or "settings" in keys:  # A stored run spells out all of its settings.
+        return keys
+    return {key: task[key] for key in ("game", "num_players", "settings")} | keys
 
 
 def first_difference(saved: Mapping[str, Any], other: Mapping[str, Any], *free: str) -> str | None:

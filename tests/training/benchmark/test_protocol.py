@@ -111,6 +111,18 @@ def test_a_row_has_the_steps_really_taken_and_why_it_is_off_the_protocol(
     assert ("counted its own steps" in _output.as_text(found)) == (learner is self_counting)
 
 
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_a_run_that_names_a_task_plays_its_game_and_resumes(tmp_path, in_a_file):
+    config, keys = "tests.training.learners:counting", {"task": "small"}
+    if in_a_file:
+        (tmp_path / "mine.toml").write_text(f'algorithm = "{config}"\ntask = "small"')
+        config, keys = tmp_path / "mine.toml", {}
+    for resume in (False, True):
+        bot = train(config, tmp_path / "run", steps=60, measurements=1, resume=resume, **keys)
+        settings = load_bot(bot).game.settings
+        assert (settings.planks, settings.pawns, settings.pawns_to_win) == (4, 3, 2)
+
+
 def test_the_games_of_a_match_that_a_learner_plays_are_steps_too(compare):
     [row] = compare(partial(with_extra, partial(match, "random", "heuristic", games=50)))["results"]
     assert row["steps"] > 200 + 50 * 10 and not row["on_protocol"]
