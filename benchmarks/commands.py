@@ -1,6 +1,6 @@
 """How long each command and public function takes in a new process, in CPU seconds on one core.
 
-python benchmarks/commands.py [PART ...] [--beside CHECKOUT] [--only TEXT] [--write docs/results/speed.md]
+python benchmarks/commands.py [PART ...] [--beside CHECKOUT] [--only TEXT] [--write PAGE]
 
 Each job runs with empty caches (cold), then again (warm), and then on a larger input. With
 --beside, another checkout of ciaogiro does the same in turn, in this Python.

@@ -130,7 +130,7 @@ def _write_bonuses(path: Path, db: Path, study: str, earners: _Rows, again: int 
         due = earlier[again - 1] if again else list_new_bonuses(store, study, earners)
         may_be_paid = store.may_have_unrecorded_lists(study)
     if due is None:
-        return tell(f"No bonus is new, so {path} is empty.{history}")
+        return tell(f"No bonus is new, so {path} is empty. Scripts are never paid.{history}")
     # The record comes first: a list that exists only as a file would be paid a second time.
     write_whole(path, (f"{one},{amount}\n" for one, amount in due.amounts.items()), private=True)
     tell(f"Wrote {path}, {'once more ' if again else ''}with {_described(due)}.{history}")

@@ -16,7 +16,7 @@ from .solver._decisions import perfect_play
 HABITS = {
     "bluffs": Habit("bluffs, of all claims", "the share of their claims that were false"),
     "bluffs_by_choice": Habit(
-        "bluffs, with no cross", "the share of their claims that were false when they held a number"
+        "bluffs, by choice", "the share of their claims that were false when they held a number"
     ),
     "challenges": Habit(
         "challenges, when asked", "the share of the claims put to them that they challenged"

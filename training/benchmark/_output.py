@@ -69,7 +69,7 @@ def _tables(comparison: Comparison) -> list[tuple[Table, str]]:
             is_reference = result["track"] == "reference"
             is_exact = is_reference and result["measure"] == "exploitability"
             row.append("" if is_exact else str(len(result["seeds"])))
-            cost = [f"{result['steps']:,}", f"{np.mean(result['cpu_seconds']):.0f}"]
+            cost = [f"{result['steps']:,}", f"{np.mean(result['cpu_seconds']):.1f}"]
             row += ["", ""] if is_reference else cost
             rows.setdefault(result["measure"], []).append([*row, _note(result)])
     after = ["95% interval", "Seeds", "Steps", "CPU s", "Note"]
