@@ -186,7 +186,11 @@ def with_seed(task, seed=0):
             partial(yielding, torch.nn.Linear(3, 6)), "fails on observations", marks=TORCH_RAISES
         ),
         (partial(logging, {"loss": float("nan")}), "loss turned NaN"),
-        (partial(logging, {"loss": torch.zeros(2)}), "loss must be one number"),
+        pytest.param(
+            partial(logging, {"loss": torch.zeros(2)}),
+            "loss must be one number",
+            marks=TORCH_RAISES,
+        ),
         (partial(logging, {"exploitability": 0}), "the run logs exploitability itself"),
         (lambda task: uniform, "must be a generator function"),
         (partial(counting, num_envs=0), "raised InputError at step 0, in line"),
