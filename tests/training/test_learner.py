@@ -6,6 +6,7 @@ import json
 import pickle
 import random
 import shutil
+import sys
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -260,6 +261,7 @@ def test_a_budget_that_could_never_be_spent_is_refused(tmp_path, budget):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no flock to refuse")
 @pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
 def test_a_disk_with_no_locks_is_named_with_what_to_do(tmp_path, monkeypatch, number):
     def refuse(*_):
