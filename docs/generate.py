@@ -154,7 +154,7 @@ def option_row(parameter: Any) -> list[str]:
     elif default is None or default is False or default == "":
         shown = ""
     else:
-        shown = f"`{default}`"
+        shown = f"`{default.as_posix() if isinstance(default, Path) else default}`"
     return [f"`{name}`", shown, from_help(parameter.help or "")]
 
 
