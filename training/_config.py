@@ -43,26 +43,24 @@ Widths = Annotated[
 
 class RunConfig(Settings):
     # A trainer's or a baseline's name, or your own learner as `module:function`
-    algorithm: str = Field(description="One of ALGORITHMS, or module:function")
+    algorithm: str
     game: str = Field(description="ciao_ciao or giro_tactics")
     num_players: int = Field(2, description="The number of seats")
     settings: dict[str, Any] = Field({}, description="The game's settings")
     seed: int = Field(0, ge=0, lt=2**63, description="Decides every random draw of the run")
     # The budget in time. If no budget is given, it is 5 minutes
-    minutes: float | None = Field(None, gt=0, description="Train for this long")
+    minutes: float | None = Field(None, gt=0)
     # The budget in steps, which is repeatable. A run stops before the update that would pass it,
     # but always takes one. With both budgets, the first to run out ends the run
-    steps: int | None = Field(None, ge=1, description="Or for this many steps, which is repeatable")
+    steps: int | None = Field(None, ge=1)
     threads: int = Field(1, ge=1, le=256, description="Cores for the networks' arithmetic")
     device: str = Field("cpu", description="Where torch learns. Only the CPU is tested")
     # How often to measure and snapshot. A timed run spends at most a tenth of its time on this
-    measurements: int = Field(10, ge=1, le=1000, description="Times to measure and snapshot")
+    measurements: int = Field(10, ge=1, le=1000)
     save_seconds: float = Field(30, gt=0, description="The most work that a kill can lose")
     # A benchmark task, whose game the run plays. It measures only that task's score, keeps its
     # last policy as the bot, and draws no `curve.png`
-    task: Literal["small", "standard", "three", "adapt"] | None = Field(
-        None, description="Measure only this benchmark task's score, and keep the last policy"
-    )
+    task: Literal["small", "standard", "three", "adapt"] | None = None
 
     def check_budget(self) -> None:
         """Stored runs are not held to these limits, which are far past any machine's reach."""

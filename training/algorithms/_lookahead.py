@@ -35,17 +35,17 @@ class LookaheadConfig(RunConfig):
     explore: float = Field(0.2, ge=0, le=1, description="The share of turns played at random")
     # The share of games moved, each turn, to the states that the network has most wrong. It falls
     # to 0. It is meant for Ciao, Ciao, whose targets have no noise
-    revisit: float = Field(0, ge=0, le=0.5, description="Games sent to hard states. It falls to 0")
+    revisit: float = Field(0, ge=0, le=0.5)
     memory: int = Field(65_536, ge=1, le=4_194_304, description="Recent states kept to learn from")
     updates: int = Field(1, ge=1, le=1000, description="Gradient steps after each turn")
     minibatch: int = Field(1024, ge=1, le=65_536, description="States in a gradient step")
     learning_rate: float = Field(8e-3, gt=0, description="At the start. It falls to 0")
     # The learning rate falls as the share of the budget that is left, raised to this power
-    decay: float = Field(1, gt=0, description="It falls as the budget left, to this power")
+    decay: float = Field(1, gt=0)
     # Larger errors count by their size, not its square (pseudo-Huber loss). 0 squares them all
-    huber: float = Field(0, ge=0, description="Errors past this count linearly. 0 squares all")
+    huber: float = Field(0, ge=0)
     # Multiply in bfloat16 if the processor can. The last 12% of the run is in float32
-    bfloat16: bool = Field(False, description="Multiply in bfloat16, if the processor has it")
+    bfloat16: bool = False
 
 
 class Lookahead(Trainer[LookaheadConfig]):

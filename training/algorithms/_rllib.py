@@ -41,9 +41,7 @@ _SLOWEST_STEPS_A_SECOND = 100
 
 class RLlibConfig(RunConfig):
     # A cluster's `host:port`, or `auto` for the one in `RAY_ADDRESS` or on this machine
-    address: str | None = Field(
-        None, description="A cluster's host:port, or auto. Else a local Ray"
-    )
+    address: str | None = None
     workers: int = Field(1, ge=0, le=4096, description="Processes that play. With 0, this one does")
     hidden: Widths = Field((128, 128), description="The widths of the policy and of the critic")
     activation: Literal["relu", "tanh", "silu"] = Field("relu", description="Between the layers")
@@ -58,7 +56,7 @@ class RLlibConfig(RunConfig):
     clip: float = Field(0.2, gt=0, description="How far one rollout may change a probability")
     entropy: float = Field(0.1, ge=0, description="The pull towards uniform play")
     # The share of the run so far over which the bot's weights are averaged
-    averaging: float = Field(0.2, gt=0, le=1, description="Of the run so far, the share averaged")
+    averaging: float = Field(0.2, gt=0, le=1)
 
 
 class _PPO(PPO):

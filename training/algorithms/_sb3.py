@@ -36,17 +36,17 @@ class SB3Config(RunConfig):
     activation: Literal["relu", "tanh", "silu"] = Field("relu", description="Between the layers")
     num_envs: int = Field(1024, ge=1, le=1_048_576, description="Environments stepped at once")
     # Steps of each environment between updates
-    rollout: int = Field(16, ge=2, le=4096, description="Steps of each between updates")
+    rollout: int = Field(16, ge=2, le=4096)
     epochs: int = Field(2, ge=1, le=100, description="Passes over each rollout")
     # Decisions in a gradient step. It must divide `num_envs` times `rollout`, or exceed it
-    minibatch: int = Field(1024, ge=2, description="Decisions in a gradient step")
+    minibatch: int = Field(1024, ge=2)
     learning_rate: float = Field(2e-3, gt=0, description="At the start. It falls to 0")
     gae_lambda: float = Field(0.7, ge=0, le=1, description="0 trusts the critic, 1 the outcome")
     clip: float = Field(0.2, gt=0, description="How far one rollout may change a probability")
     entropy: float = Field(0.2, gt=0, description="The pull towards uniform play at the start")
     final_entropy: float = Field(0.12, gt=0, description="And at the end")
     # The share of the run so far over which the bot's weights are averaged
-    averaging: float = Field(0.1, gt=0, le=1, description="Of the run so far, the share averaged")
+    averaging: float = Field(0.1, gt=0, le=1)
     pool: int = Field(3, ge=0, le=64, description="Past selves to play, besides the present one")
     pool_every: int = Field(2, ge=1, description="Updates between one past self and the next")
     init: str | None = Field(None, description="A bot to start from")
