@@ -2,7 +2,7 @@
 
 import difflib
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 
@@ -15,12 +15,15 @@ class OutOfReach(InputError):
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that does not exist, with the nearest one if any is near.
+    """The error for a name that does not exist, with the nearest one if any is near."""
+    choices = list(known)
+    hint = f" Did you mean {near!r}?" if (near := near_name(name, choices)) else ""
+    return InputError(f"unknown {kind} {name!r}.{hint} Known: {', '.join(choices)}.")
 
-    A name is near if a slip of the fingers explains it, or if it is the start or some whole words
-    of a known one.
-    """
-    choices, typed = list(known), str(name).lower()
+
+def near_name(name: object, choices: Sequence[str]) -> str | None:
+    """The choice of which `name` is a slip of the fingers, the start, or some whole words."""
+    typed = str(name).lower()
     slips = [choice for choice in choices if _is_one_slip(typed, choice.lower())]
     longer = [c for c in choices if c.startswith(typed) or f"_{typed}_" in f"_{c}_"]
     nearest = (
@@ -28,8 +31,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
         or difflib.get_close_matches(typed, choices, n=1, cutoff=0.75)
         or difflib.get_close_matches(typed, longer, n=1, cutoff=0.5)
     )
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    return InputError(f"unknown {kind} {name!r}.{hint} Known: {', '.join(choices)}.")
+    return nearest[0] if nearest else None
 
 
 def _is_one_slip(typed: str, meant: str) -> bool:

@@ -1,6 +1,5 @@
 """The PettingZoo AEC environment, written once for all games."""
 
-import difflib
 import sys
 from collections import deque
 from collections.abc import Iterable, Mapping
@@ -13,7 +12,7 @@ from gymnasium import logger, spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
-from ciaogiro._errors import InputError, unknown, whole_number
+from ciaogiro._errors import InputError, near_name, unknown, whole_number
 
 from ._game import AnyGame, Json
 from ._history import carried
@@ -29,7 +28,7 @@ Observation = dict[str, NDArray[Any]]
 def refuse_misspelt(options: Mapping[str, Any]) -> None:
     """Other keys pass, because wrappers and PettingZoo's own test send theirs."""
     for key in options:
-        if key not in _OPTIONS and difflib.get_close_matches(str(key), _OPTIONS, cutoff=0.75):
+        if key not in _OPTIONS and near_name(key, _OPTIONS):
             raise unknown("option", key, _OPTIONS)
 
 

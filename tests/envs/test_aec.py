@@ -205,6 +205,8 @@ def test_a_copy_is_independent_and_goes_on_identically(game, clone):
         ("giro", {"dice": [0]}, "from 1 to 6"),
         ("giro", {"dice": 3}, "list of faces"),
         ("giro", {"dices": [3]}, "Did you mean 'dice'"),
+        ("giro", {"DICE": [3]}, "Did you mean 'dice'"),
+        ("giro", {"pos": {}}, "Did you mean 'position'"),
         ("giro", {"positions": [5, 9]}, "Did you mean 'position'"),
         ("giro", {"position": [1, 2]}, "must be a dict"),
         ("ciao_ciao", {"position": {"positions": [9, 0]}}, "from 0 to 8"),
