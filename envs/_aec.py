@@ -21,15 +21,15 @@ from ._seeding import SeededByGenerator, new_streams
 from ._state import CALLED_OFF, STATUS, TO_ACT, Floats
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
-_OPTIONS = ("dice", "position")
+RESET_OPTIONS = ("dice", "position")
 Observation = dict[str, NDArray[Any]]
 
 
 def refuse_misspelt(options: Mapping[str, Any]) -> None:
     """Other keys pass, because wrappers and PettingZoo's own test send theirs."""
     for key in options:
-        if key not in _OPTIONS and near_name(key, _OPTIONS):
-            raise unknown("option", key, _OPTIONS)
+        if key not in RESET_OPTIONS and near_name(key, RESET_OPTIONS):
+            raise unknown("option", key, RESET_OPTIONS)
 
 
 class _NoGame:

@@ -13,7 +13,7 @@ from ciaogiro._errors import InputError, whole_number
 from ...bots._bot import Bot
 from ...bots._loading import BotSource, bot_for
 from ...bots._seating import NOBODY, Seating
-from ...envs._aec import box, refuse_misspelt
+from ...envs._aec import RESET_OPTIONS, box, refuse_misspelt
 from ...envs._batch import checked_actions
 from ...envs._batch_states import Arrays
 from ...envs._game import AnyGame
@@ -236,6 +236,6 @@ class AgainstBots(SeededByGenerator):
 def refuse_set_up(options: Mapping[str, Any]) -> None:
     """A batch cannot follow these options, and to ignore them would mislead."""
     refuse_misspelt(options)
-    for key in ("dice", "position"):
+    for key in RESET_OPTIONS:
         if options.get(key) is not None:
             raise InputError(f"the option {key!r} needs a single environment, from gymnasium.make")

@@ -37,7 +37,7 @@ from ._entrants import (
     task_with,
     variants,
 )
-from ._inputs import WatchedJob, change_since, watched
+from ._inputs import WatchedJob, changes_since, watched
 from ._output import TABLES, draw
 from ._protocol import PROTOCOL, measure_of, score
 from ._results import FORMAT, Result, completed, differences, published, read_results, result_of
@@ -186,7 +186,7 @@ def _jobs(
 
 
 def _left_to_run(jobs: Sequence[WatchedJob]) -> list[WatchedJob]:
-    changes = [change_since(job.out) for job in jobs]
+    changes = changes_since(job.out for job in jobs)
     for name in dict.fromkeys(filter(None, changes)):
         message = "%s has changed, so the runs that used it start again."
         logging.getLogger("ciaogiro").warning(message, printable(name))

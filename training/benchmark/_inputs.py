@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -63,11 +63,16 @@ class WatchedJob(Job):
                 write_whole(folder.inputs, json.dumps(inputs, indent=1, sort_keys=True))
 
 
-def change_since(run: Path) -> str | None:
-    """The first of the run's inputs that is no longer as it was."""
+def changes_since(runs: Iterable[Path]) -> list[str | None]:
+    """For each run, the first of its inputs that is no longer as it was."""
+    digest = cache(_digest)  # The seeds of a row read the same files, which may be large.
+    return [_change_since(run, digest) for run in runs]
+
+
+def _change_since(run: Path, digest: Callable[[Path], str | None]) -> str | None:
     try:
         inputs = json.loads(RunFolder(run).inputs.read_bytes())
-        changed = [name for name, was in inputs["files"].items() if _digest(Path(name)) != was]
+        changed = [name for name, was in inputs["files"].items() if digest(Path(name)) != was]
         changed += [name for name, was in inputs["libraries"].items() if _version(name) != was]
     except FileNotFoundError:
         return None
