@@ -102,10 +102,12 @@ def run_host(
     games: int | None,
     review: bool,
     announce: Callable[[str], None] | None = None,
+    is_kept: bool = True,
 ) -> None:
     """Offer what `load` gives, until stopped. Loading is slow, so the options are checked first.
 
-    `announce` is given the server's link, and takes the place of the usual words.
+    `announce` is given the server's link, and takes the place of the usual words. `is_kept` says
+    whether `db` outlasts the command.
     """
     from ..play.common._refusal import MAX_NICKNAME, checked_name
 
@@ -136,7 +138,7 @@ def run_host(
         if terminal:
             from ..play._terminal import play_in_terminal
 
-            play_in_terminal(make_host(stack), name, games, review)
+            play_in_terminal(make_host(stack), name, games, review, is_kept)
             return
         from ..play.web._server import link_to, listen, serve
 

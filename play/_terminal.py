@@ -31,8 +31,10 @@ DEFAULT_NAME = N_("player")
 _WIDTH = 80
 
 
-def play_in_terminal(host: Host, name: str | None, games: int | None, review: bool) -> None:
-    """Play `games` games: by default one, or all of a study. Leaving keeps the game for later.
+def play_in_terminal(
+    host: Host, name: str | None, games: int | None, review: bool, is_kept: bool = True
+) -> None:
+    """Play `games` games: by default one, or all of a study. If `is_kept`, a game can be resumed.
 
     With `review`, each game that has one is followed by it. At a keyboard it is offered anyway.
     """
@@ -43,7 +45,8 @@ def play_in_terminal(host: Host, name: str | None, games: int | None, review: bo
             elif isinstance(host, StudyHost):
                 _take_part(host, name, games or math.inf, review)
         except (EOFError, KeyboardInterrupt):
-            _say("\n" + _("Goodbye. The same command takes up an unfinished game."))
+            goodbye = _("Goodbye. The same command takes up an unfinished game.")
+            _say("\n" + goodbye if is_kept else "")
         except Refusal as refusal:
             if refusal.code == "join_first":
                 erased = _("the researcher has erased your entry, with all its games.")

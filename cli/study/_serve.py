@@ -109,7 +109,7 @@ def preview(
     tell("This is a preview. Its games and answers are thrown away when it stops.")
     with tempfile.TemporaryDirectory() as folder:
         options = Path(folder, "preview.db"), host, port, None, terminal, None, None, False
-        hosting.run_host(StudyHost, lambda: Study.read(study), *options, announce)
+        hosting.run_host(StudyHost, lambda: Study.read(study), *options, announce, is_kept=False)
 
 
 def serve(

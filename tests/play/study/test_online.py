@@ -1,6 +1,7 @@
 """The two files that put a study online, and looking after a server that runs."""
 
 import configparser
+import io
 import re
 import shlex
 import shutil
@@ -138,3 +139,13 @@ def test_a_preview_leads_to_the_code_and_leaves_nothing(ciaogiro, tmp_path, monk
     assert ciaogiro("study", "preview", file).status == 0
     code, database = seen
     assert code == "DONE" and not database.parent.exists() and list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize(("command", "is_kept"), [("preview", False), ("serve", True)])
+def test_leaving_promises_the_game_only_if_it_is_kept(
+    ciaogiro, tmp_path, monkeypatch, command, is_kept
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stdin", io.StringIO(""))
+    outcome = ciaogiro("study", command, write_study(tmp_path), "--terminal")
+    assert outcome.status == 0 and ("unfinished game" in outcome.out) == is_kept
