@@ -31,7 +31,7 @@ ALGORITHMS = {
 }
 BASELINES = ("plain_ppo", "mmd", "rnad", "nfsp", "psro", "escher", "series_ppo", "series_ppo_gru")
 ALGORITHMS |= {name: f".baselines.{name.removesuffix('_gru')}:{name}" for name in BASELINES}
-_LEARNER = re.compile(r"[^\W\d][\w./-]+:[^\W\d][\w.]*")
+_LEARNER = re.compile(r"[^\W\d][\w./-]*:[^\W\d][\w.]*")
 BUDGET = ("minutes", "steps")
 DEFAULT_MINUTES = 5.0
 MAX_STEPS, MAX_MINUTES = 10**11, 10**6

@@ -119,6 +119,12 @@ def test_a_config_names_it_and_its_keywords_are_the_keys(tmp_path, ciaogiro):
     assert [row["seen"] for row in log_of(tmp_path / "run")] == [0, 20, 40, 60]
 
 
+def test_its_module_may_have_a_name_of_one_letter(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "q", sys.modules[counting.__module__])
+    train("q:counting", tmp_path, num_envs=20, stride=1, **SHORT)
+    assert log_of(tmp_path)[-1]["seen"] == 60
+
+
 def test_the_command_says_when_there_is_no_module_to_save(tmp_path, ciaogiro):
     flags = "--set", "steps=20", "--set", "planks=1", "--out", tmp_path
     outcome = ciaogiro("train", "tests.training.learners:worsening", *flags, "--json")
