@@ -2,9 +2,9 @@
 
 python benchmarks/published_results.py [--task T] [--workers N] [--out runs/published] [--pages]
 
-It takes some hours of one core. What it has finished is in configs/benchmark, so it can be stopped
-at any time, and continued from any checkout of those files. The method is in
-docs/explanation/benchmark.md.
+What it has finished is in configs/benchmark, so it can be stopped at any time, and continued from
+any checkout of those files. The method is in docs/explanation/benchmark.md, and how long it takes
+is in docs/results/benchmark.md.
 """
 
 import argparse
